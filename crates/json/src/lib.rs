@@ -1,0 +1,33 @@
+//! Reads JSON lines without decoding them.
+//!
+//! Most bytes of a transcript are never needed, and the rest is mostly counted or copied. One vector pass
+//! finds where strings end; a [`Scanner`] then walks the structure and hands out slices. Every byte is
+//! still checked, and a property test holds the verdicts and values to serde_json's.
+
+mod block;
+mod counts;
+mod index;
+mod mend;
+mod scanner;
+mod string;
+
+pub use counts::Counts;
+pub use mend::{Spelling, compact, read_line};
+pub use scanner::{Error, MAX_DEPTH, Result, Scanner};
+pub use string::{Str, key_text, quote};
+
+/// Calls `visit` with each key and raw value of `object`, which must be valid JSON.
+pub fn members<'a>(object: &'a str, mut visit: impl FnMut(&'a str, &'a str)) {
+    let _ = Scanner::new(object).object(|scanner, key| scanner.raw().map(|value| visit(key, value)));
+}
+
+/// The raw value of `key` in `object`.
+pub fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
+    let mut found = None;
+    members(object, |name, value| {
+        if string::key_text(name) == key {
+            found = Some(value);
+        }
+    });
+    found
+}

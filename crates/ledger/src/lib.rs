@@ -1,0 +1,20 @@
+//! Tokens and dollars. Each response logs its prompt's size and what it was billed; the ledger splits
+//! both over the things that the request carried. docs/ledger.md has the method.
+
+mod account;
+mod estimate;
+mod model;
+mod prices;
+mod request;
+mod sizing;
+mod slots;
+mod window;
+
+pub use account::{Account, Cost, Part};
+pub use estimate::{Estimate, FEATURES, Form, features};
+pub use model::{Model, Models, Tokenizer, plain_name};
+pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates};
+pub use request::{Request, Usage};
+pub use sizing::Piece;
+pub use slots::Class;
+pub use window::{Entry, EntryId, Window};

@@ -1,0 +1,93 @@
+//! pair's command line.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use weighbridge_ledger::PriceArgs;
+use weighbridge_record::OutputArgs;
+
+const EXAMPLES: &str = "Examples:
+  pair --since 30d | classify | intercept | aggregate
+  pair --agent all | aggregate --by agent,model
+  claude -p --output-format stream-json --verbose 'fix the build' | pair - | aggregate
+  pair --since 7d | jq -r 'select(.tool == \"Bash\") | [.usd, .input.command] | @tsv' | sort -gr | head";
+
+/// Turn agent transcripts into records: one for each thing that entered a context window, with its cost
+#[derive(clap::Parser)]
+#[command(name = "pair", version, after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(flatten)]
+    pub prices: PriceArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Agents {
+    #[default]
+    Claude,
+    Codex,
+    Gemini,
+    All,
+}
+
+#[derive(clap::Args, Default)]
+#[group(id = "pair")]
+pub struct Options {
+    /// Transcripts, folders of them, or - for stdin [default: the agent's own folder]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Whose folder to read when no path is given
+    #[arg(long, value_enum, default_value_t)]
+    pub agent: Agents,
+    /// Start here: 30d, 12h, 2w, today, 2026-09, 2026-09-01 or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Stop just before this time; a date means that day's start
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+    /// The time zone of dates and days, such as Europe/Madrid, UTC or +02:00 [default: local]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    pub tz: Option<String>,
+    /// Only this project: its folder's path, or the end of it. May be repeated
+    #[arg(long, value_name = "NAME")]
+    pub project: Vec<String>,
+    /// Only this session: its id, or the first 8 characters or more. May be repeated
+    #[arg(long, value_name = "ID")]
+    pub session: Vec<String>,
+    /// Read a small made-up sample instead of transcripts
+    #[arg(long, conflicts_with = "paths")]
+    pub demo: bool,
+    /// Fail if any transcript line was lost to damage
+    #[arg(long)]
+    pub strict: bool,
+    /// Say nothing about damaged lines or empty folders, and show no progress
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Threads that read [default: one for each core, up to 8]
+    #[arg(short = 'j', long, value_name = "N", env = "WEIGHBRIDGE_THREADS")]
+    pub threads: Option<NonZero<u8>>,
+}
+
+impl Options {
+    pub(crate) fn threads(&self) -> usize {
+        // Past this, the one thread that keeps the books is the limit, and more readers only take memory.
+        let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+        self.threads.map_or_else(cores, |threads| threads.get().into())
+    }
+
+    pub(crate) fn selects(&self, project: &str, session: &str) -> bool {
+        let is_project = |name: &String| {
+            let trimmed = name.trim_end_matches(['/', '\\']);
+            project == name
+                || project
+                    .strip_suffix(trimmed)
+                    .is_some_and(|rest| rest.is_empty() || rest.ends_with(['/', '\\']))
+        };
+        let is_session = |id: &String| session == id || id.len() >= 8 && session.starts_with(id);
+        (self.project.is_empty() || self.project.iter().any(is_project))
+            && (self.session.is_empty() || self.session.iter().any(is_session))
+    }
+}

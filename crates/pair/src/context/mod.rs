@@ -1,0 +1,348 @@
+//! One context window as a transcript tells it: removes replays, gathers each response's lines, and feeds
+//! the ledger.
+
+mod books;
+mod calls;
+mod files;
+mod item;
+mod lineage;
+mod seen;
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use weighbridge_ledger::{Class, Entry, EntryId, Piece, Request, Usage, Window};
+use weighbridge_record::Kind;
+
+pub use books::Books;
+pub use files::FileUse;
+pub use item::Item;
+
+use self::calls::Unpaired;
+use self::files::Files;
+use self::seen::Sighting;
+use crate::key::Key;
+use crate::message::{Block, Message, Place, Response};
+use crate::period::Time;
+
+/// Several times the largest real window. Past it the older half is let go, so that a transcript which
+/// never marks its compactions cannot fill memory.
+pub const MAX_WEIGHT: u64 = 32 << 20;
+
+/// A response is booked only when the next begins, because its last line has the final output count.
+struct OpenResponse {
+    response: Response,
+    time: Time,
+    place: Rc<Place>,
+    replayed: bool,
+    blocks: Vec<Piece>,
+    /// What has entered since it began.
+    after: Vec<Piece>,
+}
+
+/// A point in a window's history.
+#[derive(Clone, Copy, Default)]
+pub struct Mark {
+    entries: u32,
+    responses: u32,
+}
+
+/// What the blocks of one message have in common.
+#[derive(Clone, Copy)]
+struct Arrival {
+    time: Time,
+    line: Key,
+    in_period: bool,
+    /// It belongs to the open response.
+    generated: bool,
+}
+
+pub struct Context {
+    pub place: Rc<Place>,
+    /// The working folder now. The project is the one that the session started in.
+    pub folder: String,
+    has_own_content: bool,
+    pub weight: u64,
+    number: u32,
+    window: Window<Box<Item>>,
+    open: Option<OpenResponse>,
+    responses: u32,
+    compacted_at: u32,
+    unpaired: Unpaired,
+    files: Files,
+    contents: HashMap<Key, EntryId>,
+}
+
+impl Context {
+    /// `continues` says that the transcript goes on from history which it does not hold.
+    pub fn new(place: Place, continues: bool, books: &mut Books) -> Self {
+        let mut window = Window::default();
+        window.continues = continues;
+        Context {
+            folder: place.project.clone(),
+            place: Rc::new(place),
+            has_own_content: false,
+            weight: 0,
+            number: books.next_window(),
+            window,
+            open: None,
+            responses: 0,
+            compacted_at: 0,
+            unpaired: Unpaired::default(),
+            files: Files::default(),
+            contents: HashMap::default(),
+        }
+    }
+
+    pub fn add(&mut self, message: Message, books: &mut Books) {
+        // A response with a real prompt identifies its blocks even when a replay gives their lines new ids.
+        let request =
+            message.response.as_ref().filter(|it| it.usage.prompt() > 0).map(|response| response.key);
+        let generated = message.response.is_some_and(|response| self.respond(response, message.time, books));
+        let in_period = books.emitter.period.contains(message.time);
+        let arrival = Arrival { time: message.time, line: message.line, in_period, generated };
+        for (number, block) in message.blocks.into_iter().enumerate() {
+            let key = message.key.and_number(number as u64);
+            match &block {
+                Block::Call(call) if call.id.len() >= calls::RANDOM_ID && call.id.starts_with("toolu_") => {
+                    self.add_block(Key::of(&call.id), None, block, arrival, books);
+                }
+                Block::Call(call) if call.id.starts_with("toolu_") => {
+                    self.add_block(block.fingerprint(), None, block, arrival, books);
+                }
+                Block::Result(outcome) if outcome.call_id.starts_with("toolu_") => {
+                    self.add_block(Key::of(&outcome.call_id).and("result"), None, block, arrival, books);
+                }
+                _ => {
+                    let alias = request.map(|request| request.and_key(block.fingerprint()));
+                    self.add_block(key, alias, block, arrival, books);
+                }
+            }
+        }
+        if self.weight > MAX_WEIGHT {
+            let mut room = MAX_WEIGHT / 2;
+            let fits = |entry: &&Entry<Box<Item>>| {
+                room.checked_sub(entry.content.weight()).map(|left| room = left).is_some()
+            };
+            let oldest = self
+                .window
+                .entries()
+                .iter()
+                .rev()
+                .take_while(fits)
+                .last()
+                .map_or(EntryId::MAX, |entry| entry.id);
+            self.restart(|entry| entry.id >= oldest, books);
+        }
+    }
+
+    fn add_block(&mut self, key: Key, alias: Option<Key>, block: Block, arrival: Arrival, books: &mut Books) {
+        let sighting = books.seen.claim(key, alias, self.number);
+        self.has_own_content |= sighting == Sighting::First;
+        match block {
+            Block::Call(call) => self.add_call(key, sighting, call, arrival, books),
+            Block::Result(outcome) => self.add_result(key, sighting, outcome, arrival, books),
+            Block::Text { .. } if sighting == Sighting::Here => {}
+            Block::Text { kind, body, source } => {
+                let estimate = body.estimate;
+                let mut item = Item::new(kind, key, arrival.time, &self.place);
+                (item.body, item.source) = (Some(body), source);
+                let class = match kind {
+                    Kind::Thinking => Class::Thinking,
+                    Kind::Prompt => Class::Prompt,
+                    _ => Class::Other,
+                };
+                let entry = self.add_item(item, sighting, arrival);
+                self.enter(Piece { entry, class, estimate }, arrival.generated);
+            }
+        }
+    }
+
+    fn add_item(&mut self, mut item: Box<Item>, sighting: Sighting, arrival: Arrival) -> EntryId {
+        item.line = arrival.line;
+        self.weight += item.weight();
+        self.window.add(item, arrival.in_period && sighting == Sighting::First)
+    }
+
+    fn enter(&mut self, piece: Piece, generated: bool) {
+        match &mut self.open {
+            Some(open) if generated => open.blocks.push(piece),
+            Some(open) => open.after.push(piece),
+            None => self.enter_now(&[piece]),
+        }
+    }
+
+    /// By now the last request has shown what is still in the window, so a repeat can be told.
+    fn enter_now(&mut self, pieces: &[Piece]) {
+        self.window.enter(pieces);
+        for piece in pieces {
+            let item = self.window.get(piece.entry).map(|entry| &entry.content).filter(|item| !item.is_error);
+            let Some(body) = item.and_then(|item| item.body.as_ref()).filter(|body| body.chars > 0) else {
+                continue;
+            };
+            let earlier = self.contents.insert(body.fingerprint, piece.entry).filter(|&id| id != piece.entry);
+            if earlier.and_then(|id| self.window.get(id)).is_some_and(|entry| entry.present)
+                && let Some(entry) = self.window.get(piece.entry)
+            {
+                entry.content.repeat = true;
+            }
+        }
+    }
+
+    /// Returns whether `response` is now the open one.
+    fn respond(&mut self, response: Response, time: Time, books: &mut Books) -> bool {
+        if let Some(open) = &mut self.open {
+            let same_id = !response.id.is_empty() && open.response.id == response.id;
+            if same_id && response.usage.prompt() == 0 && open.response.usage.prompt() > 0 {
+                return true;
+            }
+            if open.response.key == response.key {
+                let is_final = open.response.is_final || response.is_final;
+                if response.output() >= open.response.output() {
+                    open.response = response;
+                }
+                open.response.is_final = is_final;
+                return true;
+            }
+        }
+        let sighting = books.seen.claim(response.key, response.alias, self.number);
+        if sighting == Sighting::Here {
+            self.book_late_output(&response, time, books);
+            return false;
+        }
+        // Some providers log a response's usage only on its last line.
+        let is_its_start = |open: &mut OpenResponse| {
+            open.response.id == response.id && open.response.usage.billed() == 0 && open.after.is_empty()
+        };
+        let blocks = self.open.take_if(is_its_start).map(|open| open.blocks).unwrap_or_default();
+        self.close_response(books);
+        self.responses += 1;
+        let (place, replayed) = (self.place.clone(), sighting != Sighting::First);
+        self.open = Some(OpenResponse { response, time, place, replayed, blocks, after: Vec::new() });
+        true
+    }
+
+    /// A response that was already booked turns up with a larger output count.
+    fn book_late_output(&mut self, response: &Response, time: Time, books: &mut Books) {
+        let output = books.seen.raise_output(response.key, response.output());
+        if output > 0 && response.alias.is_none() {
+            let usage = Usage {
+                output,
+                fast: response.usage.fast,
+                us_only: response.usage.us_only,
+                ..Usage::default()
+            };
+            let late = Response { key: response.key.and_number(response.output()), ..response.clone() };
+            self.window.request_aside(
+                &request(&late.model, usage, time, books),
+                &ledger_item(&late, time, &self.place),
+            );
+        }
+    }
+
+    pub fn close_response(&mut self, books: &mut Books) {
+        let Some(open) = self.open.take() else { return };
+        self.enter_early_results();
+        let OpenResponse { response, time, place, .. } = &open;
+        let mut main = request(&response.model, response.usage, *time, books);
+        main.charged &= !open.replayed;
+        (main.later_passes, main.output_is_final) = (response.later_passes.clone(), response.is_final);
+        let make = ledger_item(response, *time, place);
+        self.window.request(&main, &open.blocks, &make);
+        if open.replayed {
+            self.book_late_output(response, *time, books);
+        } else {
+            books.seen.raise_output(response.key, response.output());
+            self.book_asides(response, *time, books);
+        }
+        self.note_turn(&open.blocks, &main);
+        self.enter_now(&open.after);
+    }
+
+    /// Books a run's closing totals, unless another copy of its log already has.
+    pub fn add_totals(&mut self, totals: &Response, time: Time, books: &mut Books) {
+        if books.seen.claim(totals.key, None, self.number) == Sighting::First {
+            self.book_asides(totals, time, books);
+        }
+    }
+
+    fn book_asides(&mut self, response: &Response, time: Time, books: &mut Books) {
+        for (model, usage) in &response.asides {
+            self.window.request_aside(
+                &request(model, *usage, time, books),
+                &ledger_item(response, time, &self.place),
+            );
+        }
+    }
+
+    pub fn is_only_replay(&self) -> bool {
+        !self.has_own_content && self.window.next_id() > 0
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { entries: self.window.next_id() as u32, responses: self.responses }
+    }
+
+    /// The next message follows on from `mark`, not from the end.
+    pub fn rewind(&mut self, mark: Mark, books: &mut Books) {
+        if mark.responses < self.responses && mark.responses >= self.compacted_at {
+            self.close_response(books);
+            self.window.rewind(mark.entries.into()..self.window.next_id());
+        }
+    }
+
+    /// Whether a marker with this key is new to this window.
+    pub fn is_new(&self, key: Key, books: &mut Books) -> bool {
+        books.seen.claim(key, None, self.number) != Sighting::Here
+    }
+
+    /// Restarts the window. The messages of the `preserved` lines stay in it.
+    pub fn compact(&mut self, preserved: &[Key], books: &mut Books) {
+        self.restart(|entry| preserved.contains(&entry.content.line), books);
+        (self.compacted_at, self.files) = (self.responses, Files::default());
+    }
+
+    pub fn responded_since_compaction(&self) -> bool {
+        self.responses > self.compacted_at
+    }
+
+    fn restart(&mut self, stays: impl Fn(&Entry<Box<Item>>) -> bool, books: &mut Books) {
+        self.close_response(books);
+        self.enter_early_results();
+        self.window.compact(stays).for_each(|entry| books.finish(entry));
+        self.contents.retain(|_, id| self.window.get(*id).is_some());
+        self.files.forget_reads(|id| self.window.get(id).is_none());
+        self.unpaired.forget_oldest();
+        self.weight = self.window.entries().iter().map(|entry| entry.content.weight()).sum();
+    }
+
+    pub fn close(mut self, books: &mut Books) {
+        self.close_response(books);
+        self.enter_early_results();
+        self.window.close().into_iter().for_each(|entry| books.finish(entry));
+    }
+}
+
+fn request(model: &str, usage: Usage, time: Time, books: &mut Books) -> Request {
+    let period = &books.emitter.period;
+    let (day, charged) = (period.day(time), period.contains(time));
+    Request {
+        model: books.models.get(model),
+        day,
+        charged,
+        usage,
+        later_passes: Vec::new(),
+        output_is_final: true,
+    }
+}
+
+/// Makes the ledger's own entries, named for the first request that they are charged for.
+fn ledger_item(response: &Response, time: Time, place: &Rc<Place>) -> impl Fn(Kind) -> Box<Item> {
+    move |kind| {
+        let mut item = Item::new(kind, response.key, time, place);
+        if !response.id.is_empty() {
+            item.id = format!("{}:{}:{}", kind.name(), response.id, response.key);
+        }
+        item
+    }
+}

@@ -1,0 +1,171 @@
+//! Turns a finished entry into a record.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use jiff::fmt::temporal::DateTimePrinter;
+use jiff::tz::Offset;
+use weighbridge_ledger::{Cost, Entry, Part};
+use weighbridge_record::run::{Result, warn};
+use weighbridge_record::{Charge, Json, Kind, Named, Record, Text, Usd, VERSION};
+
+use crate::Options;
+use crate::context::Item;
+use crate::period::{DAY, Period, Time, timestamp};
+
+pub struct Emitter<'a> {
+    pub period: Period,
+    options: &'a Options,
+    visit: &'a mut dyn FnMut(&mut Record) -> Result<()>,
+    outcome: Result<()>,
+    selected: bool,
+    passed_over: bool,
+    id: String,
+    time: String,
+    day: (i32, String),
+}
+
+fn day_name(day: i32) -> String {
+    Offset::UTC.to_datetime(timestamp(Time::from(day) * DAY)).date().to_string()
+}
+
+fn text(text: &str) -> Option<Text<'_>> {
+    (!text.is_empty()).then_some(Cow::Borrowed(text))
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(
+        options: &'a Options,
+        period: Period,
+        visit: &'a mut dyn FnMut(&mut Record) -> Result<()>,
+    ) -> Self {
+        let (id, time, day) = (String::new(), String::new(), (i32::MIN, String::new()));
+        Emitter {
+            period,
+            options,
+            visit,
+            outcome: Ok(()),
+            selected: false,
+            passed_over: false,
+            id,
+            time,
+            day,
+        }
+    }
+
+    /// The first error that a record met. None is emitted after it.
+    pub fn outcome(&mut self) -> Result<()> {
+        std::mem::replace(&mut self.outcome, Ok(()))
+    }
+
+    pub fn close(self) -> Result<()> {
+        if self.passed_over && !self.selected && !self.options.quiet {
+            warn(
+                "nothing in the period matches --project or --session; list them with `weighbridge --by project,session`",
+            );
+        }
+        self.outcome
+    }
+
+    pub fn emit(&mut self, entry: &Entry<Box<Item>>) {
+        let (item, account, place) = (&entry.content, &entry.account, &entry.content.place);
+        let is_ledgers = matches!(item.kind, Kind::Baseline | Kind::Unlogged | Kind::Earlier);
+        if self.outcome.is_err() || is_ledgers && account.costs.is_empty() {
+            return;
+        }
+        if !self.options.selects(&place.project, &place.session) {
+            self.passed_over = true;
+            return;
+        }
+        self.selected = true;
+        let day = self.period.day(item.time);
+        if day != self.day.0 {
+            self.day = (day, day_name(day));
+        }
+        self.time.clear();
+        let _ =
+            DateTimePrinter::new().precision(Some(3)).print_timestamp(&timestamp(item.time), &mut self.time);
+        let id = match &item.call {
+            _ if !item.id.is_empty() => &item.id,
+            Some(call) => &call.id,
+            None => {
+                self.id.clear();
+                let _ = write!(self.id, "{}:{}", item.kind.name(), item.key);
+                &self.id
+            }
+        };
+        let model = account.model.as_ref().or(account.costs.first().map(|cost| &cost.model));
+        let mut record = Record::default();
+        record.v = Some(VERSION);
+        record.id = text(id);
+        record.kind = text(item.kind.name());
+        (record.ts, record.day) = (text(&self.time), text(&self.day.1));
+        (record.agent, record.project, record.session) =
+            (text(place.agent), text(&place.project), text(&place.session));
+        (record.subagent, record.subagent_type) = (text(&place.subagent), text(&place.subagent_type));
+        record.model = model.and_then(|model| text(&model.name));
+        record.demo = self.options.demo.then_some(true);
+        if !is_ledgers {
+            put_content(&mut record, item);
+        }
+        record.tokens = Some(account.tokens(Part::Body) + account.tokens(Part::Result));
+        record.result_tokens = item.call.as_ref().map(|_| account.tokens(Part::Result));
+        (record.measured, record.rereads) = (Some(account.measured()), Some(account.rereads()));
+        record.growth = account.growth;
+        put_costs(&mut record, &account.costs, day, item.call.is_some() || item.kind == Kind::Earlier);
+        self.outcome = (self.visit)(&mut record);
+    }
+}
+
+fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
+    let body = item.body.as_ref().or(item.stray_result.as_ref().map(|outcome| &outcome.body));
+    let (chars, json) = (body.map_or(0, |body| body.chars), body.and_then(|body| body.json.as_deref()));
+    record.source = text(&item.source);
+    record.body_lines = Some(body.map_or(0, |body| body.lines.into()));
+    record.images = body.map(|body| body.images.into()).filter(|&images| images > 0);
+    record.repeat = item.repeat.then_some(true);
+    let Some(call) = &item.call else {
+        (record.chars, record.text) = (Some(chars), json.map(Json));
+        return;
+    };
+    record.tool = text(&call.tool);
+    (record.input, record.result) = (Some(Json(&call.input)), Some(Json(json.unwrap_or("null"))));
+    (record.is_error, record.images) = (Some(item.is_error), record.images.or(Some(0)));
+    (record.result_chars, record.chars) = (Some(chars), Some(chars + call.chars));
+    record.file_lines = item.length.exact().map(u64::from);
+    if record.file_lines.is_none() {
+        (record.file_lines_min, record.file_lines_max) =
+            (item.length.min.map(u64::from), item.length.max.map(u64::from));
+    }
+    record.file_missing = item.length.missing.then_some(true);
+    record.shunt_blocked = item.shunt_blocked.then_some(true);
+    record.shares_turn = item.shares_turn.then_some(true);
+    record.edited_later = matches!(call.file, crate::context::FileUse::Read(..)).then_some(item.edited_later);
+    (record.context_tokens, record.turn_usd) =
+        (Some(item.context_tokens).filter(|&size| size > 0), item.turn_usd);
+}
+
+fn put_costs<'a>(record: &mut Record<'a>, costs: &'a [Cost], day: i32, has_results: bool) {
+    record.billed_tokens = Some(costs.iter().fold(0, |sum, cost| cost.tokens.saturating_add(sum)));
+    if costs.is_empty() || costs.iter().any(|cost| cost.priced) {
+        record.usd = Some(costs.iter().map(|cost| cost.usd).sum());
+        record.result_usd = has_results.then(|| costs.iter().map(|cost| cost.result_usd).sum::<Usd>());
+    }
+    for cost in costs.iter().filter(|cost| !cost.priced) {
+        let Named(models) = record.unpriced.get_or_insert(Named(Vec::new()));
+        match models.iter_mut().find(|(name, _)| *name == cost.model.name) {
+            Some((_, tokens)) => *tokens += cost.tokens,
+            None => models.push((Cow::Borrowed(&cost.model.name), cost.tokens)),
+        }
+    }
+    if costs.iter().any(|cost| cost.day != day || record.model.as_deref() != Some(&cost.model.name)) {
+        let charge = |cost: &'a Cost| Charge {
+            day: Some(day_name(cost.day).into()),
+            model: text(&cost.model.name),
+            billed_tokens: cost.tokens,
+            usd: cost.priced.then_some(cost.usd),
+            result_usd: (cost.priced && has_results).then_some(cost.result_usd),
+        };
+        record.charges = Some(costs.iter().map(charge).collect());
+    }
+}

@@ -1,0 +1,79 @@
+//! pair: transcripts in, one record out for each thing that entered a context window.
+//!
+//! Threads read and parse (`sources`, `agents`); one thread then takes the lines in a fixed order, removes
+//! replays, pairs calls with results and keeps the books (`context`). So the output never depends on the
+//! number of threads.
+
+mod agents;
+mod args;
+mod content;
+mod context;
+mod demo;
+mod emit;
+mod key;
+mod media;
+mod message;
+mod period;
+mod progress;
+mod shown;
+mod sources;
+
+use std::io::IsTerminal;
+
+use weighbridge_ledger::Prices;
+use weighbridge_record::run::{Result, Status};
+use weighbridge_record::{Output, Record};
+
+pub use args::{Args, Options};
+pub use content::Bodies;
+
+use crate::agents::Threads;
+use crate::context::Books;
+use crate::period::Period;
+use crate::progress::Progress;
+use crate::sources::Losses;
+
+pub fn run(args: Args) -> Result<Status> {
+    let prices = Prices::load(&args.prices)?;
+    let mut output = Output::open(&args.output)?;
+    let show_progress = args.output.output.is_some() || !std::io::stdout().is_terminal();
+    let status = each_record(&args.options, &prices, Bodies::Keep, show_progress, &mut |record| {
+        record.write_line(&mut output.buffer);
+        output.flush_if_full()
+    })?;
+    output.finish(status)
+}
+
+/// Calls `visit` on every record. No two have the same id.
+pub fn each_record(
+    options: &Options,
+    prices: &Prices,
+    bodies: Bodies,
+    show_progress: bool,
+    visit: &mut dyn FnMut(&mut Record) -> Result<()>,
+) -> Result<Status> {
+    let period = Period::new(options)?;
+    let mut losses = Losses::new(options);
+    let sources = sources::find(options, &period, &mut losses)?;
+    let mut progress =
+        Progress::new(show_progress && !options.quiet, sources.iter().map(|source| source.length).sum());
+    let mut books = Books::new(options, period, prices, visit);
+    let mut threads: Option<(usize, Threads)> = None;
+    sources::read(&sources, options.threads(), bodies, |mut batch| {
+        let source = &sources[batch.source];
+        if let Some((_, finished)) = threads.take_if(|(number, _)| *number != batch.source) {
+            finished.close(&mut books);
+        }
+        let (_, open) = threads.get_or_insert_with(|| (batch.source, Threads::new(source)));
+        batch.lines.drain(..).for_each(|line| open.feed(line, &mut books));
+        losses.note(source, &batch);
+        progress.advance(batch.bytes);
+        books.emitter.outcome()
+    })?;
+    if let Some((_, open)) = threads {
+        open.close(&mut books);
+    }
+    books.close()?;
+    drop(progress);
+    Ok(losses.report())
+}

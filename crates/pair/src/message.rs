@@ -1,0 +1,118 @@
+//! What every agent's module makes of its transcripts, and all that the rest of pair knows of them.
+
+use compact_str::CompactString;
+use weighbridge_json::Counts;
+use weighbridge_ledger::{Estimate, Form, Usage};
+use weighbridge_record::Kind;
+
+use crate::content::{Bodies, Body, Content, within_reach_of_jq};
+use crate::context::FileUse;
+use crate::key::Key;
+use crate::period::Time;
+use crate::shown::Shown;
+
+/// Where a window's content entered.
+#[derive(Clone, Default)]
+pub struct Place {
+    pub agent: &'static str,
+    pub project: String,
+    pub session: String,
+    pub subagent: String,
+    pub subagent_type: String,
+}
+
+pub struct Message {
+    pub time: Time,
+    /// The same for every replay of this message, as far as its own id can tell.
+    pub key: Key,
+    /// How a compaction that preserves it refers to it.
+    pub line: Key,
+    /// Set if a model made it.
+    pub response: Option<Response>,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Default)]
+pub struct Response {
+    /// The provider's id, which need not be unique.
+    pub id: String,
+    /// The same for every line and replay of this response.
+    pub key: Key,
+    /// A second identity, where a replay may keep only one of the two.
+    pub alias: Option<Key>,
+    pub model: CompactString,
+    pub usage: Usage,
+    pub later_passes: Vec<Usage>,
+    /// Billed with it, but for no content of this window: by model.
+    pub asides: Vec<(CompactString, Usage)>,
+    pub is_final: bool,
+}
+
+impl Response {
+    pub fn output(&self) -> u64 {
+        self.later_passes.iter().fold(self.usage.output, |sum, pass| sum + pass.output)
+    }
+}
+
+pub enum Block {
+    /// `source` says what injected it.
+    Text {
+        kind: Kind,
+        body: Body,
+        source: CompactString,
+    },
+    Call(Call),
+    Result(Outcome),
+}
+
+impl Block {
+    pub fn text(kind: Kind, content: Content, bodies: Bodies) -> Block {
+        Block::Text { kind, body: content.finish(Form::Plain, bodies), source: CompactString::default() }
+    }
+
+    pub fn fingerprint(&self) -> Key {
+        match self {
+            Block::Text { kind, body, .. } => body.fingerprint.and(kind.name()),
+            Block::Call(call) => Key::of(&call.id).and(&call.tool).and(&call.input),
+            Block::Result(outcome) => outcome.body.fingerprint.and(&outcome.call_id),
+        }
+    }
+}
+
+pub struct Call {
+    pub id: String,
+    pub tool: CompactString,
+    pub input: Box<str>,
+    pub chars: u64,
+    pub estimate: Estimate,
+    pub file: FileUse,
+}
+
+impl Call {
+    /// `input` is compact JSON.
+    pub fn new(id: &str, tool: &str, input: &str) -> Self {
+        let counts = Counts::of_source(input);
+        Call {
+            id: id.into(),
+            tool: if tool.is_empty() { "unknown" } else { tool }.into(),
+            input: within_reach_of_jq(input),
+            chars: counts.chars.into(),
+            estimate: Estimate::text(&counts, Form::Tool),
+            file: FileUse::of(tool, input),
+        }
+    }
+}
+
+pub struct Outcome {
+    pub call_id: String,
+    pub is_error: bool,
+    pub body: Body,
+    pub shown: Shown,
+}
+
+impl Outcome {
+    pub fn new(call_id: &str, content: Content, is_error: bool, bodies: Bodies) -> Self {
+        let (body, shown) = content.finish_result(is_error, bodies);
+        Outcome { call_id: call_id.into(), is_error, body, shown }
+    }
+}

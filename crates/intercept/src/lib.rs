@@ -1,0 +1,127 @@
+//! intercept: what shunt's hooks would have done to each call, and what each saver would have saved.
+
+mod hook;
+mod rules;
+mod scenarios;
+mod shunt;
+mod verdict;
+
+use std::path::PathBuf;
+
+use weighbridge_ledger::{PriceArgs, Prices};
+use weighbridge_record::run::{Result, Status};
+use weighbridge_record::{Named, OutputArgs, Record, Stage};
+
+use crate::rules::Rules;
+use crate::shunt::Shunt;
+
+const DEFAULT_MIN_LINES: u64 = 350;
+
+const EXAMPLES: &str = "Examples:
+  pair --since 30d | classify | intercept | aggregate --table savings
+  pair | classify | intercept --min-lines 200 | jq -r 'select(.eligible) | .target' | sort | uniq -c
+  pair | classify | intercept --rules mine.toml | aggregate --table savings";
+
+/// Replay shunt's hooks and other savers over records, and add what each would have saved
+#[derive(clap::Parser)]
+#[command(name = "intercept", version, after_help = EXAMPLES)]
+pub struct Args {
+    /// Files of records, or - for stdin [default: stdin]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Act as a Claude Code PreToolUse hook: read one event, and deny a whole read of a long file
+    #[arg(long, conflicts_with_all = ["files", "output"])]
+    pub hook: bool,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(flatten)]
+    pub prices: PriceArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(clap::Args)]
+#[group(id = "intercept")]
+pub struct Options {
+    /// shunt blocks whole reads of files with more lines than this [default: SHUNT_MIN_LINES, or 350]
+    #[arg(long, value_name = "N")]
+    pub min_lines: Option<u32>,
+    /// The share of an intercepted result that shunt saves
+    #[arg(long, value_name = "0..1", default_value_t = 0.9, value_parser = fraction)]
+    pub rate: f64,
+    /// The model that shunt delegates to
+    #[arg(long, value_name = "MODEL", default_value = "gemini-2.5-flash")]
+    pub worker_model: String,
+    /// Requests that a block and a delegation add
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    pub extra_requests: u8,
+    /// The lines of shell output that cap-output keeps
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    pub cap_lines: u32,
+    /// The size of the text that replaces a screenshot
+    #[arg(long, value_name = "TOKENS", default_value_t = 500)]
+    pub screenshot_tokens: u32,
+    /// Add your own scenarios (TOML). May be repeated
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+}
+
+fn fraction(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|rate| (0.0..=1.0).contains(rate))
+        .ok_or("expected a number from 0 to 1, such as 0.9")
+}
+
+impl Options {
+    /// Like shunt, ignore a variable that is not all digits.
+    fn threshold(&self) -> u64 {
+        let variable = || std::env::var("SHUNT_MIN_LINES").ok();
+        let digits =
+            || variable().filter(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()));
+        self.min_lines
+            .or_else(|| Some(digits()?.parse().unwrap_or(u32::MAX)))
+            .map_or(DEFAULT_MIN_LINES, u64::from)
+    }
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    if args.hook {
+        return hook::run(args.options.threshold());
+    }
+    let mut interceptor = Interceptor::new(&args.options, &Prices::load(&args.prices)?)?;
+    let step = |record: &mut Record| interceptor.intercept(record);
+    let status = weighbridge_record::filter(&args.files, &args.output, Stage::Intercept, &[], step)?;
+    interceptor.close();
+    Ok(status)
+}
+
+pub struct Interceptor {
+    shunt: Shunt,
+    rules: Rules,
+}
+
+impl Interceptor {
+    pub fn new(options: &Options, prices: &Prices) -> Result<Self> {
+        Ok(Interceptor { shunt: Shunt::new(options, prices)?, rules: scenarios::load(options)? })
+    }
+
+    /// Whether a rule looks at the text of results.
+    pub fn needs_text(&self) -> bool {
+        self.rules.fields().any(Record::needs_text)
+    }
+
+    pub fn intercept(&mut self, record: &mut Record) {
+        let mut savings = Vec::new();
+        if record.is_call() {
+            self.shunt.replay(record, &mut savings);
+        }
+        self.rules.apply(record, &mut savings);
+        record.savings = (!savings.is_empty()).then_some(Named(savings));
+    }
+
+    /// Warns of a user's scenario that matched nothing, which is what a misspelt field looks like.
+    pub fn close(self) {
+        self.rules.warn_of_idle();
+    }
+}

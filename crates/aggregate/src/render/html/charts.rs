@@ -1,0 +1,171 @@
+//! The page's pictures, as boxes sized by CSS so that their labels stay readable on a phone.
+
+use std::collections::BTreeMap;
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+use maud::{Markup, html};
+use weighbridge_record::Usd;
+use weighbridge_record::text::{grouped, plural, printable};
+
+use crate::groups::{self, Group, key_of};
+use crate::report::Report;
+use crate::table::{dollars, percent, share};
+use crate::tables::sizes::Histogram;
+use crate::tables::tools::kind_name;
+use crate::tables::{Data, savings};
+use crate::tally::{Count, Metric, Sized};
+
+/// A smaller share than this has no room for a label, and joins "other".
+const SMALLEST_BOX: f64 = 2.6;
+const MOST_DAYS: usize = 400;
+const COLOURS: usize = 6;
+
+/// Dollars, or characters where nothing has a price.
+#[derive(Clone, Copy)]
+struct Scale {
+    metric: Metric,
+    whole: f64,
+}
+
+impl Scale {
+    fn of(data: Data) -> Self {
+        let metric = if data.total().usd > Usd::ZERO { Metric::Usd } else { Metric::Count(Count::Chars) };
+        Scale { metric, whole: data.total().get(metric) }
+    }
+
+    fn share(self, amount: f64) -> f64 {
+        share(amount, self.whole).unwrap_or(0.0)
+    }
+
+    fn name(self, amount: f64) -> String {
+        if self.metric == Metric::Usd {
+            dollars(Usd::from_dollars(amount))
+        } else {
+            plural(amount as u64, "character")
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        if self.metric == Metric::Usd { "the bill" } else { "the context" }
+    }
+}
+
+fn sized(property: &str, share: f64) -> String {
+    format!("{property}:{:.2}%", share.clamp(0.0, 100.0))
+}
+
+/// One level of the picture, and under each of its boxes the next.
+fn boxes(cells: &[&Group], level: usize, scale: Scale) -> Markup {
+    let name = |cell: &Group| cell.text(level).map(|name| key_of(&name));
+    let mut parts = groups::regroup(cells.iter().map(|&cell| cell.clone()), name);
+    groups::sort_by_size(&mut parts, scale.metric);
+    let large =
+        parts.iter().take_while(|part| scale.share(part.sums.get(scale.metric)) >= SMALLEST_BOX).count();
+    if parts.len() > large + 1 {
+        groups::cut(&mut parts, 1, large);
+    }
+    let whole: f64 = cells.iter().map(|cell| cell.sums.get(scale.metric)).sum();
+    html! {
+        @for (number, part) in parts.iter().enumerate() {
+            @let (amount, text) = (part.sums.get(scale.metric), part.text(0).unwrap_or_default());
+            @let label = printable(if level == 0 { kind_name(&text) } else { &text });
+            @let inner: Vec<&Group> = cells.iter().copied().filter(|cell| !part.is_rest && cell.text(level).as_ref() == Some(&text)).collect();
+            div class=(if level == 0 { format!("node c{}", number % COLOURS) } else { "node".into() }) style=(sized("height", share(amount, whole).unwrap_or(0.0))) {
+                div.box title={ (label) ": " (scale.name(amount)) } {
+                    @if scale.share(amount) >= SMALLEST_BOX {
+                        span { (label.rsplit('/').next().unwrap_or_default()) }
+                        b { (format!("{:.0}%", scale.share(amount))) }
+                    }
+                }
+                @if inner.iter().any(|cell| cell.value(level + 1).is_some()) { div.inner { (boxes(&inner, level + 1, scale)) } }
+            }
+        }
+    }
+}
+
+pub fn bill(report: &Report) -> Markup {
+    let (fields, scale) = (report.usable(&["kind", "tool", "target"]), Scale::of(report.data));
+    let cells = groups::by(&fields, report.data.now, None);
+    html! {
+        @if !fields.is_empty() && scale.whole > 0.0 {
+            section #bill {
+                h2 { "Where " (scale.noun()) " goes, by " (fields.join(", ")) }
+                div.icicle { (boxes(&cells.iter().collect::<Vec<_>>(), 0, scale)) }
+            }
+        }
+    }
+}
+
+pub fn trend(report: &Report) -> Markup {
+    let (now, scale) = (report.data.now, Scale::of(report.data));
+    let Some((first, last)) = now.total.days.filter(|_| now.lacks("day").is_none()) else { return html! {} };
+    let of_day = |day: &Group| Some((day.text(0)?.parse().ok()?, day.sums.get(scale.metric)));
+    let amounts: BTreeMap<Date, f64> = groups::by(&["day"], now, None).iter().filter_map(of_day).collect();
+    let back = last.series((-1).day()).take_while(|day| *day >= first).take(MOST_DAYS);
+    let mut days: Vec<(Date, f64)> =
+        back.map(|day| (day, amounts.get(&day).copied().unwrap_or(0.0))).collect();
+    days.reverse();
+    let (peak_day, peak) = days.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((last, 0.0));
+    html! {
+        section #trend {
+            h2 { "By day" }
+            p.caption { "The highest day is " (peak_day) ", at " (scale.name(peak)) "." }
+            div.columns.sparse[days.len() <= 62] {
+                @for (day, amount) in &days {
+                    div title={ (day) ": " (scale.name(*amount)) } style=(sized("height", share(*amount, peak).unwrap_or(0.0))) {}
+                }
+            }
+            div.axis { span { (days.first().map_or(first, |day| day.0)) } span { (last) } }
+        }
+    }
+}
+
+fn bar(label: &str, width: f64, class: &str, value: &str) -> Markup {
+    html! {
+        span.label { (printable(label)) }
+        span.track { span class={ "fill " (class) } style=(sized("width", width)) {} }
+        span.value { (printable(value)) }
+    }
+}
+
+pub fn sizes(data: Data) -> Markup {
+    let histogram = Histogram::of(data.now, &[Sized::Read, Sized::CatFamily]);
+    let first_blocked = data.now.threshold.unwrap_or(350) + 1;
+    let mut edges = vec![0, 51, 101, 201, 501, 1001, first_blocked];
+    edges.sort_unstable();
+    edges.dedup();
+    let all = histogram.at_least(0).1 as f64;
+    html! {
+        p.caption { "Characters of Read and cat-family results, by their length in lines." }
+        div.bars {
+            @for (at, &from) in edges.iter().enumerate() {
+                @let to = edges.get(at + 1);
+                @let chars = histogram.at_least(from).1 - to.map_or(0, |&to| histogram.at_least(to).1);
+                @let (part, from_name) = (share(chars as f64, all).unwrap_or(0.0), grouped(from));
+                @let label = to.map_or(format!("{from_name} or more"), |to| format!("{from_name} to {}", grouped(to - 1)));
+                @if from == first_blocked { span.threshold { "shunt's threshold: " (plural(from - 1, "line")) } }
+                (bar(&label, part, if from >= first_blocked { "accent" } else { "muted" }, &percent(part)))
+            }
+        }
+    }
+}
+
+pub fn claims(data: Data) -> Markup {
+    let scale = Scale::of(data);
+    html! {
+        p.caption { "Each saver's cut of what it touches, and its net saving on all of " (scale.noun()) "." }
+        div.bars {
+            @for row in savings::rows(data.now).iter().filter(|row| !row.is_comparison && row.saving.chars > 0) {
+                @let saving = &row.saving;
+                @let (reach, gross, net) = match scale.metric {
+                    Metric::Usd => (saving.usd.dollars(), saving.saved_usd.dollars(), saving.net_usd.dollars()),
+                    _ => (saving.chars as f64, saving.saved_chars as f64, saving.saved_chars as f64),
+                };
+                strong { (printable(&row.name)) }
+                (bar("claimed", share(gross, reach).unwrap_or(0.0), "muted", &row.claim))
+                (bar("real", scale.share(net).abs(), if net < 0.0 { "loss" } else { "accent" }, &percent(scale.share(net))))
+            }
+        }
+    }
+}

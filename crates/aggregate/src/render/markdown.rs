@@ -1,0 +1,61 @@
+//! Markdown, for mail and chat.
+
+use weighbridge_record::Output;
+use weighbridge_record::run::Result;
+use weighbridge_record::text::printable;
+
+use super::line;
+use crate::report::Report;
+
+/// Text that stays text: no markup, link, image, HTML or mention.
+fn escaped(text: &str) -> String {
+    let mut out = String::new();
+    for c in printable(text).chars() {
+        match c {
+            '&' => out.push_str("&amp;"),
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '@' => out.push_str("&#64;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '!' => out.extend(['\\', c]),
+            '/' if out.ends_with(':') => out.push_str("\\/"),
+            '.' if out.ends_with("www") => out.push_str("\\."),
+            '(' if out.ends_with(']') => out.push_str("\\("),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+fn row(output: &mut Output, cells: impl Iterator<Item = String>) -> Result<()> {
+    line(output, &format!("| {} |", cells.collect::<Vec<_>>().join(" | ")))
+}
+
+fn list(output: &mut Output, notes: &[String]) -> Result<()> {
+    notes.iter().try_for_each(|note| line(output, &format!("- {}", escaped(note))))
+}
+
+pub fn render(report: &Report, output: &mut Output) -> Result<()> {
+    if let Some(answer) = &report.answer {
+        line(output, &format!("**{}**\n", escaped(answer)))?;
+    }
+    report
+        .scope
+        .iter()
+        .chain(report.alerts())
+        .try_for_each(|text| line(output, &format!("{}\n", escaped(text))))?;
+    for table in report.filled_tables() {
+        let columns = table.for_people();
+        line(output, &format!("## {}\n", escaped(&table.title)))?;
+        row(output, columns.iter().map(|column| escaped(column.title)))?;
+        row(output, columns.iter().map(|column| if column.is_text { "---" } else { "--:" }.into()))?;
+        (0..table.rows).try_for_each(|at| {
+            row(output, columns.iter().map(|column| escaped(column.cell(at).display().trim())))
+        })?;
+        line(output, "")?;
+        if !table.notes.is_empty() {
+            list(output, &table.notes)?;
+            line(output, "")?;
+        }
+    }
+    report.notes.iter().try_for_each(|note| line(output, &format!("{}\n", escaped(note))))
+}

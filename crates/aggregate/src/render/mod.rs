@@ -1,0 +1,36 @@
+//! One file for each output format.
+
+mod delimited;
+mod folded;
+mod html;
+mod json;
+mod markdown;
+mod text;
+
+use weighbridge_record::Output;
+use weighbridge_record::run::{Result, warn};
+
+use crate::args::Format;
+use crate::report::Report;
+
+pub fn render(report: &Report, output: &mut Output) -> Result<()> {
+    let format = report.data.options.format;
+    if !format.is_for_people() {
+        report.warnings.iter().for_each(|warning| warn(warning));
+    }
+    match format {
+        Format::Table => text::render(report, output),
+        Format::Tsv => delimited::render(report, b'\t', output),
+        Format::Csv => delimited::render(report, b',', output),
+        Format::Json => json::render(report, output),
+        Format::Markdown => markdown::render(report, output),
+        Format::Html => html::render(report, output),
+        Format::Folded => folded::render(report, output),
+    }
+}
+
+fn line(output: &mut Output, text: &str) -> Result<()> {
+    output.buffer.extend_from_slice(text.as_bytes());
+    output.buffer.push(b'\n');
+    output.flush_if_full()
+}

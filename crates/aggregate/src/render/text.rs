@@ -1,0 +1,92 @@
+//! Tables for a terminal, within 100 columns.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use weighbridge_record::Output;
+use weighbridge_record::run::Result;
+use weighbridge_record::text::printable;
+
+use super::line;
+use crate::report::Report;
+use crate::table::{Column, Table};
+
+const WIDTH: usize = 100;
+const GAP: &str = "  ";
+/// Sooner than cut text shorter than this, drop the last columns.
+const NARROWEST: usize = 12;
+
+pub fn render(report: &Report, output: &mut Output) -> Result<()> {
+    let scope: Vec<&String> = report.scope.iter().chain(report.alerts()).collect();
+    if let Some(answer) = &report.answer {
+        paragraph(output, answer, "")?;
+        if !scope.is_empty() {
+            line(output, "")?;
+        }
+    }
+    scope.into_iter().try_for_each(|text| paragraph(output, text, ""))?;
+    for table in report.filled_tables() {
+        line(output, "")?;
+        paragraph(output, &table.title, "")?;
+        grid(table, output)?;
+        notes(output, &table.notes)?;
+    }
+    notes(output, &report.notes)
+}
+
+fn paragraph(output: &mut Output, text: &str, indent: &str) -> Result<()> {
+    let options = textwrap::Options::new(WIDTH)
+        .subsequent_indent(indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    line(output, &textwrap::fill(&printable(text), options))
+}
+
+fn notes(output: &mut Output, notes: &[String]) -> Result<()> {
+    if !notes.is_empty() {
+        line(output, "")?;
+    }
+    notes.iter().try_for_each(|note| paragraph(output, note, GAP))
+}
+
+fn fit<'t, 'a>(table: &'t Table<'a>) -> Vec<(&'t Column<'a>, usize)> {
+    let widest =
+        |column: &Column| (0..table.rows).map(|row| column.cell(row).display().width()).max().unwrap_or(0);
+    let sized =
+        |column: &'t Column<'a>| (column, widest(column).max(printable(column.title).width()).min(WIDTH));
+    let mut columns: Vec<_> = table.for_people().into_iter().map(sized).collect();
+    while columns.iter().map(|(_, width)| width + GAP.len()).sum::<usize>() > WIDTH + GAP.len() {
+        let can_shrink = |(column, width): &&mut (&Column, usize)| column.is_text && *width > NARROWEST;
+        match columns.iter_mut().filter(can_shrink).max_by_key(|(_, width)| *width) {
+            Some((_, width)) => *width -= 1,
+            None => drop(columns.pop()),
+        }
+    }
+    columns
+}
+
+/// Cuts out the middle: a path or a tool's name is told by both its ends.
+fn shortened(text: &str, width: usize) -> String {
+    fn within(chars: impl Iterator<Item = char>, mut room: usize) -> Vec<char> {
+        chars
+            .take_while(|c| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some())
+            .collect()
+    }
+    let (start, end) = (within(text.chars(), width / 4), within(text.chars().rev(), width - width / 4 - 1));
+    start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
+}
+
+fn grid(table: &Table, output: &mut Output) -> Result<()> {
+    let (columns, spaces, mut text) = (fit(table), " ".repeat(WIDTH), String::new());
+    for row in [None].into_iter().chain((0..table.rows).map(Some)) {
+        text.clear();
+        for &(column, width) in &columns {
+            let cell = row.map(|row| column.cell(row));
+            let mut shown = cell.as_ref().map_or_else(|| printable(column.title), |cell| cell.display());
+            if shown.width() > width {
+                shown = shortened(&shown, width).into();
+            }
+            let padding = &spaces[..width.saturating_sub(shown.width())];
+            text.extend(if column.is_text { [&shown, padding, GAP] } else { [padding, &shown, GAP] });
+        }
+        line(output, text.trim_end())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! `--by`: one row for each value of some fields.
+
+use std::rc::Rc;
+
+use weighbridge_record::Value;
+
+use super::Data;
+use crate::groups::{self, Group};
+use crate::table::{Builder, Cell, Table};
+use crate::tally::{Count, row_key};
+
+/// Groups that can be printed as rows, which aggregate reads back.
+pub struct Rows<'a> {
+    pub fields: Vec<&'a str>,
+    pub groups: Rc<Vec<Group<'a>>>,
+}
+
+pub fn rows<'a>(data: Data<'a>, fields: Vec<&'a str>, limit: Option<usize>) -> Rows<'a> {
+    let mut groups = groups::by(&fields, data.now, data.before);
+    groups::arrange(&mut groups, &fields, data.options, limit);
+    Rows { fields, groups: Rc::new(groups) }
+}
+
+pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
+    let mut table =
+        Builder::<Group>::new("by", &format!("By {}", rows.fields.join(", ")), rows.groups.clone());
+    let for_people = data.options.format.is_for_people();
+    for (at, field) in rows.fields.iter().enumerate() {
+        table.text(row_key(field), field, move |group| match group.value(at) {
+            None if for_people => Cell::text("(none)"),
+            Some(Value::Number(number)) => Cell::Number(number),
+            _ => Cell::text(group.text(at).unwrap_or_default()),
+        });
+    }
+    let count = |count| move |group: &Group| Cell::Count(group.sums[count]);
+    table.number("calls", "calls", count(Count::Calls));
+    data.cost_columns(&mut table, |group| group);
+    table.number("billed_tokens", "billed tokens", count(Count::BilledTokens));
+    data.char_columns(&mut table, |group| group);
+    table.number("result_chars", "", count(Count::ResultChars));
+    if !data.now.classified.is_missing() {
+        table.number("lines", "", count(Count::Lines));
+    }
+    table.number("tokens", "", count(Count::Tokens));
+    table.number("result_tokens", "", count(Count::ResultTokens));
+    table.number("result_usd", "", |group| {
+        group.sums.priced().map_or(Cell::Empty, |_| Cell::Usd(group.sums.result_usd))
+    });
+    table.number("unpriced_tokens", "", |group| Cell::Count(group.sums.unpriced_tokens()));
+    table.table
+}

@@ -1,0 +1,97 @@
+//! `weighbridge`: the whole pipe in one process, and each stage as a subcommand.
+
+mod manual;
+
+use std::process::ExitCode;
+
+use weighbridge_aggregate::{Aggregator, Ids};
+use weighbridge_classify::Classifier;
+use weighbridge_intercept::Interceptor;
+use weighbridge_ledger::{PriceArgs, Prices};
+use weighbridge_pair::Bodies;
+use weighbridge_record::OutputArgs;
+use weighbridge_record::run::{Result, Status};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EXAMPLES: &str = "Examples:
+  weighbridge --demo
+  weighbridge --since 30d
+  weighbridge --since 7d --format html -o week.html
+  weighbridge --agent all --by agent,model
+  pair --since 30d | classify | intercept | aggregate
+  pair | classify | jq -c 'select(.family == \"test\")' | aggregate --by command";
+
+/// Show where a coding agent's context and money go, and what shunt or another saver would really save
+#[derive(clap::Parser)]
+#[command(name = "weighbridge", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten, next_help_heading = "Reading (pair)")]
+    pair: weighbridge_pair::Options,
+    #[command(flatten)]
+    prices: PriceArgs,
+    #[command(flatten, next_help_heading = "Families (classify)")]
+    classify: weighbridge_classify::Options,
+    #[command(flatten, next_help_heading = "Savers (intercept)")]
+    intercept: weighbridge_intercept::Options,
+    #[command(flatten, next_help_heading = "The report (aggregate)")]
+    aggregate: weighbridge_aggregate::Options,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Pair(weighbridge_pair::Args),
+    Classify(weighbridge_classify::Args),
+    Intercept(weighbridge_intercept::Args),
+    Aggregate(weighbridge_aggregate::Args),
+    Merge(weighbridge_aggregate::merge::Args),
+    /// Print the built-in prices, with their date
+    Prices,
+    /// Print a man page
+    Man {
+        #[arg(value_enum, default_value = "weighbridge")]
+        program: manual::Program,
+    },
+    /// Print shell completions
+    Completions {
+        shell: clap_complete::Shell,
+        #[arg(value_enum, default_value = "weighbridge")]
+        program: manual::Program,
+    },
+}
+
+fn main() -> ExitCode {
+    weighbridge_record::run::main("weighbridge", |args: Args| match args.command {
+        None => report(&args),
+        Some(Command::Pair(args)) => weighbridge_pair::run(args),
+        Some(Command::Classify(args)) => weighbridge_classify::run(args),
+        Some(Command::Intercept(args)) => weighbridge_intercept::run(args),
+        Some(Command::Aggregate(args)) => weighbridge_aggregate::run(args),
+        Some(Command::Merge(args)) => weighbridge_aggregate::merge::run(args),
+        Some(Command::Prices) => manual::prices(),
+        Some(Command::Man { program }) => manual::man(program),
+        Some(Command::Completions { shell, program }) => manual::completions(shell, program),
+    })
+}
+
+/// The stages' own functions, with no NDJSON between them.
+fn report(args: &Args) -> Result<Status> {
+    let prices = Prices::load(&args.prices)?;
+    let classifier = Classifier::new(&args.classify)?;
+    let mut interceptor = Interceptor::new(&args.intercept, &prices)?;
+    let mut aggregator = Aggregator::new(&args.aggregate, &args.output, Ids::Unique)?;
+    let bodies =
+        if interceptor.needs_text() || aggregator.needs_text() { Bodies::Keep } else { Bodies::Drop };
+    let status = weighbridge_pair::each_record(&args.pair, &prices, bodies, true, &mut |record| {
+        classifier.classify(record);
+        interceptor.intercept(record);
+        aggregator.add(record)
+    })?;
+    interceptor.close();
+    aggregator.finish(status)
+}

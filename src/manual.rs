@@ -1,0 +1,49 @@
+//! What the executable prints about itself.
+
+use clap::CommandFactory;
+use weighbridge_record::run::{Result, Status, Stop};
+use weighbridge_record::{Output, OutputArgs};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Program {
+    Weighbridge,
+    Pair,
+    Classify,
+    Intercept,
+    Aggregate,
+}
+
+impl Program {
+    fn command(self) -> clap::Command {
+        match self {
+            Program::Weighbridge => crate::Args::command(),
+            Program::Pair => weighbridge_pair::Args::command(),
+            Program::Classify => weighbridge_classify::Args::command(),
+            Program::Intercept => weighbridge_intercept::Args::command(),
+            Program::Aggregate => weighbridge_aggregate::Args::command(),
+        }
+    }
+}
+
+fn print(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Status> {
+    let mut output = Output::open(&OutputArgs::default())?;
+    write(&mut output.buffer).map_err(|error| Stop::writing("the output", &error))?;
+    output.finish(Status::Success)
+}
+
+pub fn prices() -> Result<Status> {
+    print(|out| std::io::Write::write_all(out, weighbridge_ledger::BUILT_IN_PRICES.as_bytes()))
+}
+
+pub fn man(program: Program) -> Result<Status> {
+    print(|out| clap_mangen::Man::new(program.command()).render(out))
+}
+
+pub fn completions(shell: clap_complete::Shell, program: Program) -> Result<Status> {
+    let mut command = program.command();
+    let name = command.get_name().to_owned();
+    print(|out| {
+        clap_complete::generate(shell, &mut command, name, out);
+        Ok(())
+    })
+}

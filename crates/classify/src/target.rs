@@ -6,7 +6,7 @@ use weighbridge_record::call::Input;
 
 use crate::lexer::unquoted;
 
-/// Longer than any real program's name, and shorter than most keys.
+/// Longer than nearly any program's name, and shorter than most keys.
 const LONGEST_NAME: usize = 32;
 
 pub fn is_name(word: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use weighbridge_record::Usd;
+use weighbridge_record::{Growth, Usd};
 
 use crate::Model;
 
@@ -52,7 +52,7 @@ pub struct Account {
     /// The model of the first request that made or carried it.
     pub model: Option<Rc<Model>>,
     /// The window's growth, plausible or not, where this result was all that entered.
-    pub growth: Option<u64>,
+    pub growth: Option<Growth>,
 }
 
 impl Account {

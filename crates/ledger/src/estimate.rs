@@ -8,6 +8,8 @@ use crate::Tokenizer;
 
 pub const FEATURES: usize = 13;
 const WEIGHTS: [[f32; FEATURES]; 3] = include!("weights.rs");
+/// What a call takes beyond its input: for Claude, the median over responses that were a single call.
+const CALL_WRAPPER: [u32; 3] = [65, 65, 15];
 
 /// The terms of the linear estimate. The last is the constant.
 pub fn features(counts: &Counts) -> [f32; FEATURES] {
@@ -33,8 +35,9 @@ pub fn features(counts: &Counts) -> [f32; FEATURES] {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Plain,
-    /// A call or its result. The fit's constant is the cost of this wrapper.
-    Tool,
+    /// The fit's constant is the cost of this wrapper.
+    Result,
+    Call,
 }
 
 /// A size under each tokenizer: which one applies is known only at the next request.
@@ -49,14 +52,18 @@ pub struct Estimate {
 impl Estimate {
     pub fn text(counts: &Counts, form: Form) -> Self {
         let mut terms = features(counts);
-        if form == Form::Plain {
+        if form != Form::Result {
             terms[FEATURES - 1] = 0.0;
         }
         let tokens = WEIGHTS.map(|weights| {
             let sum: f32 = weights.iter().zip(terms).map(|(weight, term)| weight * term).sum();
             ((sum + 0.5) as u32).max(u32::from(counts.chars > 0))
         });
-        Estimate { tokens, chars: counts.chars, opaque: false }
+        let mut estimate = Estimate { tokens, chars: counts.chars, opaque: false };
+        if form == Form::Call {
+            estimate += Estimate { tokens: CALL_WRAPPER, ..Self::default() };
+        }
+        estimate
     }
 
     pub fn image(width: u64, height: u64) -> Self {

@@ -82,7 +82,7 @@ impl<'a> Content<'a> {
 
     pub fn finish_result(self, is_error: bool, bodies: Bodies) -> (Body, Shown) {
         let counts = Counts::of_escaped(self.escaped());
-        (self.body(&counts, Form::Tool, bodies), Shown::read(self.escaped(), &counts, is_error))
+        (self.body(&counts, Form::Result, bodies), Shown::read(self.escaped(), &counts, is_error))
     }
 
     fn body(&self, counts: &Counts, form: Form, bodies: Bodies) -> Body {

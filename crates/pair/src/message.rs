@@ -97,7 +97,7 @@ impl Call {
             tool: if tool.is_empty() { "unknown" } else { tool }.into(),
             input: within_reach_of_jq(input),
             chars: counts.chars.into(),
-            estimate: Estimate::text(&counts, Form::Tool),
+            estimate: Estimate::text(&counts, Form::Call),
             file: FileUse::of(tool, input),
         }
     }

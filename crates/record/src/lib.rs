@@ -18,5 +18,5 @@ pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
 pub use money::Usd;
 pub use output::{Output, OutputArgs};
 pub use reader::{Source, filter, read_records};
-pub use record::{Charge, Getter, Kind, Record, Stage, VERSION};
+pub use record::{Charge, Getter, Growth, Kind, Record, Stage, VERSION};
 pub use savings::{Saving, scenario};

@@ -63,6 +63,14 @@ object! {
     }
 }
 
+/// A sample for fitting the token estimate.
+#[derive(Clone, Copy, Debug)]
+pub struct Growth {
+    pub tokens: u64,
+    /// False if the response before it had a placeholder count, so that its size is an estimate.
+    pub is_exact: bool,
+}
+
 pub type Getter = for<'r> fn(&'r Record<'_>) -> Option<Value<'r>>;
 
 macro_rules! record {
@@ -75,7 +83,7 @@ macro_rules! record {
             /// pair's count of the body's lines. It is never written: it lets one process drop bodies early.
             pub body_lines: Option<u64>,
             /// How much the window grew when this result alone entered it. Never written: the fit reads it.
-            pub growth: Option<u64>,
+            pub growth: Option<Growth>,
             /// Which stages' fields the line had, nulls included.
             pub(crate) had: [bool; 3],
         }

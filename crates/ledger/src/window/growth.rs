@@ -1,6 +1,6 @@
 //! Brings a window to the size that a request logged: sizes what entered, and works out what left.
 
-use weighbridge_record::Kind;
+use weighbridge_record::{Growth, Kind};
 
 use super::{Window, position};
 use crate::account::Size;
@@ -101,11 +101,10 @@ impl<T> Window<T> {
         let (prompt, before) = (request.usage.prompt(), self.slots.total());
         let expected = before + room_of(waiting, |_| true);
         if let Some(growth) = prompt.checked_sub(before + room_of(waiting, |piece| piece.fixed)) {
-            if !waiting.iter().any(|piece| piece.unsure) {
-                self.note_growth(waiting, growth);
-                if sizing::split_growth(waiting, growth) {
-                    return;
-                }
+            let is_exact = !waiting.iter().any(|piece| piece.unsure);
+            self.note_growth(waiting, growth, is_exact);
+            if is_exact && sizing::split_growth(waiting, growth) {
+                return;
             }
             let cache_is_whole = request.usage.cache_read >= before - before / 50;
             if cache_is_whole || expected <= prompt + ESTIMATE_SLACK {
@@ -115,13 +114,18 @@ impl<T> Window<T> {
         self.shed(waiting, expected - prompt, request.usage.cache_read);
     }
 
-    fn note_growth(&mut self, waiting: &[Incoming], growth: u64) {
-        let mut open = waiting.iter().filter(|incoming| !incoming.fixed);
+    /// Keeps the growth as a sample for the fit, if one result and at most a short response account for it.
+    fn note_growth(&mut self, waiting: &[Incoming], growth: u64, is_exact: bool) {
+        let guessed = room_of(waiting, |incoming| incoming.unsure && !incoming.fixed);
+        let hides_thinking = waiting.iter().any(|it| it.unsure && it.piece.class == Class::Thinking);
+        let mut open = waiting.iter().filter(|incoming| !incoming.fixed && !incoming.unsure);
         if let (Some(Incoming { piece, .. }), None) = (open.next(), open.next())
             && piece.class == Class::Result
+            && guessed * 4 <= growth
+            && !hides_thinking
             && let Some(entry) = self.get(piece.entry)
         {
-            entry.account.growth = Some(growth);
+            entry.account.growth = Some(Growth { tokens: growth - guessed, is_exact });
         }
     }
 

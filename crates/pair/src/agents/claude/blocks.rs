@@ -10,7 +10,7 @@ use crate::content::{Bodies, Content, read_input};
 use crate::message::{Block, Call, Outcome};
 
 /// Rough sizes of what the server expands: a tool's definition, and a server tool's encrypted result.
-const TOOL_DEFINITION: u32 = 400;
+const TOOL_DEFINITION: u32 = 1200;
 const SERVER_RESULT: u32 = 2000;
 
 /// User-role text that the agent wrote, not the person.

@@ -52,7 +52,13 @@ impl Sample {
         let counts = Counts::of_escaped(Str::of(record.result?.0)?.escaped());
         let terms = features(&counts).map(|term| f64::from(term) / growth.tokens as f64);
         let tokenizer = Tokenizer::of(record.model.as_deref()?);
-        (counts.chars > 0).then_some(Sample { project, tokenizer, chars: counts.chars, is_exact: growth.is_exact, terms })
+        (counts.chars > 0).then_some(Sample {
+            project,
+            tokenizer,
+            chars: counts.chars,
+            is_exact: growth.is_exact,
+            terms,
+        })
     }
 
     fn error(&self, weights: &Weights) -> f64 {
@@ -108,9 +114,12 @@ fn run(args: Args) -> Result<Status> {
         println!("    [{}],", fit(&own).map(|weight| format!("{weight:.4}")).join(", "));
         let mut errors = Vec::new();
         for project in own.iter().map(|sample| sample.project).collect::<BTreeSet<_>>() {
-            let (held_out, others): (Vec<&Sample>, _) = own.iter().partition(|sample| sample.project == project);
+            let (held_out, others): (Vec<&Sample>, _) =
+                own.iter().partition(|sample| sample.project == project);
             let weights = fit(&others);
-            let checked = held_out.iter().filter(|sample| sample.is_exact && sample.chars >= CHECKED_FROM_CHARS && !others.is_empty());
+            let checked = held_out
+                .iter()
+                .filter(|sample| sample.is_exact && sample.chars >= CHECKED_FROM_CHARS && !others.is_empty());
             errors.extend(checked.map(|sample| sample.error(&weights)));
         }
         if tokenizer != Tokenizer::Gpt {

@@ -26,6 +26,7 @@ pub fn share(part: f64, whole: f64) -> Option<f64> {
 pub fn percent(share: f64) -> String {
     match share.abs() {
         0.0 => "0%".into(),
+        ..0.0005 if share > 0.0 => "<0.001%".into(),
         ..1.0 => format!("{share:.3}%"),
         _ => format!("{share:.2}%"),
     }
@@ -34,7 +35,7 @@ pub fn percent(share: f64) -> String {
 /// Cents, or as many places as it takes to show that a small amount is not nothing.
 pub fn dollars(usd: Usd) -> String {
     let (sign, amount) = (if usd < Usd::ZERO { "-" } else { "" }, usd.dollars().abs());
-    if amount > 0.0 && amount < 0.00995 {
+    if (0.00005..0.00995).contains(&amount) {
         return format!("{sign}${amount:.4}");
     }
     let cents = (amount * 100.0).round() as u64;

@@ -133,7 +133,7 @@ fn simple(mut words: &[&str], families: &Families, shells: u8) -> Option<Command
 
 fn named(name: Cow<str>, is_path: bool, arguments: &[&str], families: &Families) -> Command {
     let Some(program) = families.program(&name) else {
-        let program = (target::is_name(&name) || name.ends_with(".sh") && !name.contains([' ', '='])).then(|| Cow::Owned(name.into_owned()));
+        let program = target::is_name(&name).then(|| Cow::Owned(name.into_owned()));
         let family = if is_path { "script" } else { OTHER };
         return Command { rank: Rank::Prints, family, label: program.clone(), program, ..Command::default() };
     };

@@ -11,13 +11,18 @@ const LONGEST_NAME: usize = 32;
 
 pub fn is_name(word: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._+-:".contains(&byte);
-    (1..=LONGEST_NAME).contains(&word.len()) && word.bytes().all(is_plain) && !word.starts_with('-')
+    let is_script = [".sh", ".py", ".js"].iter().any(|ending| word.ends_with(ending));
+    (is_script || (1..=LONGEST_NAME).contains(&word.len()))
+        && word.bytes().all(is_plain)
+        && !word.starts_with('-')
 }
 
 /// The last part of a command's first word, and whether that word names a file.
 pub fn program_name(word: &str) -> (Cow<'_, str>, bool) {
     fn base(path: &str) -> &str {
         let name = path.rsplit(['/', '\\']).next().filter(|_| !path.contains("://")).unwrap_or_default();
+        // `npx tool@version`.
+        let name = name.split('@').next().unwrap_or_default();
         name.strip_suffix(".exe").unwrap_or(name)
     }
     let name = match unquoted(word) {

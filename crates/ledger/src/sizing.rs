@@ -5,6 +5,8 @@ use crate::{Class, EntryId, Estimate, Tokenizer};
 
 /// Tokens that the API or the agent may add around content without logging them.
 const WRAPPING: u64 = 120;
+/// Nine estimates in ten are nearer than this.
+const USUAL_ERROR_PERCENT: u64 = 15;
 
 /// Something on its way into the window.
 #[derive(Clone, Copy)]
@@ -72,12 +74,15 @@ pub(crate) fn split_output(blocks: &mut [Incoming], output: u64) -> u64 {
     output - room_of(blocks, |_| true)
 }
 
-/// Splits the window's growth over the open pieces if it can be theirs. Returns whether it was.
-pub(crate) fn split_growth(pieces: &mut [Incoming], growth: u64) -> bool {
+/// Splits the window's growth over the open pieces if it can be theirs. Returns whether it was. Unless the
+/// output count before it was exact, the growth may hide anything, and may only correct the estimates by
+/// their usual error.
+pub(crate) fn split_growth(pieces: &mut [Incoming], growth: u64, is_exact: bool) -> bool {
     let is_open = |sized: &Incoming| !sized.fixed;
     let is_opaque = |sized: &Incoming| !sized.fixed && sized.piece.estimate.opaque;
     let (all, opaque) = (room_of(pieces, is_open), room_of(pieces, is_opaque));
-    let (least, most) = plausible(pieces);
+    let error = all * USUAL_ERROR_PERCENT / 100;
+    let (least, most) = if is_exact { plausible(pieces) } else { (all - error, all + error) };
     if opaque > 0 && (all - opaque..=all + opaque * 10).contains(&growth) {
         share(pieces, growth - (all - opaque), is_opaque);
     } else if all > 0 && (least..=most).contains(&growth) {
@@ -86,7 +91,7 @@ pub(crate) fn split_growth(pieces: &mut [Incoming], growth: u64) -> bool {
         return false;
     }
     for sized in pieces.iter_mut().filter(|sized| !sized.fixed) {
-        sized.size = Size { tokens: sized.room, measured: true };
+        sized.size = Size { tokens: sized.room, measured: is_exact };
     }
     true
 }

@@ -96,7 +96,7 @@ fn shunt_notes(data: Data) -> Vec<String> {
     }
     if unknown.calls > 0 {
         notes.push(format!(
-            "For {} the transcript does not show the file's length; the shunt-unknown row is the most that could add.",
+            "For {} the transcript does not show the file's length; the shunt-unknown row shows what blocking them all would add.",
             plural(unknown.calls, "read")
         ));
     }

@@ -103,7 +103,7 @@ impl<T> Window<T> {
         if let Some(growth) = prompt.checked_sub(before + room_of(waiting, |piece| piece.fixed)) {
             let is_exact = !waiting.iter().any(|piece| piece.unsure);
             self.note_growth(waiting, growth, is_exact);
-            if is_exact && sizing::split_growth(waiting, growth) {
+            if sizing::split_growth(waiting, growth, is_exact) {
                 return;
             }
             let cache_is_whole = request.usage.cache_read >= before - before / 50;

@@ -1,6 +1,6 @@
 //! What one record measured and cost.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use weighbridge_record::{Growth, Usd};
 
@@ -17,13 +17,13 @@ pub enum Part {
 #[derive(Clone)]
 pub(crate) struct Bucket {
     pub day: i32,
-    pub model: Rc<Model>,
+    pub model: Arc<Model>,
     pub priced: bool,
 }
 
 pub struct Cost {
     pub day: i32,
-    pub model: Rc<Model>,
+    pub model: Arc<Model>,
     /// False if the model has no price, which leaves the dollars at zero.
     pub priced: bool,
     pub tokens: u64,
@@ -33,7 +33,7 @@ pub struct Cost {
 
 impl PartialEq for Bucket {
     fn eq(&self, other: &Bucket) -> bool {
-        self.day == other.day && Rc::ptr_eq(&self.model, &other.model) && self.priced == other.priced
+        self.day == other.day && Arc::ptr_eq(&self.model, &other.model) && self.priced == other.priced
     }
 }
 
@@ -50,7 +50,7 @@ pub struct Account {
     pub(crate) carried: [u64; 2],
     pub costs: Vec<Cost>,
     /// The model of the first request that made or carried it.
-    pub model: Option<Rc<Model>>,
+    pub model: Option<Arc<Model>>,
     /// The window's growth, plausible or not, where this result was all that entered.
     pub growth: Option<Growth>,
 }
@@ -74,7 +74,7 @@ impl Account {
             return;
         }
         let same = |cost: &Cost| {
-            cost.day == bucket.day && Rc::ptr_eq(&cost.model, &bucket.model) && cost.priced == bucket.priced
+            cost.day == bucket.day && Arc::ptr_eq(&cost.model, &bucket.model) && cost.priced == bucket.priced
         };
         let at = self.costs.iter().rposition(same).unwrap_or_else(|| {
             let Bucket { day, model, priced } = bucket.clone();

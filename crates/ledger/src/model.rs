@@ -1,6 +1,6 @@
 //! What a model's name tells: its price, its tokenizer, and what it does with thinking.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -44,7 +44,7 @@ pub struct Model {
 /// Each model met so far.
 pub struct Models<'p> {
     prices: &'p Prices,
-    known: HashMap<String, Rc<Model>>,
+    known: HashMap<String, Arc<Model>>,
 }
 
 impl<'p> Models<'p> {
@@ -52,14 +52,14 @@ impl<'p> Models<'p> {
         Models { prices, known: HashMap::default() }
     }
 
-    pub fn get(&mut self, name: &str) -> Rc<Model> {
+    pub fn get(&mut self, name: &str) -> Arc<Model> {
         let name = if name.is_empty() { "unknown" } else { name };
         if let Some(model) = self.known.get(name) {
             return model.clone();
         }
         let plain = plain_name(name);
         let keeps_from = if plain.contains("opus") { (4, 5) } else { (4, 6) };
-        let model = Rc::new(Model {
+        let model = Arc::new(Model {
             name: name.into(),
             price: self.prices.find(name).cloned(),
             tokenizer: Tokenizer::of(name),

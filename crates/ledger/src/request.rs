@@ -1,6 +1,6 @@
 //! One request to a model, and what it was billed.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use weighbridge_record::Usd;
 
@@ -42,7 +42,7 @@ impl Usage {
 
 #[derive(Clone)]
 pub struct Request {
-    pub model: Rc<Model>,
+    pub model: Arc<Model>,
     /// Any number that is equal for the requests of one day.
     pub day: i32,
     /// False for a request outside the period, or replayed. It still sizes what it carried.

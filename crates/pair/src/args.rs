@@ -73,7 +73,7 @@ pub struct Options {
 
 impl Options {
     pub(crate) fn threads(&self) -> usize {
-        // Past this, the one thread that keeps the books is the limit, and more readers only take memory.
+        // The books are kept by one thread at a time, so past this more threads only take memory.
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
         self.threads.map_or_else(cores, |threads| threads.get().into())
     }

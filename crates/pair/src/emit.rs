@@ -9,14 +9,14 @@ use weighbridge_ledger::{Cost, Entry, Part};
 use weighbridge_record::run::{Result, warn};
 use weighbridge_record::{Charge, Json, Kind, Named, Record, Text, Usd, VERSION};
 
-use crate::Options;
+use crate::{Options, Visit};
 use crate::context::Item;
 use crate::period::{DAY, Period, Time, timestamp};
 
 pub struct Emitter<'a> {
     pub period: Period,
     options: &'a Options,
-    visit: &'a mut dyn FnMut(&mut Record) -> Result<()>,
+    visit: &'a mut Visit<'a>,
     outcome: Result<()>,
     selected: bool,
     passed_over: bool,
@@ -37,7 +37,7 @@ impl<'a> Emitter<'a> {
     pub fn new(
         options: &'a Options,
         period: Period,
-        visit: &'a mut dyn FnMut(&mut Record) -> Result<()>,
+        visit: &'a mut Visit<'a>,
     ) -> Self {
         let (id, time, day) = (String::new(), String::new(), (i32::MIN, String::new()));
         Emitter {

@@ -1,7 +1,7 @@
 //! pair: transcripts in, one record out for each thing that entered a context window.
 //!
-//! Threads read and parse (`sources`, `agents`); one thread then takes the lines in a fixed order, removes
-//! replays, pairs calls with results and keeps the books (`context`). So the output never depends on the
+//! Threads read and parse (`sources`, `agents`), and then take turns, in a fixed order, to remove replays,
+//! pair calls with results and keep the books (`context`). So the output never depends on the
 //! number of threads.
 
 mod agents;
@@ -33,6 +33,9 @@ use crate::period::Period;
 use crate::progress::Progress;
 use crate::sources::Losses;
 
+/// Takes the records one at a time, on any thread.
+pub type Visit<'a> = dyn FnMut(&mut Record) -> Result<()> + Send + 'a;
+
 pub fn run(args: Args) -> Result<Status> {
     let prices = Prices::load(&args.prices)?;
     let mut output = Output::open(&args.output)?;
@@ -50,7 +53,7 @@ pub fn each_record(
     prices: &Prices,
     bodies: Bodies,
     show_progress: bool,
-    visit: &mut dyn FnMut(&mut Record) -> Result<()>,
+    visit: &mut Visit,
 ) -> Result<Status> {
     let period = Period::new(options)?;
     let mut losses = Losses::new(options);

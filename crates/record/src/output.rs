@@ -18,7 +18,7 @@ pub struct OutputArgs {
 }
 
 enum Sink {
-    Stream(Box<dyn Write>),
+    Stream(Box<dyn Write + Send>),
     Replace(NamedTempFile, PathBuf),
 }
 

@@ -3,7 +3,7 @@
 mod growth;
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use weighbridge_record::{Kind, Usd};
 
@@ -36,7 +36,7 @@ pub struct Window<T> {
     entered: Vec<Piece>,
     /// What the slots' running sums are owed to, if anything is owed.
     owing: Option<Bucket>,
-    model: Option<Rc<Model>>,
+    model: Option<Arc<Model>>,
     started: bool,
     has_uncounted: bool,
     baseline: Option<EntryId>,
@@ -224,7 +224,7 @@ impl<T> Window<T> {
         waiting
     }
 
-    fn note_sizes(&mut self, pieces: &[Incoming], model: Option<&Rc<Model>>) {
+    fn note_sizes(&mut self, pieces: &[Incoming], model: Option<&Arc<Model>>) {
         for sized in pieces.iter().filter(|sized| sized.piece.class != Class::Unlogged) {
             if let Some(entry) = self.get(sized.piece.entry) {
                 entry.account.sizes[sized.piece.class.part() as usize] = Some(sized.size);

@@ -2,14 +2,13 @@
 
 use indexmap::IndexMap;
 use weighbridge_ledger::{Entry, Models, Prices};
-use weighbridge_record::Record;
 use weighbridge_record::run::Result;
 
 use super::files::Length;
 use super::item::Item;
 use super::lineage::Lineage;
 use super::seen::Seen;
-use crate::Options;
+use crate::{Options, Visit};
 use crate::emit::Emitter;
 use crate::key::Key;
 use crate::period::Period;
@@ -33,7 +32,7 @@ impl<'a> Books<'a> {
         options: &'a Options,
         period: Period,
         prices: &'a Prices,
-        visit: &'a mut dyn FnMut(&mut Record) -> Result<()>,
+        visit: &'a mut Visit<'a>,
     ) -> Self {
         Books {
             seen: Seen::default(),

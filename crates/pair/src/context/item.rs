@@ -1,6 +1,6 @@
 //! A record in the making.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use weighbridge_record::{Kind, Usd};
@@ -19,7 +19,7 @@ pub struct Item {
     pub id: String,
     pub line: Key,
     pub time: Time,
-    pub place: Rc<Place>,
+    pub place: Arc<Place>,
     pub source: CompactString,
     /// The text, or a call's result.
     pub body: Option<Body>,
@@ -38,7 +38,7 @@ pub struct Item {
 }
 
 impl Item {
-    pub fn new(kind: Kind, key: Key, time: Time, place: &Rc<Place>) -> Box<Self> {
+    pub fn new(kind: Kind, key: Key, time: Time, place: &Arc<Place>) -> Box<Self> {
         Box::new(Item {
             kind,
             key,

@@ -8,7 +8,7 @@ mod item;
 mod lineage;
 mod seen;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use weighbridge_ledger::{Class, Entry, EntryId, Piece, Request, Usage, Window};
@@ -33,7 +33,7 @@ pub const MAX_WEIGHT: u64 = 32 << 20;
 struct OpenResponse {
     response: Response,
     time: Time,
-    place: Rc<Place>,
+    place: Arc<Place>,
     replayed: bool,
     blocks: Vec<Piece>,
     /// What has entered since it began.
@@ -58,7 +58,7 @@ struct Arrival {
 }
 
 pub struct Context {
-    pub place: Rc<Place>,
+    pub place: Arc<Place>,
     /// The working folder now. The project is the one that the session started in.
     pub folder: String,
     has_own_content: bool,
@@ -80,7 +80,7 @@ impl Context {
         window.continues = continues;
         Context {
             folder: place.project.clone(),
-            place: Rc::new(place),
+            place: Arc::new(place),
             has_own_content: false,
             weight: 0,
             number: books.next_window(),
@@ -337,7 +337,7 @@ fn request(model: &str, usage: Usage, time: Time, books: &mut Books) -> Request 
 }
 
 /// Makes the ledger's own entries, named for the first request that they are charged for.
-fn ledger_item(response: &Response, time: Time, place: &Rc<Place>) -> impl Fn(Kind) -> Box<Item> {
+fn ledger_item(response: &Response, time: Time, place: &Arc<Place>) -> impl Fn(Kind) -> Box<Item> {
     move |kind| {
         let mut item = Item::new(kind, response.key, time, place);
         if !response.id.is_empty() {

@@ -100,7 +100,7 @@ pub fn read(
     sources: &[Source],
     threads: usize,
     bodies: Bodies,
-    mut consume: impl FnMut(Batch) -> Result<()>,
+    mut consume: impl FnMut(Batch) -> Result<()> + Send,
 ) -> Result<()> {
     let work = |job: Vec<Span>, scratch: &mut Scratch, send: &mut dyn FnMut(Vec<Batch>) -> bool| {
         let mut worker =
@@ -111,7 +111,7 @@ pub fn read(
                 worker.read_span(&sources[span.source], span.bytes, &mut scratch.buffer).err();
             worker.done.push(std::mem::take(&mut worker.batch));
         }
-        (worker.send)(worker.done);
+        worker.done
     };
     ordered(jobs(sources), threads, work, |batches| batches.into_iter().try_for_each(&mut consume))
 }

@@ -1,6 +1,5 @@
 //! Sends each line of a file to its context window: the main thread's or a subagent's.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -202,7 +201,7 @@ impl Open {
         let moved = self.session != event.session && !event.session.is_empty();
         let renamed = !event.subagent.is_empty() && self.subagent.as_ref() != Some(&event.subagent);
         if moved || renamed || context.place.project.is_empty() && !event.cwd.is_empty() {
-            let place = Rc::make_mut(&mut context.place);
+            let place = Arc::make_mut(&mut context.place);
             if moved {
                 (self.session, place.session) = (event.session.clone(), event.session.to_string());
             }
@@ -218,7 +217,7 @@ impl Open {
             && context.place.subagent_type.is_empty()
             && !event.subagent_type.is_empty()
         {
-            Rc::make_mut(&mut context.place).subagent_type = event.subagent_type.to_string();
+            Arc::make_mut(&mut context.place).subagent_type = event.subagent_type.to_string();
         }
         if *context.folder != *event.cwd && !event.cwd.is_empty() {
             context.folder = event.cwd.to_string();

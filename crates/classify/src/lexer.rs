@@ -105,6 +105,10 @@ impl<'a> Lexer<'a> {
     fn word(&mut self) -> &'a str {
         let (start, mut stack) = (self.at, Vec::new());
         while let Some(&byte) = self.rest().first() {
+            if byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'-' | b'_') {
+                self.at += 1;
+                continue;
+            }
             let within = stack.last().copied();
             if within.is_none() && ends_word(byte) {
                 if byte != b'(' || !matches!(self.text.as_bytes()[start..self.at], [.., b'='] | []) {

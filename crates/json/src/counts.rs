@@ -21,8 +21,6 @@ pub struct Counts {
     pub newlines: u32,
     pub high_bytes: u32,
     pub ends_in_newline: bool,
-    /// `\u` escapes.
-    pub(crate) coded: u32,
 }
 
 impl Counts {
@@ -40,6 +38,37 @@ impl Counts {
     pub fn lines(&self) -> u64 {
         u64::from(self.newlines) + u64::from(self.chars > 0 && !self.ends_in_newline)
     }
+}
+
+/// The lines of escaped text, however a newline is spelled, for when nothing else is wanted of it.
+pub(crate) fn lines(text: &str) -> u64 {
+    dispatch!(Level::new(), simd => count_lines(simd, text.as_bytes()))
+}
+
+#[inline(always)]
+fn count_lines<S: Simd>(simd: S, bytes: &[u8]) -> u64 {
+    let (mut escapes, mut newlines, mut last_end) = (Escapes::default(), 0, 0);
+    each_block(
+        simd,
+        bytes,
+        #[inline(always)]
+        |number, block| {
+            let (_, escaped) = escapes.next(block.is(b'\\'));
+            let (short, mut coded) = (escaped & block.is(b'n'), escaped & block.is(b'u'));
+            newlines += u64::from(short.count_ones());
+            if short != 0 {
+                last_end = number * 64 + 64 - short.leading_zeros() as usize;
+            }
+            while coded != 0 {
+                let at = number * 64 + coded.trailing_zeros() as usize;
+                if bytes.get(at..at + 5).is_some_and(|code| code.eq_ignore_ascii_case(b"u000a")) {
+                    (newlines, last_end) = (newlines + 1, last_end.max(at + 5));
+                }
+                coded &= coded - 1;
+            }
+        },
+    );
+    newlines + u64::from(last_end < bytes.len())
 }
 
 /// Counts the members of a class and their runs, across blocks.
@@ -64,7 +93,7 @@ fn count<S: Simd>(simd: S, bytes: &[u8], honour_escapes: u64) -> Counts {
     let mut counts = Counts::default();
     let [mut letters, mut digits, mut marks, mut spaces] = <[Class; 4]>::default();
     let mut escapes = Escapes::default();
-    let (mut leading, mut continuations) = (0, 0);
+    let (mut leading, mut continuations, mut codes) = (0, 0, 0);
     each_block(
         simd,
         bytes,
@@ -83,7 +112,7 @@ fn count<S: Simd>(simd: S, bytes: &[u8], honour_escapes: u64) -> Counts {
             leading += leads.count_ones();
             let (coded, high) = (escaped & block.is(b'u'), block.within(0x80, 0xff));
             if coded | high != 0 {
-                counts.coded += coded.count_ones();
+                codes += coded.count_ones();
                 counts.high_bytes += high.count_ones();
                 continuations += block.within(0x80, 0xbf).count_ones();
             }
@@ -91,7 +120,7 @@ fn count<S: Simd>(simd: S, bytes: &[u8], honour_escapes: u64) -> Counts {
     );
     let backslashes = |head: &[u8]| head.iter().rev().take_while(|&&byte| byte == b'\\').count();
     Counts {
-        chars: (bytes.len() as u32).saturating_sub(continuations + leading + 4 * counts.coded),
+        chars: (bytes.len() as u32).saturating_sub(continuations + leading + 4 * codes),
         letters: letters.members,
         letter_runs: letters.runs,
         digits: digits.members,

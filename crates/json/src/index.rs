@@ -28,7 +28,7 @@ impl Index {
 
 #[inline(always)]
 fn build<S: Simd>(simd: S, bytes: &[u8]) -> Index {
-    let mut quotes = vec![0; bytes.len() / 64 + 1];
+    let mut quotes = Vec::with_capacity(bytes.len() / 64 + 1);
     let mut escapes = Escapes::default();
     let mut rare = RareEscapes { bytes, checked: 0, condition: Condition::Canonical };
     let mut controls = 0;
@@ -40,7 +40,7 @@ fn build<S: Simd>(simd: S, bytes: &[u8]) -> Index {
             let (quote, backslash) = (block.is(b'"'), block.is(b'\\'));
             let (_, escaped) = escapes.next(backslash);
             controls |= block.within(0, 0x1f);
-            quotes[number] = quote & !escaped;
+            quotes.push(quote & !escaped);
             let unusual = escaped & !(quote | backslash | block.is(b'n') | block.is(b't'));
             if unusual != 0 {
                 rare.check(number * 64, unusual);

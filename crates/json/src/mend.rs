@@ -35,7 +35,7 @@ pub fn read_line<'a>(line: &'a [u8], spelling: Spelling, spare: &'a mut String) 
     Scanner::new(spare)
 }
 
-pub(crate) fn mend(mut text: &str) -> String {
+fn mend(mut text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let mut in_string = false;
     while let Some(at) = text.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)) {

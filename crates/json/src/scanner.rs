@@ -73,6 +73,16 @@ impl<'a> Scanner<'a> {
         Ok(found)
     }
 
+    /// Passes over `,"key":` if exactly that comes next, inside an object.
+    #[inline(always)]
+    pub fn eat_key(&mut self, comma_key_colon: &str) -> bool {
+        let found = self.text.as_bytes()[self.at..].starts_with(comma_key_colon.as_bytes());
+        if found {
+            self.at += comma_key_colon.len();
+        }
+        found
+    }
+
     #[inline(always)]
     fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte)? { Ok(()) } else { Err(Error::Syntax) }
@@ -236,12 +246,38 @@ impl<'a> Scanner<'a> {
     /// Whether the value is `true`.
     #[inline]
     pub fn flag(&mut self) -> Result<bool> {
-        Ok(self.raw()? == "true")
+        Ok(self.boolean()? == Some(true))
+    }
+
+    #[inline(always)]
+    pub fn boolean(&mut self) -> Result<Option<bool>> {
+        match self.peek()? {
+            b't' => self.word(b"true").map(|()| Some(true)),
+            b'f' => self.word(b"false").map(|()| Some(false)),
+            _ => self.skip().map(|()| None),
+        }
     }
 
     /// A whole number that is not negative, however it is spelled (`1.0`, `1e3`), up to 2^53.
     #[inline]
     pub fn count(&mut self) -> Result<Option<u64>> {
+        let rest = &self.text.as_bytes()[self.at..];
+        let mut count = 0;
+        for (length, &byte) in rest.iter().enumerate().take(15) {
+            match byte {
+                b'0'..=b'9' if length == 0 || count > 0 => count = count * 10 + u64::from(byte - b'0'),
+                b',' | b'}' if length > 0 => {
+                    self.at += length;
+                    return Ok(Some(count));
+                }
+                _ => break,
+            }
+        }
+        self.count_however_spelled()
+    }
+
+    #[cold]
+    fn count_however_spelled(&mut self) -> Result<Option<u64>> {
         let raw = self.raw()?;
         let spelled = || raw.parse().ok().filter(|n: &f64| *n >= 0.0 && n.fract() == 0.0).map(|n| n as u64);
         Ok(raw.parse().ok().or_else(spelled).filter(|&count| count <= 1 << 53))

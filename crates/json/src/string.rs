@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use crate::Counts;
-
 /// A valid JSON string, quotation marks included.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Str<'a>(pub(crate) &'a str);
@@ -26,18 +24,30 @@ impl<'a> Str<'a> {
 
     #[inline]
     pub fn text(self) -> Cow<'a, str> {
-        match memchr::memchr(b'\\', self.0.as_bytes()) {
-            None => Cow::Borrowed(self.escaped()),
-            Some(_) => Cow::Owned(serde_json::from_str(self.0).unwrap_or_default()),
+        if has_backslash(self.0.as_bytes()) {
+            Cow::Owned(self.decoded())
+        } else {
+            Cow::Borrowed(self.escaped())
         }
+    }
+
+    fn decoded(self) -> String {
+        serde_json::from_str(self.0).unwrap_or_default()
     }
 
     /// Lines, as `grep -c ''` counts them.
     pub fn lines(self) -> u64 {
-        match Counts::of_escaped(self.escaped()) {
-            counts if counts.coded == 0 => counts.lines(),
-            _ => Counts::of_escaped(&crate::mend::mend(self.escaped())).lines(),
-        }
+        crate::counts::lines(self.escaped())
+    }
+}
+
+/// Most strings are shorter than it takes memchr to start.
+#[inline(always)]
+fn has_backslash(bytes: &[u8]) -> bool {
+    let within = |word: &[u8; 8]| word.iter().fold(false, |any, &byte| any | (byte == b'\\'));
+    match bytes.last_chunk() {
+        Some(last) => bytes.as_chunks().0.iter().any(within) || within(last),
+        None => bytes.contains(&b'\\'),
     }
 }
 

@@ -82,6 +82,7 @@ proptest! {
         let counts = Counts::of_escaped(Str::of(&json).unwrap().escaped());
         prop_assert_eq!(counts.chars as usize, text.chars().count());
         prop_assert_eq!(counts.lines() as usize, text.split_terminator('\n').count());
+        prop_assert_eq!(Str::of(&json).unwrap().lines(), counts.lines());
         prop_assert_eq!(counts.space_runs as usize, text.split(|c| c != ' ').filter(|run| !run.is_empty()).count());
         prop_assert_eq!(Counts::of_source(&json).chars as usize, json.chars().count());
     }

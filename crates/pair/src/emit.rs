@@ -9,9 +9,9 @@ use weighbridge_ledger::{Cost, Entry, Part};
 use weighbridge_record::run::{Result, warn};
 use weighbridge_record::{Charge, Json, Kind, Named, Record, Text, Usd, VERSION};
 
-use crate::{Options, Visit};
 use crate::context::Item;
 use crate::period::{DAY, Period, Time, timestamp};
+use crate::{Options, Visit};
 
 pub struct Emitter<'a> {
     pub period: Period,
@@ -34,11 +34,7 @@ fn text(text: &str) -> Option<Text<'_>> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(
-        options: &'a Options,
-        period: Period,
-        visit: &'a mut Visit<'a>,
-    ) -> Self {
+    pub fn new(options: &'a Options, period: Period, visit: &'a mut Visit<'a>) -> Self {
         let (id, time, day) = (String::new(), String::new(), (i32::MIN, String::new()));
         Emitter {
             period,

@@ -68,6 +68,7 @@ pub fn each_record(
             finished.close(&mut books);
         }
         let (_, open) = threads.get_or_insert_with(|| (batch.source, Threads::new(source)));
+        books.seen.warm(&agents::keys(&batch.lines));
         batch.lines.drain(..).for_each(|line| open.feed(line, &mut books));
         losses.note(source, &batch);
         progress.advance(batch.bytes);

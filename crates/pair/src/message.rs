@@ -11,6 +11,14 @@ use crate::key::Key;
 use crate::period::Time;
 use crate::shown::Shown;
 
+/// An id this long is random. A shorter one, such as `search:0`, may come again in any turn or session.
+pub const RANDOM_ID: usize = 20;
+
+/// Anthropic's call ids survive every kind of replay. Other providers' may be reused.
+pub fn is_anthropics(call_id: &str) -> bool {
+    call_id.starts_with("toolu_")
+}
+
 /// Where a window's content entered.
 #[derive(Clone, Default)]
 pub struct Place {
@@ -49,6 +57,11 @@ pub struct Response {
 }
 
 impl Response {
+    /// A response with a real prompt identifies its blocks even when a replay gives their lines new ids.
+    pub fn witness(&self) -> Option<Key> {
+        (self.usage.prompt() > 0).then_some(self.key)
+    }
+
     pub fn output(&self) -> u64 {
         self.later_passes.iter().fold(self.usage.output, |sum, pass| sum + pass.output)
     }
@@ -68,6 +81,23 @@ pub enum Block {
 impl Block {
     pub fn text(kind: Kind, content: Content, bodies: Bodies) -> Block {
         Block::Text { kind, body: content.finish(Form::Plain, bodies), source: CompactString::default() }
+    }
+
+    /// The keys by which a replay of this block is known. It is block `number` of its message.
+    pub fn identity(&self, message: Key, number: usize, witness: Option<Key>) -> (Key, Option<Key>) {
+        match self {
+            Block::Call(call) if is_anthropics(&call.id) && call.id.len() >= RANDOM_ID => {
+                (Key::of(&call.id), None)
+            }
+            Block::Call(call) if is_anthropics(&call.id) => (self.fingerprint(), None),
+            Block::Result(result) if is_anthropics(&result.call_id) => {
+                (Key::of(&result.call_id).and("result"), None)
+            }
+            _ => (
+                message.and_number(number as u64),
+                witness.map(|request| request.and_key(self.fingerprint())),
+            ),
+        }
     }
 
     pub fn fingerprint(&self) -> Key {

@@ -96,11 +96,11 @@ impl<'a> Field<'a> for Usd {
     const EXPECTED: &'static str = "a number of dollars";
 
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
-        Ok(f64::read(scanner)?.filter(|dollars| dollars.abs() < 9e8).map(Usd::from_dollars))
+        Ok(Usd::parse(scanner.raw()?))
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        self.dollars().write(out);
+        self.write_decimal(out);
     }
 
     fn value(&self) -> Option<Value<'_>> {
@@ -113,7 +113,7 @@ impl<'a> Field<'a> for bool {
 
     #[inline(always)]
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
-        Ok(scanner.raw()?.parse().ok())
+        scanner.boolean()
     }
 
     fn write(&self, out: &mut Vec<u8>) {

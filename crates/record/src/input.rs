@@ -35,7 +35,7 @@ pub fn decode(mut raw: impl Read + Send + 'static) -> io::Result<Reader> {
 }
 
 /// Small enough to stay in the processor's cache while it is parsed.
-const READ_SIZE: usize = 256 << 10;
+const READ_SIZE: usize = 128 << 10;
 
 pub enum Chunk<'a> {
     /// Whole lines. Only the input's last can lack its newline.

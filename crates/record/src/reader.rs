@@ -122,6 +122,8 @@ fn parse<'a>(scanner: &mut Scanner<'a>, record: &mut Record<'a>) -> std::result:
     let parsed = scanner.object(|scanner, key| {
         if let Some(expected) = record.read_member(scanner, key)? {
             mistyped = Some((key, expected));
+        } else if key == "v" {
+            mistyped = record.read_in_order(scanner)?.or(mistyped);
         }
         Ok(())
     });

@@ -98,7 +98,6 @@ macro_rules! record {
             }
 
             /// Consumes the value of `key`. Returns what it should have been, if it has the wrong type.
-            #[inline(always)]
             pub(crate) fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &'a str) -> Result<Option<&'static str>> {
                 match key {
                     $($(stringify!($field) => {
@@ -110,6 +109,18 @@ macro_rules! record {
                         Ok(None)
                     }
                 }
+            }
+
+            /// Consumes the members that follow for as long as they are in the order that stages write them,
+            /// which spares looking each key up. Returns a key whose value has the wrong type, and the right one.
+            pub(crate) fn read_in_order(&mut self, scanner: &mut Scanner<'a>) -> Result<Option<(&'a str, &'static str)>> {
+                $($(if scanner.eat_key(concat!(",\"", stringify!($field), "\":")) {
+                    self.had[Stage::$stage as usize] = true;
+                    if !read_into(scanner, &mut self.$field)? {
+                        return Ok(Some((stringify!($field), <$type>::EXPECTED)));
+                    }
+                })*)*
+                Ok(None)
             }
 
             pub(crate) fn write_fields(&self, stage: Stage, object: &mut ObjectWriter) {
@@ -241,6 +252,11 @@ impl<'a> Record<'a> {
     pub fn count_lines(&self) -> Option<u64> {
         let of_body = || Str::of(self.result.or(self.text)?.0).map(Str::lines);
         self.body_lines.or_else(of_body).or(self.lines).or(self.is_call().then_some(0))
+    }
+
+    /// classify's count, or else the same count made now.
+    pub fn known_lines(&self) -> Option<u64> {
+        self.lines.or_else(|| self.count_lines())
     }
 
     /// The value at `path`: a field, a field within one (`input.file_path`), or one worked out from others.

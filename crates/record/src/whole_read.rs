@@ -68,7 +68,8 @@ pub struct Operand<'a> {
 
 /// `None` if no line starts with the cat family; else the operand, or why the hook takes none.
 pub fn operand(command: &str) -> Option<Result<Operand<'_>, Shape>> {
-    command.split('\n').find_map(split_cat_family)?;
+    let line_starts = memchr::memchr_iter(b'\n', command.as_bytes()).map(|at| at + 1);
+    std::iter::once(0).chain(line_starts).find_map(|at| split_cat_family(&command[at..]))?;
     if command.contains('|') {
         return Some(Err(Shape::Piped));
     }

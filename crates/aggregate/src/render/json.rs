@@ -51,6 +51,7 @@ fn put_cell(object: &mut ObjectWriter, key: &str, cell: &Cell) {
     match (cell, cell.number()) {
         (Cell::Text(text), _) => object.put(key, &Text::from(text)),
         (Cell::Flag(flag), _) => object.put(key, flag),
+        (Cell::Usd(usd) | Cell::Change(usd), _) => object.put(key, usd),
         (_, number) => number.into_iter().for_each(|number| object.put(key, &number)),
     }
 }

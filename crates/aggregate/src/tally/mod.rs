@@ -151,10 +151,8 @@ impl Tally {
 
     /// The cell of the key that was just built.
     fn cell(&mut self) -> usize {
-        let key = String::from_utf8_lossy(&self.key);
-        self.cells
-            .get_index_of(&*key)
-            .unwrap_or_else(|| self.cells.insert_full(key.into(), Sums::default()).0)
+        let key = str::from_utf8(&self.key).unwrap_or_default();
+        self.cells.get_index_of(key).unwrap_or_else(|| self.cells.insert_full(key.into(), Sums::default()).0)
     }
 
     fn cell_of(&mut self, record: &Record, charge: Option<&weighbridge_record::Charge>) -> usize {

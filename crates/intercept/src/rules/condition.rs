@@ -20,9 +20,7 @@ impl Condition {
     pub fn new(field: &str, test: Test) -> Self {
         // The article's scenarios need these two, and should not need classify for them.
         let getter: Option<Getter> = match field {
-            "lines" => Some(|record| {
-                record.lines.or_else(|| record.count_lines()).map(|lines| Value::Number(lines as f64))
-            }),
+            "lines" => Some(|record| record.known_lines().map(|lines| Value::Number(lines as f64))),
             "cat_family" => Some(|record| {
                 let of_input = || Some(split_cat_family(&record.parsed_input()?.command()?).is_some());
                 if record.family.is_some() { record.cat_family } else { of_input() }.map(Value::Flag)

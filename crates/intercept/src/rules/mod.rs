@@ -96,7 +96,7 @@ impl Effect {
         let cut = |size: u64, left: u64| size.saturating_sub(left) as f64 / size.max(1) as f64;
         let (of_chars, of_cost) = match self {
             Effect::Rate(rate) => (rate, rate),
-            Effect::Cap(lines) => (cut(record.count_lines()?, lines), cut(record.count_lines()?, lines)),
+            Effect::Cap(lines) => record.known_lines().map(|all| (cut(all, lines), cut(all, lines)))?,
             Effect::Size(left) => (cut(chars, left * CHARS_PER_TOKEN), cut(tokens.unwrap_or(0), left)),
         };
         let (saved_chars, saved_usd) = ((chars as f64 * of_chars).round() as u64, usd.scaled(of_cost));

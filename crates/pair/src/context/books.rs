@@ -8,10 +8,10 @@ use super::files::Length;
 use super::item::Item;
 use super::lineage::Lineage;
 use super::seen::Seen;
-use crate::{Options, Visit};
 use crate::emit::Emitter;
 use crate::key::Key;
 use crate::period::Period;
+use crate::{Options, Visit};
 
 /// The most that unpaired calls and results may hold while they wait.
 const MAX_STRAY_WEIGHT: u64 = 16 << 20;
@@ -28,12 +28,7 @@ pub struct Books<'a> {
 }
 
 impl<'a> Books<'a> {
-    pub fn new(
-        options: &'a Options,
-        period: Period,
-        prices: &'a Prices,
-        visit: &'a mut Visit<'a>,
-    ) -> Self {
+    pub fn new(options: &'a Options, period: Period, prices: &'a Prices, visit: &'a mut Visit<'a>) -> Self {
         Books {
             seen: Seen::default(),
             models: Models::new(prices),

@@ -7,10 +7,8 @@ use weighbridge_record::Kind;
 use super::seen::Sighting;
 use super::{Arrival, Books, Context, Item};
 use crate::key::Key;
-use crate::message::{Call, Outcome};
+use crate::message::{Call, Outcome, RANDOM_ID, is_anthropics};
 
-/// An id this long is random. A shorter one, such as `search:0`, may come again in any turn or session.
-pub const RANDOM_ID: usize = 20;
 const MAX_OPEN_CALLS: usize = 10_000;
 
 struct OpenCall {
@@ -50,7 +48,7 @@ impl Unpaired {
 
 impl Context {
     fn pairing(&self, id: &str) -> Key {
-        if id.starts_with("toolu_") { Key::of(id) } else { Key::of(id).and(&self.place.session) }
+        if is_anthropics(id) { Key::of(id) } else { Key::of(id).and(&self.place.session) }
     }
 
     pub(super) fn add_call(
@@ -63,7 +61,7 @@ impl Context {
     ) {
         let id = Key::of(&call.id);
         if sighting == Sighting::Here {
-            if !call.id.starts_with("toolu_") {
+            if !is_anthropics(&call.id) {
                 self.unpaired
                     .calls
                     .entry(id)
@@ -72,7 +70,7 @@ impl Context {
             return;
         }
         let mut item = Item::new(Kind::Call, key, arrival.time, &self.place);
-        let could_be_unique = call.id.len() >= RANDOM_ID || call.id.starts_with("toolu_");
+        let could_be_unique = call.id.len() >= RANDOM_ID || is_anthropics(&call.id);
         if sighting == Sighting::First && key != id {
             let is_unique = could_be_unique && books.seen.claim(id, None, self.number) == Sighting::First;
             item.id = if is_unique { String::new() } else { format!("{}:{key}", call.id) };

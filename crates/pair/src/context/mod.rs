@@ -95,29 +95,13 @@ impl Context {
     }
 
     pub fn add(&mut self, message: Message, books: &mut Books) {
-        // A response with a real prompt identifies its blocks even when a replay gives their lines new ids.
-        let request =
-            message.response.as_ref().filter(|it| it.usage.prompt() > 0).map(|response| response.key);
+        let request = message.response.as_ref().and_then(Response::witness);
         let generated = message.response.is_some_and(|response| self.respond(response, message.time, books));
         let in_period = books.emitter.period.contains(message.time);
         let arrival = Arrival { time: message.time, line: message.line, in_period, generated };
         for (number, block) in message.blocks.into_iter().enumerate() {
-            let key = message.key.and_number(number as u64);
-            match &block {
-                Block::Call(call) if call.id.len() >= calls::RANDOM_ID && call.id.starts_with("toolu_") => {
-                    self.add_block(Key::of(&call.id), None, block, arrival, books);
-                }
-                Block::Call(call) if call.id.starts_with("toolu_") => {
-                    self.add_block(block.fingerprint(), None, block, arrival, books);
-                }
-                Block::Result(outcome) if outcome.call_id.starts_with("toolu_") => {
-                    self.add_block(Key::of(&outcome.call_id).and("result"), None, block, arrival, books);
-                }
-                _ => {
-                    let alias = request.map(|request| request.and_key(block.fingerprint()));
-                    self.add_block(key, alias, block, arrival, books);
-                }
-            }
+            let (key, alias) = block.identity(message.key, number, request);
+            self.add_block(key, alias, block, arrival, books);
         }
         if self.weight > MAX_WEIGHT {
             let mut room = MAX_WEIGHT / 2;

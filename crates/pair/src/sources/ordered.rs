@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// How many results a thread may hold before it waits for their turn. This bounds memory.
-const BACKLOG: usize = 4;
+const BACKLOG: usize = 3;
 const STOPPED: usize = usize::MAX;
 
 struct Turns<C, E> {
@@ -44,7 +44,9 @@ impl<C, E> Turns<C, E> {
             }
             drop(self.passed.wait_while(lock(&self.sleeping), |()| is_early()));
             let (consume, outcome) = &mut *lock(&self.consumer);
-            let Some((_, result, is_last)) = backlog.pop_front().filter(|_| outcome.is_ok()) else { return false };
+            let Some((_, result, is_last)) = backlog.pop_front().filter(|_| outcome.is_ok()) else {
+                return false;
+            };
             *outcome = consume(result);
             if outcome.is_err() || is_last {
                 self.pass_to(if outcome.is_ok() { job + 1 } else { STOPPED });

@@ -17,7 +17,7 @@ use crate::content::Bodies;
 /// The API refuses requests over 32 MB, and a line may hold its content twice.
 pub const MAX_LINE: usize = 64 << 20;
 pub const MAX_DOCUMENT: usize = 256 << 20;
-const JOB_BYTES: u64 = 2 << 20;
+const JOB_BYTES: u64 = 4 << 20;
 /// Opening a file costs about as much as parsing this many bytes.
 const OPEN_BYTES: u64 = 16 << 10;
 const COMPRESSION_RATIO: u64 = 5;

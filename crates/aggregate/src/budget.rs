@@ -12,6 +12,8 @@ use crate::tally::{Metric, Tally};
 /// The scope that picks a row of the savings table instead of records.
 const SCENARIO: &str = "scenario";
 
+type Test = fn(&f64, &f64) -> bool;
+
 #[derive(Clone)]
 pub struct Budget {
     written: String,
@@ -19,7 +21,7 @@ pub struct Budget {
     quantity: Quantity,
     /// As a percentage of the whole.
     is_share: bool,
-    holds: fn(&f64, &f64) -> bool,
+    holds: Test,
     limit: f64,
 }
 
@@ -39,8 +41,7 @@ impl FromStr for Budget {
                 .to_owned()
         };
         let (subject, test) = written.split_at(written.rfind(['<', '>']).ok_or_else(form)?);
-        let tests: [(&str, fn(&f64, &f64) -> bool); 4] =
-            [(">=", f64::ge), ("<=", f64::le), (">", f64::gt), ("<", f64::lt)];
+        let tests: [(&str, Test); 4] = [(">=", f64::ge), ("<=", f64::le), (">", f64::gt), ("<", f64::lt)];
         let (limit, holds) = tests
             .into_iter()
             .find_map(|(sign, holds)| Some((test.strip_prefix(sign)?.trim(), holds)))

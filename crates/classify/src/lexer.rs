@@ -110,10 +110,10 @@ impl<'a> Lexer<'a> {
                 continue;
             }
             let within = stack.last().copied();
-            if within.is_none() && ends_word(byte) {
-                if byte != b'(' || !matches!(self.text.as_bytes()[start..self.at], [.., b'='] | []) {
-                    break;
-                }
+            // `list=(a b)` and `<(command)` are one word each.
+            let opens_part = byte == b'(' && matches!(self.text.as_bytes()[start..self.at], [.., b'='] | []);
+            if within.is_none() && ends_word(byte) && !opens_part {
+                break;
             }
             self.at += 1;
             let is_code = matches!(within, None | Some(Within::Commands));

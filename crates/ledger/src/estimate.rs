@@ -91,7 +91,7 @@ impl AddAssign for Estimate {
             *sum = sum.saturating_add(part);
         }
         self.chars = self.chars.saturating_add(other.chars);
-        self.opaque |= other.opaque;
+        self.opaque = self.opaque || other.opaque;
     }
 }
 

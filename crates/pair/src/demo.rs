@@ -92,7 +92,7 @@ impl Writer {
             "git diff",
             rows(20 + number * 13 % 70, |n| format!("+    let line_{n} = item.net_price();")),
         );
-        if number % 3 == 0 {
+        if number.is_multiple_of(3) {
             let image = json!([{"type": "image", "source": {"type": "base64", "data": format!("{PNG}{:A>1$}", number, 40_000)}}]);
             self.call("mcp__browser__screenshot", json!({}), image);
         }

@@ -50,11 +50,13 @@ impl<T> Parsed<T> {
     }
 }
 
+type Reader = fn(&mut Scanner, Bodies) -> Result<Parsed<Line>>;
+
 /// Reads the object at the scanner's position. Its first keys usually say whose it is.
 pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed<Line>> {
     let start = scanner.position();
     let opening = &scanner.text().as_bytes()[start..];
-    let readers: [fn(&mut Scanner, Bodies) -> Result<Parsed<Line>>; 3] = [
+    let readers: [Reader; 3] = [
         |scanner, bodies| Ok(claude::parse(scanner, bodies)?.map(Line::Claude)),
         |scanner, bodies| Ok(codex::parse(scanner, bodies)?.map(|line| Line::Codex(Box::new(line)))),
         |scanner, bodies| Ok(gemini::parse(scanner, bodies)?.map(|line| Line::Gemini(Box::new(line)))),

@@ -12,7 +12,7 @@ const MAX_HELD: usize = 500;
 pub struct Dates {
     fallback: Time,
     last: Option<(Time, Arc<str>)>,
-    held: Vec<Box<Event>>,
+    held: Vec<Event>,
 }
 
 impl Dates {
@@ -21,7 +21,7 @@ impl Dates {
     }
 
     /// Passes on the events that can now be dated, in order.
-    pub fn push(&mut self, event: Box<Event>, mut dated: impl FnMut(Box<Event>, Time)) {
+    pub fn push(&mut self, event: Event, mut dated: impl FnMut(Event, Time)) {
         let Some(time) = event.time else {
             self.held.push(event);
             if self.held.len() > MAX_HELD {
@@ -37,7 +37,7 @@ impl Dates {
         dated(event, time);
     }
 
-    pub fn release(&mut self, next: Option<(Time, &Arc<str>)>, dated: &mut impl FnMut(Box<Event>, Time)) {
+    pub fn release(&mut self, next: Option<(Time, &Arc<str>)>, dated: &mut impl FnMut(Event, Time)) {
         let (count, last) = (self.held.len(), self.last.as_ref().map(|(time, session)| (*time, session)));
         for (number, event) in self.held.drain(..).enumerate() {
             let sides = if number * 2 < count { [last, next] } else { [next, last] };

@@ -53,7 +53,7 @@ impl<'s> Thread<'s> {
 
     pub fn feed(&mut self, line: Line, books: &mut Books) {
         match line {
-            Line::Event(event) => self.dates.push(event, |event, time| self.windows.add(*event, time, books)),
+            Line::Event(event) => self.dates.push(*event, |event, time| self.windows.add(event, time, books)),
             Line::Link { uuid, parent } => {
                 if let Some(&link) = self.windows.links.get(&parent) {
                     self.windows.links.insert(uuid, link);
@@ -63,7 +63,7 @@ impl<'s> Thread<'s> {
     }
 
     pub fn close(&mut self, books: &mut Books) {
-        self.dates.release(None, &mut |event, time| self.windows.add(*event, time, books));
+        self.dates.release(None, &mut |event, time| self.windows.add(event, time, books));
         self.windows.open.drain(..).for_each(|open| open.context.close(books));
     }
 }

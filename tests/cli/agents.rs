@@ -1,0 +1,185 @@
+//! Codex CLI, Gemini CLI, stream-json, Cowork, and compressed input.
+
+use std::io::Write;
+
+use crate::support::*;
+
+fn meta(id: &str, parent: Option<&str>) -> Value {
+    json!({"type": "session_meta", "payload": {"id": id, "forked_from_id": parent, "cwd": "/work/shop"}})
+}
+
+/// One turn of a rollout: a prompt, a call, its usage twice over, and its output.
+fn turn(number: u64, name: &str) -> Vec<Value> {
+    let item = |payload| json!({"type": "response_item", "payload": payload});
+    let usage = |times| json!({"input_tokens": 1000 * times, "cached_input_tokens": 400 * times, "output_tokens": 50 * times});
+    let count = json!({"type": "event_msg", "payload": {"type": "token_count", "info": {"total_token_usage": usage(number), "last_token_usage": usage(1)}}});
+    vec![
+        json!({"type": "turn_context", "payload": {"turn_id": name, "model": "gpt-5.5"}}),
+        item(
+            json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": "go on"}]}),
+        ),
+        json!({"type": "event_msg", "payload": {"type": "user_message", "message": "go on"}}),
+        item(
+            json!({"type": "function_call", "name": "exec_command", "call_id": name, "arguments": "{\"cmd\": \"cat big\"}"}),
+        ),
+        json!({"type": "token_usage_record", "payload": {"response_id": name, "usage": usage(1)}}),
+        count.clone(),
+        item(json!({"type": "function_call_output", "call_id": name, "output": "x\n".repeat(400)})),
+        json!({"type": "event_msg", "payload": {"type": "token_count", "info": null}}),
+        count,
+    ]
+}
+
+fn save_rollout(home: &Home, name: &str, day: &str, mut lines: Vec<Value>) {
+    lines.iter_mut().for_each(|line| line["timestamp"] = json!(format!("{day}T12:00:00Z")));
+    home.write(&format!(".codex/sessions/rollout-{name}.jsonl"), ndjson(&lines));
+    home.out(&format!("touch -t {}1200 .codex/sessions/rollout-{name}.jsonl", day.replace('-', "")));
+}
+
+fn codex_family(home: &Home) {
+    let history = [vec![meta("parent", None)], turn(1, "first"), turn(2, "second")].concat();
+    save_rollout(home, "parent", "2026-01-01", history.clone());
+    for (name, day) in [("elder", "2026-02-01"), ("younger", "2026-03-01")] {
+        let mut own = turn(3, name);
+        own.retain(|line| line["type"] != "token_usage_record" || name == "elder");
+        let own = serde_json::from_str::<Vec<Value>>(
+            &json!(own).to_string().replace(":50", if name == "elder" { ":51" } else { ":50" }),
+        );
+        save_rollout(
+            home,
+            name,
+            day,
+            [vec![meta(name, Some("parent"))], history.clone(), own.unwrap()].concat(),
+        );
+    }
+}
+
+#[test]
+fn codex_history_counts_once_with_or_without_its_original() {
+    let home = Home::new();
+    codex_family(&home);
+    for _ in 0..2 {
+        let records = home.json("pair --agent codex | classify | intercept");
+        let calls = having(&records, "kind", "call");
+        assert_eq!(
+            (calls.len(), having(&records, "kind", "prompt").len(), sum(&records, "billed_tokens")),
+            (4, 4, 4201.0)
+        );
+        assert!(
+            calls
+                .iter()
+                .all(|call| call["reason"] == "other-agent" && call["savings"]["cap-output"].is_object())
+        );
+        near(sum(&records, "usd"), 4.0 * (600.0 * 5e-6 + 400.0 * 0.5e-6) + 201.0 * 30e-6, 1e-9);
+        assert_eq!(sum(&home.json("pair --agent codex --since 2026-02-20"), "billed_tokens"), 1050.0);
+        home.out("rm -f .codex/sessions/rollout-parent.jsonl");
+    }
+}
+
+fn gemini_chat() -> (Value, Vec<Value>) {
+    let header = json!({"sessionId": "chat", "projectHash": "abc"});
+    let call = json!({"id": "c", "name": "read_file", "args": {"file_path": "/a"}, "resultDisplay": "unsent",
+        "result": [{"functionResponse": {"response": {"output": "one\ntwo"}}}]});
+    let tokens = json!({"input": 1000, "cached": 400, "output": 30, "thoughts": 60, "tool": 10});
+    let message =
+        |id, kind| json!({"id": id, "type": kind, "timestamp": "2026-09-01T10:00:00Z", "content": "text"});
+    let mut answer = message("2", "gemini");
+    (answer["model"], answer["tokens"], answer["toolCalls"]) =
+        (json!("gemini-2.5-flash"), tokens, json!([call]));
+    (header, vec![message("1", "user"), answer, message("3", "info")])
+}
+
+fn save_gemini(home: &Home) {
+    let (mut document, messages) = gemini_chat();
+    let draft = json!({"id": "2", "type": "gemini", "timestamp": "2026-09-01T10:00:00Z", "content": "draft"});
+    let log = [
+        document.clone(),
+        messages[0].clone(),
+        draft,
+        json!({"$set": {"lastUpdated": "x"}}),
+        messages[1].clone(),
+        json!({"$rewindTo": "2"}),
+    ];
+    document["messages"] = json!(messages);
+    home.write(".gemini/tmp/p/chats/session-1.json", format!("{document:#}"));
+    home.write(".gemini/tmp/p/chats/session-1.jsonl", ndjson(&log));
+}
+
+#[test]
+fn a_gemini_chat_is_the_same_in_either_form_or_both() {
+    let home = Home::new();
+    save_gemini(&home);
+    ["json", "jsonl"].into_iter().for_each(|form| {
+        home.same("pair --agent gemini", &format!("pair - < .gemini/tmp/p/chats/session-1.{form}"))
+    });
+    let records = home.json("pair --agent gemini");
+    assert_eq!(
+        (&the(&records, "kind", "call")["result"], sum(&records, "billed_tokens")),
+        (&json!("one\ntwo"), 1100.0)
+    );
+    near(sum(&records, "usd"), 610.0 * 0.3e-6 + 400.0 * 0.03e-6 + 90.0 * 2.5e-6, 1e-10);
+}
+
+#[test]
+fn all_agents_together_equal_each_alone() {
+    let home = Home::with(&[&ordinary("s")]);
+    codex_family(&home);
+    save_gemini(&home);
+    let each = "for agent in claude codex gemini; do weighbridge --agent $agent --by agent -f json; done";
+    home.same(each, "pair --agent all | classify | intercept | aggregate --by agent --sort agent -f json");
+    home.same("weighbridge", "weighbridge --agent claude");
+}
+
+#[test]
+fn stream_json_is_billed_at_its_closing_totals() {
+    let message = |id, content| json!({"id": id, "model": "claude-opus-4-6", "content": content, "usage": {"input_tokens": 100, "output_tokens": 1}});
+    let closing = |uuid, input, turn| json!({"type": "result", "uuid": uuid, "usage": {"input_tokens": turn}, "modelUsage": {"claude-opus-4-6[1m]": {"inputTokens": input, "outputTokens": 70}}});
+    let mut lines = vec![
+        json!({"type": "system", "subtype": "init", "cwd": "/work/shop"}),
+        json!({"type": "assistant", "message": message("m1", json!([tool_use("toolu_1", "Agent", json!({}))]))}),
+        json!({"type": "assistant", "parent_tool_use_id": "toolu_1", "message": message("m2", json!("inner"))}),
+        json!({"type": "user", "timestamp": "2026-05-05T05:00:00Z", "message": {"content": [tool_result("toolu_1", "done")]}}),
+        closing("r1", 500, 100),
+        json!({"type": "assistant", "message": message("m3", json!("second turn"))}),
+        closing("r2", 650, 100),
+    ];
+    lines.iter_mut().for_each(|line| line["session_id"] = json!("run"));
+    let home = Home::new();
+    home.write("logs/run.log", ndjson(&lines));
+    for script in ["pair - < logs/run.log", "pair logs logs/run.log"] {
+        let records = home.json(script);
+        assert_eq!(
+            (sum(&records, "billed_tokens"), &the(&records, "text", "inner")["subagent"]),
+            (720.0, &json!("toolu_1"))
+        );
+        assert!(
+            records.iter().all(|record| record["day"] == "2026-05-05" && record["project"] == "/work/shop")
+        );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn cowork_is_read_without_its_audit_log() {
+    let (home, folder) = (Home::new(), ".config/Claude/local-agent-mode-sessions/a/b");
+    home.write(&format!("{folder}/.claude/projects/p/s.jsonl"), ordinary("s").text());
+    home.write(&format!("{folder}/audit.jsonl"), ordinary("audit").text());
+    assert_eq!(sum(&home.json("pair"), "billed_tokens"), ordinary("s").billed as f64);
+}
+
+#[test]
+fn any_input_may_be_compressed_in_several_pieces() {
+    let home = Home::with(&[&ordinary("s")]);
+    let gzip = |bytes: &[u8]| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        encoder.write_all(bytes).map(|()| encoder.finish().unwrap()).unwrap()
+    };
+    for compress in [gzip, |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap()] {
+        for (name, text) in [("transcript", ordinary("s").text()), ("records", home.out("pair"))] {
+            home.write(name, text.as_bytes().chunks(5000).flat_map(compress).collect::<Vec<_>>());
+        }
+        home.same("pair", "pair transcript");
+        home.same("pair", "pair - < transcript");
+        home.same("weighbridge", "classify < records | intercept | aggregate");
+    }
+}

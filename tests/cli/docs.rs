@@ -1,0 +1,80 @@
+//! The docs' examples work.
+
+use crate::support::*;
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(format!("{ROOT}/{name}")).unwrap()
+}
+
+fn blocks(text: &str, language: &str) -> Vec<String> {
+    text.split(&format!("```{language}\n"))
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap().into())
+        .collect()
+}
+
+fn home() -> Home {
+    let mut session =
+        Session::at("recent", jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * 10));
+    for _ in 0..2 {
+        session.read("/work/shop/big.rs", 900).bash("cargo test", &"ok\n".repeat(300)).call(
+            "mcp__jira__get",
+            json!({}),
+            "x",
+        );
+        session.reply().wait(24 * 8).prompt();
+    }
+    Home::with(&[&session])
+}
+
+/// Blocks marked `sh` run here. Those marked `text` need other machines or tools.
+#[test]
+fn every_local_recipe_of_the_cookbook_runs() {
+    if !(has("jq") && has("duckdb")) {
+        return;
+    }
+    let (home, recipes) = (home(), blocks(&page("docs/cookbook.md"), "sh"));
+    assert!(recipes.len() >= 10);
+    home.out("ln -s $ROOT/scripts scripts");
+    recipes.iter().for_each(|recipe| assert!(!home.out(recipe).is_empty(), "{recipe}"));
+}
+
+#[test]
+fn the_duckdb_recipe_gives_aggregates_totals() {
+    if has("duckdb") {
+        let recipe = blocks(&page("docs/cookbook.md"), "sh")
+            .into_iter()
+            .find(|recipe| recipe.contains("duckdb"))
+            .unwrap();
+        let (home, fields) = (home(), ["calls", "billed_tokens", "usd"]);
+        let theirs: Vec<Value> =
+            serde_json::from_str(&home.out(&recipe.replace("duckdb ", "duckdb -json "))).unwrap();
+        for ours in home.json("weighbridge --by tool -f json") {
+            let row = the(&theirs, "tool", ours["tool"].clone());
+            fields.iter().for_each(|field| near(row[field].clone(), ours[field].as_f64().unwrap(), 1e-6));
+        }
+    }
+}
+
+#[test]
+fn the_readme_shows_the_demos_answer() {
+    let (demo, shown) = (Home::new().out("weighbridge --demo"), &blocks(&page("README.md"), "text")[0]);
+    shown.lines().filter(|line| *line != "...").for_each(|line| assert!(demo.contains(line), "{line}"));
+}
+
+#[test]
+fn the_example_files_are_accepted() {
+    let home = home();
+    for (name, option) in [("savings", "--rules"), ("classify", "--families"), ("ledger", "--prices")] {
+        home.write("example.toml", &blocks(&page(&format!("docs/{name}.md")), "toml")[0]);
+        assert_eq!(home.run(&format!("weighbridge {option} example.toml")).err, "");
+    }
+}
+
+#[test]
+fn every_field_of_a_record_is_documented() {
+    let (docs, records) = (page("docs/record.md"), Home::new().json("pair --demo | classify | intercept"));
+    for field in records.iter().flat_map(|record| record.as_object().unwrap().keys()) {
+        assert!(docs.contains(&format!("`{field}`")), "{field}");
+    }
+}

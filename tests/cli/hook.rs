@@ -1,0 +1,87 @@
+//! The live hook.
+
+use crate::support::*;
+
+pub fn files() -> Home {
+    let home = Home::new();
+    for (name, lines) in [
+        ("big.txt", 351),
+        ("edge.txt", 350),
+        ("small.txt", 10),
+        ("src/big.rs", 900),
+        ("my big.txt", 500),
+        ("big.zz.PNG", 900),
+    ] {
+        home.write(&format!("work/{name}"), "x\n".repeat(lines));
+    }
+    home.write("work/unterminated.txt", "x\n".repeat(350) + "x");
+    home
+}
+
+/// The reason for the denial, if the call is denied.
+pub fn denial(home: &Home, environment: &str, tool: &str, input: &Value) -> Option<String> {
+    home.write(
+        "event",
+        json!({"tool_name": tool, "tool_input": input, "cwd": home.path("work")}).to_string(),
+    );
+    let answer = home.json(&format!("{environment} intercept --hook < event")).pop()?;
+    let decision = &answer["hookSpecificOutput"];
+    assert_eq!([&decision["hookEventName"], &decision["permissionDecision"]], ["PreToolUse", "deny"]);
+    decision["permissionDecisionReason"].as_str().map(Into::into)
+}
+
+#[test]
+fn it_denies_whole_reads_of_long_files_and_prints_nothing_otherwise() {
+    let home = files();
+    for (path, denied) in [
+        ("big.txt", true),
+        ("edge.txt", false),
+        ("unterminated.txt", false),
+        ("gone", false),
+        ("big.zz.PNG", false),
+    ] {
+        assert_eq!(denial(&home, "", "Read", &json!({"file_path": path})).is_some(), denied, "{path}");
+    }
+    for (command, denied) in
+        [("tail -3 src/*.rs", true), ("tail -n 3 src/big.rs", false), ("cat src/big.rs | wc", false)]
+    {
+        assert_eq!(denial(&home, "", "Bash", &json!({"command": command})).is_some(), denied, "{command}");
+    }
+    assert_eq!(denial(&home, "", "Read", &json!({"file_path": "big.txt", "limit": 9})), None);
+}
+
+#[test]
+fn its_denial_says_what_to_do_instead() {
+    let (home, input) = (files(), json!({"file_path": "my big.txt"}));
+    let plain = denial(&home, "", "Read", &input).unwrap();
+    assert!(
+        plain.starts_with("File is 500 lines (threshold: 350)")
+            && plain.contains("offset")
+            && !plain.contains("bulk-read")
+    );
+    assert!(denial(&home, "WEIGHBRIDGE_WORKER=llm", "Read", &input).unwrap().ends_with("/my big.txt'"));
+    home.write("work/long", "x\n".repeat(2_000_000));
+    assert!(denial(&home, "", "Read", &json!({"file_path": "long"})).unwrap().starts_with("File is over "));
+}
+
+#[test]
+fn it_never_waits_on_a_pipe_or_a_device() {
+    let home = files();
+    home.out("mkfifo work/pipe");
+    for path in ["pipe", "/dev/zero", "src"] {
+        assert_eq!(denial(&home, "", "Read", &json!({"file_path": path})), None);
+    }
+}
+
+#[test]
+fn it_fails_open() {
+    for script in [
+        "intercept --hook",
+        "echo '{\"tool' | intercept --hook",
+        "intercept --hook --min-lines x",
+        "weighbridge intercept --oops --hook",
+    ] {
+        let ran = Home::new().run(script);
+        assert_eq!((ran.status, ran.out.as_str(), ran.err.is_empty()), (0, "", false), "{script}");
+    }
+}

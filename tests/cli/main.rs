@@ -1,0 +1,19 @@
+//! The executables, driven through real pipes. One file for each behaviour that users rely on.
+#![cfg(unix)]
+
+mod agents;
+mod article;
+mod classify;
+mod damage;
+mod docs;
+mod hook;
+mod ledger;
+mod pairing;
+mod pipe;
+mod properties;
+mod real_data;
+mod reports;
+mod rows;
+mod savings;
+mod scripts;
+mod support;

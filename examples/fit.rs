@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use weighbridge_json::{Counts, Str};
 use weighbridge_ledger::{FEATURES, PriceArgs, Prices, Tokenizer, features};
-use weighbridge_pair::{Bodies, Options};
+use weighbridge_pair::{Job, Options};
 use weighbridge_record::Record;
 use weighbridge_record::run::{Result, Status};
 
@@ -102,7 +102,7 @@ fn run(args: Args) -> Result<Status> {
     let (prices, mut samples) = (Prices::load(&PriceArgs::default())?, Vec::new());
     for (project, folder) in args.projects.into_iter().enumerate() {
         let options = Options { paths: vec![folder], quiet: true, ..Options::default() };
-        weighbridge_pair::each_record(&options, &prices, Bodies::Keep, false, &mut |record| {
+        weighbridge_pair::each_record(&options, &prices, Job::default(), &mut |record| {
             samples.extend(Sample::of(record, project));
             Ok(())
         })?;

@@ -31,7 +31,7 @@ case $format in
 esac
 
 work=$(mktemp -d "${TMPDIR:-/tmp}/weighbridge.XXXXXX")
-trap 'status=$?; [ $status -eq 0 ] || cat "$work/said" >&2; rm -rf "$work"; exit $status' EXIT
+trap '[ $? -eq 0 ] || cat "$work/said" >&2; rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
 : >"$work/said"
 mkdir -p "$folder"

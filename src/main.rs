@@ -8,7 +8,7 @@ use weighbridge_aggregate::{Aggregator, Ids};
 use weighbridge_classify::Classifier;
 use weighbridge_intercept::Interceptor;
 use weighbridge_ledger::{PriceArgs, Prices};
-use weighbridge_pair::Bodies;
+use weighbridge_pair::{Bodies, Job};
 use weighbridge_record::OutputArgs;
 use weighbridge_record::run::{Result, Status};
 
@@ -87,7 +87,8 @@ fn report(args: &Args) -> Result<Status> {
     let mut aggregator = Aggregator::new(&args.aggregate, &args.output, Ids::Unique)?;
     let bodies =
         if interceptor.needs_text() || aggregator.needs_text() { Bodies::Keep } else { Bodies::Drop };
-    let status = weighbridge_pair::each_record(&args.pair, &prices, bodies, true, &mut |record| {
+    let job = Job { bodies, show_progress: true, output: args.output.output.as_deref() };
+    let status = weighbridge_pair::each_record(&args.pair, &prices, job, &mut |record| {
         classifier.classify(record);
         interceptor.intercept(record);
         aggregator.add(record)

@@ -133,7 +133,7 @@ fn all_agents_together_equal_each_alone() {
 #[test]
 fn stream_json_is_billed_at_its_closing_totals() {
     let message = |id, content| json!({"id": id, "model": "claude-opus-4-6", "content": content, "usage": {"input_tokens": 100, "output_tokens": 1}});
-    let closing = |uuid, input, turn| json!({"type": "result", "uuid": uuid, "usage": {"input_tokens": turn}, "modelUsage": {"claude-opus-4-6[1m]": {"inputTokens": input, "outputTokens": 70}}});
+    let closing = |uuid, input, turn| json!({"type": "result", "uuid": uuid, "usage": {"input_tokens": turn}, "modelUsage": {"claude-opus-4-6[1m]": {"inputTokens": input, "outputTokens": input / 10}}});
     let mut lines = vec![
         json!({"type": "system", "subtype": "init", "cwd": "/work/shop"}),
         json!({"type": "assistant", "message": message("m1", json!([tool_use("toolu_1", "Agent", json!({}))]))}),
@@ -150,7 +150,7 @@ fn stream_json_is_billed_at_its_closing_totals() {
         let records = home.json(script);
         assert_eq!(
             (sum(&records, "billed_tokens"), &the(&records, "text", "inner")["subagent"]),
-            (720.0, &json!("toolu_1"))
+            (715.0, &json!("toolu_1"))
         );
         assert!(
             records.iter().all(|record| record["day"] == "2026-05-05" && record["project"] == "/work/shop")
@@ -182,4 +182,32 @@ fn any_input_may_be_compressed_in_several_pieces() {
         home.same("pair", "pair - < transcript");
         home.same("weighbridge", "classify < records | intercept | aggregate");
     }
+}
+
+#[test]
+fn a_gemini_document_that_is_cut_keeps_its_whole_messages() {
+    let home = Home::new();
+    save_gemini(&home);
+    let (mut chat, messages) = gemini_chat();
+    chat["turns"] = json!(messages);
+    let text = format!("{chat:#}").replace("turns", "messages");
+    home.write("cut.json", &text[..text.len() - 30]);
+    assert_eq!(home.fails("pair cut.json", 0, "cut.json, line 1").out, home.out("pair --agent gemini"));
+}
+
+#[test]
+fn shunt_is_said_not_to_apply_to_other_agents() {
+    let home = Home::new();
+    codex_family(&home);
+    assert!(
+        home.prose("weighbridge --agent codex")
+            .starts_with("shunt would save you nothing, because it hooks only Claude Code")
+    );
+}
+
+#[test]
+fn an_archive_does_not_gain_a_codex_replay_when_its_parent_is_deleted() {
+    let (home, totals) = (Home::new(), "$ROOT/scripts/archive.sh a --agent codex; gzip -dc a/*.gz | sort");
+    codex_family(&home);
+    home.same(totals, &format!("rm .codex/sessions/rollout-parent.jsonl; {totals}"));
 }

@@ -231,3 +231,12 @@ fn input_of_the_wrong_sort_names_the_fix() {
         home.fails(&format!("{other}; pair file"), 1, "file: not a transcript of any known format");
     }
 }
+
+#[test]
+fn a_file_with_usage_in_an_unknown_format_is_not_passed_over_in_silence() {
+    let home = Home::with(&[&ordinary("s")]);
+    home.write(".claude/projects/p/notes.jsonl", "{\"display\":\"hello\"}\n");
+    home.fails("pair", 0, "");
+    home.write(".claude/projects/p/new.jsonl", "{\"event\":{\"input_tokens\":5}}\n");
+    home.fails("pair", 1, "new.jsonl: not a transcript of any known format");
+}

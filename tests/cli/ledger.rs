@@ -200,3 +200,14 @@ fn a_format_that_drifts_is_reported() {
     });
     assert!(Home::with(&[&session]).prose("weighbridge").contains("Little content was recognised"));
 }
+
+#[test]
+fn usage_that_is_not_found_is_reported_and_gives_no_verdict_in_dollars() {
+    let home = Home::new();
+    home.write("t.jsonl", ordinary("s").text().replace("_input_tokens", "_in"));
+    let report = home.prose("weighbridge t.jsonl");
+    assert!(
+        report.contains("No usage was found for 100.00% of the calls") && !report.contains("worth"),
+        "{report}"
+    );
+}

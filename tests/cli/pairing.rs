@@ -232,3 +232,22 @@ fn edits_and_repeats_are_seen_only_within_the_window() {
     assert_eq!(flags("edited_later"), [true, false, true, false, false, false, false]);
     assert_eq!(flags("repeat"), [false, false, false, true, false, false, false]);
 }
+
+#[test]
+fn a_stream_of_a_session_and_its_fork_equals_their_files() {
+    let parent = ordinary("parent");
+    let mut fork = parent.fork("the-fork");
+    fork.lines.iter_mut().for_each(|line| line["sessionId"] = json!("the-fork"));
+    let home = Home::with(&[&parent, fork.prompt().reply()]);
+    home.same("weighbridge", "cat .claude/projects/p/* | weighbridge -");
+}
+
+#[test]
+fn a_last_line_with_only_the_output_count_completes_its_response() {
+    let mut session = Session::new("s");
+    let mut last = session.reply().last().clone();
+    (last["uuid"], last["message"]["content"], last["message"]["usage"]) =
+        (json!("last"), json!([]), json!({"output_tokens": 700}));
+    session.lines.push(last);
+    assert_eq!(sum(&records(&[&session]), "billed_tokens"), (BASELINE + PROMPT + 700) as f64);
+}

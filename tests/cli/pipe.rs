@@ -158,6 +158,7 @@ fn aggregate_makes_the_tables_that_the_fields_allow() {
 
 #[test]
 fn transcripts_are_only_read() {
+    home().fails("pair -o .claude/projects/p/a.jsonl", 2, "one of the files being read");
     let (home, listing) = (home(), "find . -type f | sort | xargs cksum");
     home.same(listing, &format!("weighbridge > /dev/null; {listing}"));
 }

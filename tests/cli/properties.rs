@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use weighbridge_ledger::{PriceArgs, Prices};
-use weighbridge_pair::{Bodies, Options};
+use weighbridge_pair::{Job, Options};
 
 use crate::support::*;
 
@@ -34,6 +34,9 @@ fn sessions(steps: &[(u8, u64)]) -> Vec<Session> {
             }
             10 => session.reply().last()["message"]["stop_reason"] = Value::Null,
             11 => session.parent = json!(format!("{}-{}", session.id, size as usize % session.lines.len())),
+            // A call or a result on its own, in any order and any file, but once for each id.
+            12 if session.text().contains(&format!("\"id\":\"toolu_{}\"", size % 3)) => {}
+            13 if session.text().contains(&format!("_id\":\"toolu_{}\"", size % 3)) => {}
             12 => {
                 _ = session.respond(
                     json!([tool_use(
@@ -86,7 +89,7 @@ fn totals(
         ..Options::default()
     };
     let mut totals = [0; 4];
-    weighbridge_pair::each_record(&options, prices, Bodies::Drop, false, &mut |record| {
+    weighbridge_pair::each_record(&options, prices, Job::default(), &mut |record| {
         let (id, usd) = (record.id.as_deref().unwrap().to_owned(), record.usd.unwrap_or_default());
         let result_usd = record.result_usd.unwrap_or_default();
         assert!(!ids.contains(&id) && 0 <= result_usd.0 && result_usd <= usd, "{record:?}");

@@ -24,6 +24,14 @@ fn a_planted_secret_is_in_no_format() {
         "sed -e s/a/b/ -e s/SECRET/b/",
         "cat <<< SECRET",
         "mysql -pSECRET",
+        "sed -i \"\" s/a/SECRET/ f",
+        "sed -i .bak s/a/SECRET/ f",
+        "sed -ne 1p -e /SECRET/p f",
+        "less -p SECRET f",
+        "npx --otp SECRET pkg",
+        "sudo --user SECRET ls",
+        "case $x in a) :;; b|SECRET) :;; SECRET) ls;; esac",
+        "cat > f <<EOF\n EOF\nSECRET\nEOF",
     ] {
         session.bash(command, "SECRET");
     }

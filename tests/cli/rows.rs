@@ -116,5 +116,27 @@ fn budgets_may_be_on_a_total_a_share_or_a_scenario() {
     ] {
         assert_eq!(home.run(&format!("weighbridge --fail-if '{budget}'")).status, status, "{budget}");
     }
+    home.fails("weighbridge --fail-if 'tool=read:usd>1'", 1, "the records spell it `Read`");
     home.fails("weighbridge --fail-if 'money>1'", 2, "`money` is not a sum");
+}
+
+#[test]
+fn a_saved_other_row_is_no_tool_and_no_family() {
+    let home = Home::with(&[ordinary("s").bash("frobnicate", &words(9000)).reply()]);
+    let rows =
+        home.json("weighbridge --by family --sort chars --limit 1 -f json | aggregate --by family -f json");
+    assert_eq!(rows.iter().map(|row| &row["calls"]).collect::<Vec<_>>(), [1, 5]);
+    assert!(
+        !home
+            .out("weighbridge --by kind,tool --limit 0 -f json | aggregate --table tools")
+            .contains("tool inputs")
+    );
+}
+
+#[test]
+fn overlapping_periods_are_pointed_out() {
+    let home = home();
+    home.out("pair > all; pair --until 2026-09-02 > before; pair --since 2026-09-02 > after");
+    assert!(home.prose("aggregate all after").contains("overlapping periods"));
+    assert!(!home.prose("aggregate before after after").contains("overlapping"));
 }

@@ -70,6 +70,8 @@ fn a_command_is_judged_with_the_hooks_quirks_and_only_by_what_is_shown() {
     ] {
         assert_eq!(verdicts(Session::new("s").bash(command, &printed(lines))), [verdict], "{command}");
     }
+    let reminded = printed(349) + "\n\n<system-reminder>\nNote\n</system-reminder>";
+    assert_eq!(verdicts(Session::new("s").bash("cat edge", &reminded)), ["pass"]);
     let cut = printed(100) + "\n\n... [900 lines truncated] ...";
     assert_eq!(verdicts(Session::new("s").bash("cat big", &cut)), ["block"]);
 }

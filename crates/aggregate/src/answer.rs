@@ -4,6 +4,7 @@ use weighbridge_record::{Saving, Usd, scenario};
 
 use crate::table::{dollars, percent, share};
 use crate::tables::savings::best_threshold;
+use crate::tables::tools::share_of_results;
 use crate::tally::{Count, Tally};
 
 /// The net share of the bill from which a plugin, a worker model and the waiting are worth having.
@@ -16,21 +17,18 @@ pub fn answer(tally: &Tally) -> String {
     }
     let of_chars = |chars: u64| percent(share(chars as f64, total[Count::Chars] as f64).unwrap_or(0.0));
     let of_bill = |usd: Usd| percent(share(usd.dollars(), total.usd.dollars()).unwrap_or(0.0));
-    let has_bill = total.usd > Usd::ZERO;
+    let has_bill = total.usd > Usd::ZERO && crate::notes::drift(tally).is_none();
     if tally.intercepted.is_missing() {
-        let bill = if has_bill {
-            format!("{} of your {} bill and ", of_bill(total.result_usd), dollars(total.usd))
-        } else {
-            String::new()
-        };
         let stages = if tally.classified.is_missing() { "classify and intercept" } else { "intercept" };
         return format!(
-            "Tool results are {bill}{} of your context's characters; add {stages} to the pipe to see what shunt would save.",
-            of_chars(total[Count::ResultChars])
+            "{}; add {stages} to the pipe to see what shunt would save.",
+            share_of_results(tally)
         );
     }
     let shunt = total.saving(scenario::SHUNT);
-    let verdict = if has_bill {
+    let verdict = if tally.hookable.is_missing() {
+        "shunt would save you nothing, because it hooks only Claude Code".into()
+    } else if has_bill {
         on_the_bill(tally, &shunt, &of_bill)
     } else {
         let (reach, saved) = (of_chars(shunt.chars), of_chars(shunt.saved_chars));
@@ -39,8 +37,11 @@ pub fn answer(tally: &Tally) -> String {
         )
     };
     let habits = scenario::HABITS.map(|name| (name, total.saving(name)));
-    let habit = match habits.into_iter().max_by_key(|(_, saving)| (saving.net_usd, saving.saved_chars)) {
-        Some((name, saving)) if saving.net_usd > Usd::ZERO => {
+    let habit = match habits
+        .into_iter()
+        .max_by_key(|(_, saving)| (has_bill.then_some(saving.net_usd), saving.saved_chars))
+    {
+        Some((name, saving)) if has_bill && saving.net_usd > Usd::ZERO => {
             format!("{name}, at {} ({})", dollars(saving.net_usd), of_bill(saving.net_usd))
         }
         Some((name, saving)) if saving.saved_chars > 0 => {

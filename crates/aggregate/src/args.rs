@@ -11,7 +11,7 @@ use crate::tally::Metric;
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate
   pair | classify | aggregate --by family,program --limit 20
-  pair --since 7d | classify | intercept | aggregate --by kind,tool --format json --label laptop > laptop.ndjson
+  pair | classify | intercept | aggregate --by kind,tool -f json --label laptop > laptop.ndjson
   cat laptop.ndjson desktop.ndjson | aggregate --by tool
   pair --since 7d | aggregate --fail-if 'usd>200' --fail-if 'tool=Read:usd_pct>30'";
 

@@ -3,10 +3,11 @@
 use std::str::FromStr;
 
 use weighbridge_record::Stage;
-use weighbridge_record::run::{Result, Stop};
+use weighbridge_record::run::{Result, Stop, warn};
 
 use crate::groups;
 use crate::table::share;
+use crate::tables::savings;
 use crate::tally::{Metric, Tally};
 
 /// The scope that picks a row of the savings table instead of records.
@@ -93,10 +94,20 @@ impl Budget {
                 tally.lacks(field).map_or(Ok(()), Err)?;
                 let groups = groups::by(&[field], tally, None);
                 let group = groups.iter().find(|group| group.text(0).as_deref() == Some(value));
+                let spelling = groups
+                    .iter()
+                    .filter_map(|group| group.text(0))
+                    .find(|text| text.eq_ignore_ascii_case(value));
+                if let Some(spelling) = spelling.filter(|_| group.is_none()) {
+                    return Err(format!("the records spell it `{spelling}`"));
+                }
                 (group.map_or(0.0, |group| group.sums.get(metric)), tally.total.get(metric))
             }
             (quantity, _) => {
                 tally.lacks_stage(Stage::Intercept, "a scenario").map_or(Ok(()), Err)?;
+                if !tally.is_empty() && savings::rows(tally).iter().all(|row| row.name != value) {
+                    warn(&format!("--fail-if {}: the savings table has no such scenario", self.written));
+                }
                 let saving = tally.total.saving(value);
                 let usd = if matches!(quantity, Quantity::Net) { saving.net_usd } else { saving.saved_usd };
                 (usd.dollars(), tally.total.usd.dollars())

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use weighbridge_record::{Usd, Value};
 
 use crate::Options;
-use crate::tally::{Count, Dimension, Example, Metric, OTHER, Sums, Tally};
+use crate::tally::{Count, Dimension, Example, Metric, REST, Sums, Tally};
 
 #[derive(Clone, Default)]
 pub struct Group<'t> {
@@ -17,15 +17,22 @@ pub struct Group<'t> {
     /// The same group in the period compared with.
     pub before: Option<Cow<'t, Sums>>,
     pub example: Option<&'t Example>,
-    /// It stands for all that a limit cut.
-    pub is_rest: bool,
     /// It can have no counterpart in another period.
     pub is_unique: bool,
 }
 
 impl<'t> Group<'t> {
-    pub fn json(&self) -> impl Iterator<Item = &str> {
+    fn parts(&self) -> impl Iterator<Item = &str> {
         self.key.split_terminator('\n')
+    }
+
+    pub fn json(&self) -> impl Iterator<Item = &str> {
+        self.parts().map(|json| if json == REST { "\"other\"" } else { json })
+    }
+
+    /// Whether it stands for all that a limit cut, here or when its rows were saved.
+    pub fn is_rest(&self) -> bool {
+        self.parts().any(|json| json == REST)
     }
 
     pub fn value(&self, at: usize) -> Option<Value<'_>> {
@@ -101,7 +108,7 @@ pub fn by<'t>(fields: &[&str], now: &'t Tally, before: Option<&'t Tally>) -> Vec
         ..Group::default()
     });
     let key = |cell: &Group| {
-        Some(positions.iter().flat_map(|&at| [cell.json().nth(at).unwrap_or("null"), "\n"]).collect())
+        Some(positions.iter().flat_map(|&at| [cell.parts().nth(at).unwrap_or("null"), "\n"]).collect())
     };
     regroup(cells(now).chain(earlier), key)
 }
@@ -147,11 +154,14 @@ pub fn arrange(groups: &mut Vec<Group>, fields: &[&str], options: &Options, limi
     cut(groups, fields.len(), limit.unwrap_or(usize::MAX));
 }
 
-/// Keeps `limit` groups, and adds up the rest as one.
+/// Keeps `limit` groups, and adds up the rest as one, together with any that an earlier limit made.
 pub fn cut(groups: &mut Vec<Group>, fields: usize, limit: usize) {
-    if groups.len() > limit {
-        let mut rest = Group { key: key_of(OTHER).repeat(fields).into(), is_rest: true, ..Group::default() };
-        groups.drain(limit..).for_each(|group| rest.absorb(&group));
+    let key = format!("{REST}\n").repeat(fields);
+    let mut cut: Vec<Group> = groups.extract_if(.., |group| group.key == key).collect();
+    cut.extend(groups.drain(limit.min(groups.len())..));
+    if !cut.is_empty() {
+        let mut rest = Group { key: key.into(), ..Group::default() };
+        cut.iter().for_each(|group| rest.absorb(group));
         groups.push(Group { example: None, ..rest });
     }
 }

@@ -7,6 +7,7 @@ mod args;
 mod budget;
 mod groups;
 pub mod merge;
+mod notes;
 mod render;
 mod report;
 mod table;

@@ -2,7 +2,7 @@
 //! file gains what is new and never loses what it had.
 //!
 //! The unit is the transcript. If the fresh run has all that was saved of one, it replaces it, since costs
-//! grow as a session goes on. If not, the saved records stay and only unknown ids are added.
+//! grow as a session goes on. If not, the saved records stay and only later ones are added.
 
 use std::fs::File;
 use std::io::Write;
@@ -12,7 +12,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
 use weighbridge_record::run::{Result, Status, Stop};
-use weighbridge_record::{Kind, Output, OutputArgs, Record, read_records};
+use weighbridge_record::{Kind, Output, OutputArgs, Record, STRAY_RESULT, read_records};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::tally::transcript_of;
@@ -45,6 +45,8 @@ enum Sort {
 struct Index {
     ids: HashMap<Id, (Transcript, Sort)>,
     billed: HashMap<Transcript, u64>,
+    /// The time of each transcript's last record.
+    last: HashMap<Transcript, String>,
 }
 
 fn read(
@@ -66,10 +68,15 @@ fn index(path: &Path) -> Result<Index> {
         let (id, transcript) = identify(record, source.line);
         let sort = match (record.kind.as_deref(), record.source.as_deref()) {
             (Some(kind), _) if kind == Kind::Earlier.name() => Sort::Earlier,
-            (_, Some("tool_result")) => Sort::Stray,
+            (_, Some(STRAY_RESULT)) => Sort::Stray,
             _ => Sort::Other,
         };
         index.ids.insert(id, (transcript, sort));
+        let (last, ts) =
+            (index.last.entry(transcript).or_default(), record.ts.as_deref().unwrap_or_default());
+        if **last < *ts {
+            ts.clone_into(last);
+        }
         let billed = index.billed.entry(transcript).or_default();
         *billed = billed.saturating_add(record.billed_tokens.unwrap_or(0));
         Ok(())
@@ -87,7 +94,10 @@ fn replaceable(saved: &Index, fresh: &Index) -> foldhash::HashSet<Transcript> {
     for (id, &(transcript, sort)) in &saved.ids {
         match fresh.ids.get(id) {
             Some(&(now, _)) if now == transcript => {}
-            Some((now, _)) => drop((whole.remove(now), whole.remove(&transcript))),
+            Some((now, _)) => {
+                whole.remove(now);
+                whole.remove(&transcript);
+            }
             None if sort == Sort::Stray => {}
             None => {
                 fork_lost_parent |= sort == Sort::Earlier && fresh.billed.contains_key(&transcript);
@@ -126,8 +136,10 @@ pub fn run(args: Args) -> Result<Status> {
         {
             read(path, |record, source| {
                 let (id, transcript) = identify(record, source.line);
-                let wanted =
-                    replaced.contains(&transcript) == is_fresh || is_fresh && !saved.ids.contains_key(&id);
+                // An older record with an unknown id is a replay whose original has been deleted.
+                let is_later = || saved.last.get(&transcript).map(String::as_str) < record.ts.as_deref();
+                let wanted = replaced.contains(&transcript) == is_fresh
+                    || is_fresh && !saved.ids.contains_key(&id) && is_later();
                 if wanted { writeln!(sink, "{}", source.line).map_err(failed) } else { Ok(()) }
             })?;
         }

@@ -1,18 +1,15 @@
-//! Chooses the tables that were asked for and that the records allow, and says what a reader must know.
+//! Chooses the tables that were asked for and that the records allow.
 
+use weighbridge_record::Stage;
 use weighbridge_record::run::{Result, Stop};
-use weighbridge_record::text::{grouped, plural};
-use weighbridge_record::{Kind, Stage, Usd};
 
+use crate::Options;
 use crate::args::{Format, TableName};
-use crate::table::{Cell, Table, dollars, percent, share};
+use crate::notes::{notes, scope, warnings};
+use crate::table::Table;
 use crate::tables::by::Rows;
 use crate::tables::{self, Data};
-use crate::tally::{Count, Tally};
-use crate::{Options, groups};
-
-/// Real transcripts leave a few percent of their tokens unexplained. This many means a format we misread.
-const DRIFT_PERCENT: f64 = 25.0;
+use crate::tally::Tally;
 
 pub struct Report<'a> {
     pub data: Data<'a>,
@@ -99,102 +96,4 @@ impl<'a> Report<'a> {
     pub fn filled_tables(&self) -> impl Iterator<Item = &Table<'a>> {
         self.tables.iter().filter(|table| table.rows > 0 && !self.data.now.is_empty())
     }
-}
-
-fn period(tally: &Tally) -> String {
-    match tally.total.days {
-        Some((first, last)) if first == last => first.to_string(),
-        Some((first, last)) => format!("{first} to {last}"),
-        None => "no dates".into(),
-    }
-}
-
-fn scope(Data { options, now, before }: Data) -> Vec<String> {
-    if now.is_empty() {
-        return Vec::new();
-    }
-    let (total, [sessions, subagents]) = (&now.total, now.transcripts.each_ref().map(|set| set.len() as u64));
-    let mut facts = Vec::new();
-    if !now.has_rows {
-        let split =
-            if subagents > 0 { format!(" ({} of subagents)", grouped(subagents)) } else { String::new() };
-        facts.push(plural(sessions + subagents, "transcript") + &split);
-    }
-    facts.extend([plural(total[Count::Calls], "call"), plural(total[Count::BilledTokens], "billed token")]);
-    facts.extend(total.priced().map(dollars));
-    let label = options.label.as_ref().map(|label| format!("{label}, ")).unwrap_or_default();
-    let mut scope = vec![format!("{label}{}: {}.", period(now), facts.join(", "))];
-    scope.extend(before.map(|before| match before.is_empty() {
-        true => "The period compared with has no records.".into(),
-        false => format!(
-            "Against {}: {} then, a change of {}.",
-            period(before),
-            dollars(before.total.usd),
-            Cell::Change(total.usd - before.total.usd).display()
-        ),
-    }));
-    if now.is_demo {
-        scope.insert(0, "This is the demo: a made-up sample, not your data.".into());
-    }
-    scope
-}
-
-fn warnings(data: Data) -> Vec<String> {
-    let (now, total, mut warnings) = (data.now, data.total(), Vec::new());
-    let unpriced = total
-        .extras()
-        .unpriced
-        .0
-        .iter()
-        .map(|(model, tokens)| format!("{model} ({})", plural(*tokens, "token")));
-    let unpriced: Vec<String> = unpriced.collect();
-    if !unpriced.is_empty() {
-        warnings.push(format!(
-            "Unpriced, and so missing from every dollar figure: {}. Add prices with --prices.",
-            unpriced.join(", ")
-        ));
-    }
-    if let Some(unexplained) = unexplained_share(now).filter(|&unexplained| unexplained >= DRIFT_PERCENT) {
-        warnings.push(format!(
-            "Little content was recognised for the usage that is logged: {} of billed tokens are unlogged. The totals hold, but not the split. Either the log omits per-request usage, or the transcript format has changed.",
-            percent(unexplained)
-        ));
-    }
-    for (stage, coverage) in [("classify", now.classified), ("intercept", now.intercepted)] {
-        if coverage.with > 0 && coverage.without > 0 {
-            let calls = plural(coverage.without, "call");
-            warnings.push(format!(
-                "{calls} did not go through {stage}, so the figures that it gives leave them out."
-            ));
-        }
-    }
-    warnings
-}
-
-/// `None` for a selection of the ledger's own records, which says nothing about the format.
-fn unexplained_share(tally: &Tally) -> Option<f64> {
-    tally.dimensions.iter().find(|dimension| dimension.name == "kind" && !dimension.lost)?;
-    let kinds = groups::by(&["kind"], tally, None);
-    let unlogged = kinds.iter().find(|group| group.text(0).as_deref() == Some(Kind::Unlogged.name()))?;
-    share(unlogged.sums[Count::BilledTokens] as f64, tally.total[Count::BilledTokens] as f64)
-        .filter(|_| kinds.len() > 1)
-}
-
-fn notes(data: Data) -> Vec<String> {
-    let (total, mut notes) = (data.total(), Vec::new());
-    if total.usd > Usd::ZERO {
-        notes.push(
-            "Dollars are API list prices. On a subscription they are a relative measure, not what you pay."
-                .into(),
-        );
-    }
-    let (measured, estimated) = (total[Count::MeasuredTokens] as f64, total[Count::EstimatedTokens] as f64);
-    if let Some(part) = share(measured, measured + estimated).filter(|_| data.options.is_whole_report()) {
-        notes.push(format!("{} of the logged content's tokens were measured from the API's usage counts; the rest are estimated.", percent(part)));
-    }
-    if let Some(ratio) = data.options.chars_per_token {
-        let tokens = grouped((total[Count::Chars] as f64 / ratio).round() as u64);
-        notes.push(format!("Est. tokens, {tokens} in all, are the article's estimate at {ratio} characters a token, not what was billed."));
-    }
-    notes
 }

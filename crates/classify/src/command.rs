@@ -11,6 +11,8 @@ const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 const MAX_SHELLS: u8 = 3;
 /// No program is named by a later word, and no target is worth more.
 const MAX_WORDS: usize = 64;
+/// Wrappers' options that are known to take no value. After any other, an unknown word may be a secret.
+const SWITCHES: [&str; 8] = ["--", "-y", "--yes", "-E", "-n", "-q", "--no-install", "--frozen"];
 const CONDITIONS: [&str; 4] = ["if", "elif", "while", "until"];
 const KEYWORDS: [&str; 5] = ["do", "then", "else", "!", "{"];
 
@@ -54,6 +56,7 @@ fn describe_within(line: &str, families: &Families, shells: u8) -> Command {
         match token {
             Token::Word(word) if best.rank < Rank::Prints && words.len() < MAX_WORDS => words.push(word),
             Token::Word(_) => {}
+            Token::Pattern => (words, head) = Default::default(),
             Token::Redirect { stdout_to_file } => (redirected, to_file) = (true, to_file || stdout_to_file),
             Token::Pipe | Token::End => {
                 if head.rank <= Rank::Glue
@@ -96,7 +99,7 @@ fn past_options<'w, 'a>(mut words: &'w [&'a str], with_value: &[&str]) -> &'w [&
 }
 
 fn simple(mut words: &[&str], families: &Families, shells: u8) -> Option<Command> {
-    let (mut via, mut ceiling) = (None, Rank::Prints);
+    let (mut via, mut ceiling, mut may_be_a_value) = (None, Rank::Prints, false);
     let (name, is_path, arguments) = loop {
         let Some((&first, rest)) = words.split_first() else {
             // A wrapper with nothing to wrap, such as a bare `env`, is the command.
@@ -110,7 +113,11 @@ fn simple(mut words: &[&str], families: &Families, shells: u8) -> Option<Command
             let Some((wrapper, skipped)) = families.wrapper(&name, rest.first().copied()) else {
                 break (name, is_path, rest);
             };
-            let rest = past_options(&rest[skipped..], &wrapper.options);
+            let (options, rest) = (&rest[skipped..], past_options(&rest[skipped..], &wrapper.options));
+            let is_unknown =
+                |last: &&str| last.starts_with('-') && !last.contains('=') && !SWITCHES.contains(last);
+            may_be_a_value =
+                wrapper.operands == 0 && options[..options.len() - rest.len()].last().is_some_and(is_unknown);
             words = match rest.iter().position(|word| *word == "--") {
                 Some(at) if wrapper.until_dashes => &rest[at + 1..],
                 _ => rest.get(wrapper.operands..).unwrap_or_default(),
@@ -127,6 +134,7 @@ fn simple(mut words: &[&str], families: &Families, shells: u8) -> Option<Command
     {
         return Some(describe_within(&unquoted(script), families, shells + 1));
     }
+    let name = if may_be_a_value && families.program(&name).is_none() { "".into() } else { name };
     let command = named(name, is_path, arguments, families);
     Some(Command { via, rank: if command.rank > ceiling { ceiling } else { command.rank }, ..command })
 }
@@ -145,8 +153,11 @@ fn named(name: Cow<str>, is_path: bool, arguments: &[&str], families: &Families)
     {
         (row, rest) = (deeper, after);
     }
-    let edits_in_place = program.label == "sed"
-        && arguments.iter().any(|word| word.starts_with("-i") || *word == "--in-place");
+    let is_in_place = |word: &&str| {
+        word.starts_with("--in-place")
+            || word.starts_with('-') && word[1..].trim_start_matches(['E', 'r', 'n']).starts_with('i')
+    };
+    let edits_in_place = program.label == "sed" && arguments.iter().any(is_in_place);
     let family = if edits_in_place { "edit" } else { row.family };
     let rank = match family {
         "shell" => Rank::Glue,

@@ -9,6 +9,8 @@ use weighbridge_record::config::ConfigFile;
 use weighbridge_record::run::Result;
 
 pub const OTHER: &str = "other";
+/// A program and its subcommands.
+const MAX_WORDS: usize = 8;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,7 +50,7 @@ pub struct Row {
 pub struct Families {
     tools: HashMap<&'static str, &'static str>,
     /// The user's come first.
-    tool_patterns: Vec<(&'static str, &'static str)>,
+    tool_patterns: Vec<(glob::Pattern, &'static str)>,
     programs: HashMap<&'static str, Row>,
     /// By first word.
     wrappers: HashMap<&'static str, Vec<Wrapper>>,
@@ -57,14 +59,6 @@ pub struct Families {
 /// The table lasts as long as the process, and records borrow its words.
 fn keep(text: String) -> &'static str {
     text.leak()
-}
-
-fn matches_pattern(pattern: &str, mut name: &str) -> bool {
-    let (first, rest) = pattern.split_once('*').unwrap_or((pattern, ""));
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let Some(inner) = name.strip_prefix(first).and_then(|name| name.strip_suffix(last)) else { return false };
-    name = inner;
-    middle.split('*').all(|piece| name.find(piece).map(|at| name = &name[at + piece.len()..]).is_some())
 }
 
 impl Families {
@@ -84,22 +78,24 @@ impl Families {
             };
             lists.into_iter().flat_map(of_family).collect::<Vec<_>>()
         };
-        let (mut patterns, names): (Vec<_>, Vec<_>) =
+        let (patterns, names): (Vec<_>, Vec<_>) =
             rows(table.tools).into_iter().partition(|(name, _)| name.contains('*'));
         self.tools.extend(names);
-        patterns.append(&mut self.tool_patterns);
-        self.tool_patterns = patterns;
+        let compiled = |(pattern, family): (&str, _)| {
+            let pieces: Vec<_> = pattern.split('*').map(glob::Pattern::escape).collect();
+            Some((glob::Pattern::new(&pieces.join("*")).ok()?, family))
+        };
+        self.tool_patterns.splice(..0, patterns.into_iter().filter_map(compiled));
         let mut commands = rows(table.commands);
         commands.sort_by_key(|(label, _)| label.len());
         for (label, family) in commands {
-            self.row(label, family).into_iter().for_each(|row| row.family = family);
+            self.row(label, family).family = family;
         }
         for label in table.quiet {
-            self.row(keep(label), OTHER).into_iter().for_each(|row| row.is_quiet = true);
+            self.row(keep(label), OTHER).is_quiet = true;
         }
         for (program, options) in table.options {
-            let options: Vec<_> = options.into_iter().map(keep).collect();
-            self.row(keep(program), OTHER).into_iter().for_each(|row| row.options.extend(&options));
+            self.row(keep(program), OTHER).options.extend(options.into_iter().map(keep));
         }
         for (name, WrapperRow { options, operands, until_dashes }) in table.wrappers {
             let (name, options) = (keep(name), options.into_iter().map(keep).collect());
@@ -109,28 +105,29 @@ impl Families {
     }
 
     /// The row of `label`. A new row takes the family of the one above it, and a new program `family`.
-    fn row(&mut self, label: &'static str, family: &'static str) -> Option<&mut Row> {
-        let label = label.trim();
-        let (rows, word, family) = match label.rsplit_once(' ') {
-            None => (&mut self.programs, label, family),
-            Some((parent, word)) if parent.matches(' ').count() < 8 => {
-                let parent = self.row(parent, family)?;
-                (&mut parent.subcommands, word, parent.family)
-            }
-            Some(_) => return None,
+    fn row(&mut self, label: &'static str, family: &'static str) -> &mut Row {
+        let new = |label, family| Row {
+            label,
+            family,
+            is_quiet: false,
+            options: Vec::new(),
+            subcommands: HashMap::default(),
         };
-        let (options, subcommands) = Default::default();
-        Some(rows.entry(word).or_insert(Row { label, family, is_quiet: false, options, subcommands }))
+        let mut words = label.splitn(MAX_WORDS, ' ');
+        let program = words.next().unwrap_or(label);
+        let (mut row, mut length) =
+            (self.programs.entry(program).or_insert_with(|| new(program, family)), program.len());
+        for word in words {
+            length += 1 + word.len();
+            row = row.subcommands.entry(word).or_insert(new(&label[..length], row.family));
+        }
+        row
     }
 
     pub fn of_tool(&self, tool: &str) -> &'static str {
-        let by_pattern = || {
-            let tool = tool.to_lowercase();
-            self.tool_patterns
-                .iter()
-                .find(|(pattern, _)| matches_pattern(&pattern.to_lowercase(), &tool))
-                .map(|row| row.1)
-        };
+        let any_case = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
+        let by_pattern =
+            || Some(self.tool_patterns.iter().find(|(pattern, _)| pattern.matches_with(tool, any_case))?.1);
         let otherwise = if tool.starts_with("mcp__") { "mcp" } else { OTHER };
         self.tools.get(tool).copied().or_else(by_pattern).unwrap_or(otherwise)
     }

@@ -10,6 +10,8 @@ pub enum Token<'a> {
     Pipe,
     /// `;`, `&&`, `||`, `&`, a newline or a parenthesis.
     End,
+    /// The `)` after the patterns of a `case` arm.
+    Pattern,
     /// An output redirection.
     Redirect {
         stdout_to_file: bool,
@@ -29,8 +31,9 @@ enum Within {
 pub struct Lexer<'a> {
     text: &'a str,
     at: usize,
-    /// The delimiters of here-documents that start at the next newline.
-    documents: Vec<Cow<'a, str>>,
+    /// The delimiters of here-documents that start at the next newline, and whether tabs may precede them.
+    documents: Vec<(Cow<'a, str>, bool)>,
+    subshells: usize,
 }
 
 /// A word without its quotes and backslashes.
@@ -57,7 +60,7 @@ fn ends_word(byte: u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Lexer { text, at: 0, documents: Vec::new() }
+        Lexer { text, at: 0, documents: Vec::new(), subshells: 0 }
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -80,22 +83,23 @@ impl<'a> Lexer<'a> {
 
     /// Just after `<<`.
     fn note_document(&mut self) {
-        self.eat("-");
+        let indented = self.eat("-");
         self.skip_blanks();
         let start = self.at;
         self.at += self.rest().iter().take_while(|&&byte| !ends_word(byte)).count();
-        self.documents.extend(self.text.get(start..self.at).map(unquoted));
+        self.documents.extend(self.text.get(start..self.at).map(|word| (unquoted(word), indented)));
     }
 
     /// Just after a newline.
     fn skip_documents(&mut self) {
-        for delimiter in std::mem::take(&mut self.documents) {
+        for (delimiter, indented) in std::mem::take(&mut self.documents) {
             while !self.rest().is_empty() {
                 let start = self.at;
                 self.skip_to(b'\n');
                 let line = &self.text.as_bytes()[start..self.at];
                 self.at += 1;
-                if line.trim_ascii() == delimiter.as_bytes() {
+                let tabs = line.iter().take_while(|&&byte| indented && byte == b'\t').count();
+                if line[tabs..].trim_ascii_end() == delimiter.as_bytes() {
                     break;
                 }
             }
@@ -191,7 +195,13 @@ impl<'a> Iterator for Lexer<'a> {
                 [b'|', b'|', ..] | [b'&', b'&', ..] => (2, Token::End),
                 [b'|', b'&', ..] => (2, Token::Pipe),
                 [b'|', ..] => (1, Token::Pipe),
-                [b'&' | b';' | b'(' | b')', ..] => (1, Token::End),
+                [b'&' | b';', ..] => (1, Token::End),
+                [b')', ..] if self.subshells == 0 => (1, Token::Pattern),
+                &[parenthesis @ (b'(' | b')'), ..] => {
+                    self.subshells =
+                        if parenthesis == b'(' { self.subshells + 1 } else { self.subshells - 1 };
+                    (1, Token::End)
+                }
                 _ => (0, Token::Word(self.word())),
             };
             self.at += length;

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use weighbridge_record::call::{Input, Role};
 use weighbridge_record::run::{Result, Status};
-use weighbridge_record::whole_read::{Shape, split_cat_family};
+use weighbridge_record::whole_read::{Shape, is_cat_family};
 use weighbridge_record::{OutputArgs, Record, Stage};
 
 use crate::families::Families;
@@ -88,7 +88,7 @@ impl Classifier {
             Some(command.as_ref().map_or_else(|| self.families.of_tool(tool), |it| it.family).into());
         record.read_shape = shape.map(|shape| shape.name().into());
         record.bounded = (role == Some(Role::Read)).then_some(input.bounded);
-        record.cat_family = line.as_deref().map(|line| split_cat_family(line).is_some());
+        record.cat_family = line.as_deref().map(is_cat_family);
         record.piped = command.as_ref().map(|command| command.piped);
         record.redirected = command.as_ref().map(|command| command.redirected);
         record.to_file = command.as_ref().and_then(|command| command.to_file.then_some(true));

@@ -57,8 +57,8 @@ fn narrowed<'a>(text: Cow<'a, str>, narrow: fn(&str) -> Option<&str>) -> Option<
 
 pub fn of_input<'a>(input: &Input<'a>) -> Option<Cow<'a, str>> {
     let patched_file = || {
-        let patch = input.text?.escaped().strip_prefix("*** Begin Patch\\n*** ")?;
-        path(patch.split_once(" File: ")?.1.split("\\n").next()?).map(weighbridge_json::key_text)
+        let patch = input.text.filter(|text| text.escaped().starts_with("*** Begin Patch"))?.text();
+        path(patch.lines().nth(1)?.split_once(" File: ")?.1).map(|path| Cow::Owned(path.into()))
     };
     (input.url.and_then(|url| narrowed(url.text(), host)))
         .or_else(|| narrowed(input.path?.text(), path))
@@ -76,19 +76,36 @@ pub fn of_arguments(program: &str, family: &str, arguments: &[&str]) -> Option<S
             .find(|word| word.starts_with("http") && word.contains("://"))?;
         return host(&url).map(str::to_owned);
     }
-    let is_operand =
-        |word: &&&str| !word.starts_with(['-', '+']) && !word.bytes().all(|byte| byte.is_ascii_digit());
-    let scripts = match program {
-        "cat" | "head" | "tail" | "less" | "more" | "nl" | "bat" | "Get-Content" => 0,
-        "sed" => {
-            arguments.iter().filter(|word| matches!(**word, "-e" | "--expression" | "''")).count().max(1)
-        }
+    let operand = match program {
+        "sed" => first_file_of_sed(arguments)?,
+        "cat" | "head" | "tail" => arguments
+            .iter()
+            .find(|word| !word.starts_with(['-', '+']) && !word.bytes().all(|byte| byte.is_ascii_digit()))?,
+        // Their options take patterns and other free text.
+        "less" | "more" | "nl" | "bat" | "Get-Content" => match arguments {
+            [file] | ["-ba" | "-N" | "-n" | "-Raw", file] if !file.starts_with(['-', '+']) => file,
+            _ => return None,
+        },
         _ => return None,
     };
-    let operand = arguments
-        .iter()
-        .filter(is_operand)
-        .nth(scripts)
-        .filter(|word| !word.contains("$(") && !word.contains('`'))?;
-    path(&unquoted(operand)).filter(|path| !path.contains(['\n', '='])).map(str::to_owned)
+    path(&unquoted(operand))
+        .filter(|path| !path.contains(['\n', '=', '`']) && !path.contains("$("))
+        .map(str::to_owned)
+}
+
+fn first_file_of_sed<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    let (mut words, mut operands, mut has_script) = (arguments.iter().copied().peekable(), Vec::new(), false);
+    while let Some(word) = words.next() {
+        if !word.starts_with('-') {
+            operands.push(word);
+        } else if word.ends_with('i') {
+            // BSD sed takes the backup's ending as a word of its own.
+            words.next_if(|next| matches!(*next, "''" | "\"\"") || unquoted(next).starts_with('.'));
+        } else if matches!(word, "--expression" | "--file")
+            || !word.starts_with("--") && word.ends_with(['e', 'f'])
+        {
+            has_script = words.next().is_some();
+        }
+    }
+    operands.get(usize::from(!has_script)).copied()
 }

@@ -10,16 +10,14 @@ use std::path::PathBuf;
 
 use weighbridge_ledger::{PriceArgs, Prices};
 use weighbridge_record::run::{Result, Status};
-use weighbridge_record::{Named, OutputArgs, Record, Stage};
+use weighbridge_record::{Named, OutputArgs, Record, Stage, scenario};
 
 use crate::rules::Rules;
 use crate::shunt::Shunt;
 
-const DEFAULT_MIN_LINES: u64 = 350;
-
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate --table savings
-  pair | classify | intercept --min-lines 200 | jq -r 'select(.eligible) | .target' | sort | uniq -c
+  pair | classify | intercept --min-lines 200 | jq -r 'select(.eligible) | .target' | sort -u
   pair | classify | intercept --rules mine.toml | aggregate --table savings";
 
 /// Replay shunt's hooks and other savers over records, and add what each would have saved
@@ -81,7 +79,7 @@ impl Options {
             || variable().filter(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()));
         self.min_lines
             .or_else(|| Some(digits()?.parse().unwrap_or(u32::MAX)))
-            .map_or(DEFAULT_MIN_LINES, u64::from)
+            .map_or(scenario::SHUNT_MIN_LINES, u64::from)
     }
 }
 

@@ -9,8 +9,6 @@ use weighbridge_record::{Named, Record, Saving, Text, Usd, scenario};
 use crate::Options;
 use crate::verdict::{Verdict, file_of};
 
-/// The ends of the range that Spotify measured.
-const CLAIMED: [f64; 2] = [0.82, 0.94];
 const SWEEP: [u64; 8] = [50, 100, 200, 350, 500, 750, 1000, 1500];
 
 pub struct Shunt {
@@ -103,8 +101,8 @@ impl Shunt {
             edited_usd: Some(edited(self.rate)),
             requests_usd: Some(requests),
             worker_usd: Some(worker(self.rate)),
-            net_low_usd: Some(net(CLAIMED[0])),
-            net_high_usd: Some(net(CLAIMED[1])),
+            net_low_usd: Some(net(scenario::SHUNT_CLAIMS[0])),
+            net_high_usd: Some(net(scenario::SHUNT_CLAIMS[1])),
             ..reach
         }
     }

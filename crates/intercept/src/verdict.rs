@@ -1,7 +1,7 @@
 //! shunt's rule, for the replay and the live hook alike. They differ only in where a file's length comes from.
 
-use weighbridge_record::Record;
 use weighbridge_record::whole_read::Shape;
+use weighbridge_record::{Record, scenario};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
@@ -43,7 +43,7 @@ impl Length {
 /// The length of the file that the hooks would have counted, or why they would have counted none.
 pub fn file_of(record: &Record) -> Result<Length, &'static str> {
     if record.agent.as_deref().is_some_and(|agent| agent != "claude") {
-        return Err("other-agent");
+        return Err(scenario::OTHER_AGENT);
     }
     let tool = record.tool.as_deref().filter(|tool| matches!(*tool, "Read" | "Bash")).ok_or("other-tool")?;
     let shape = match (record.read_shape.as_deref(), &record.family) {

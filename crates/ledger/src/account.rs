@@ -15,17 +15,15 @@ pub enum Part {
 
 /// The day and model that a cost falls on.
 #[derive(Clone)]
-pub(crate) struct Bucket {
-    pub day: i32,
-    pub model: Arc<Model>,
-    pub priced: bool,
-}
-
-pub struct Cost {
+pub struct Bucket {
     pub day: i32,
     pub model: Arc<Model>,
     /// False if the model has no price, which leaves the dollars at zero.
     pub priced: bool,
+}
+
+pub struct Cost {
+    pub bucket: Bucket,
     pub tokens: u64,
     pub usd: Usd,
     pub result_usd: Usd,
@@ -73,13 +71,14 @@ impl Account {
         if tokens == 0 {
             return;
         }
-        let same = |cost: &Cost| {
-            cost.day == bucket.day && Arc::ptr_eq(&cost.model, &bucket.model) && cost.priced == bucket.priced
-        };
-        let at = self.costs.iter().rposition(same).unwrap_or_else(|| {
-            let Bucket { day, model, priced } = bucket.clone();
+        let at = self.costs.iter().rposition(|cost| cost.bucket == *bucket).unwrap_or_else(|| {
             self.costs.reserve_exact(1);
-            self.costs.push(Cost { day, model, priced, tokens: 0, usd: Usd::ZERO, result_usd: Usd::ZERO });
+            self.costs.push(Cost {
+                bucket: bucket.clone(),
+                tokens: 0,
+                usd: Usd::ZERO,
+                result_usd: Usd::ZERO,
+            });
             self.costs.len() - 1
         });
         let cost = &mut self.costs[at];
@@ -94,8 +93,8 @@ impl Account {
     pub fn adopt_result(&mut self, result: Account) {
         let at = Part::Result as usize;
         (self.sizes[at], self.carried[at]) = (result.sizes[at], result.carried[at]);
-        for Cost { day, model, priced, tokens, usd, .. } in result.costs {
-            self.charge(&Bucket { day, model, priced }, Part::Result, tokens, usd);
+        for Cost { bucket, tokens, usd, .. } in result.costs {
+            self.charge(&bucket, Part::Result, tokens, usd);
         }
     }
 }

@@ -10,7 +10,7 @@ mod sizing;
 mod slots;
 mod window;
 
-pub use account::{Account, Cost, Part};
+pub use account::{Account, Bucket, Cost, Part};
 pub use estimate::{Estimate, FEATURES, Form, features};
 pub use model::{Model, Models, Tokenizer, plain_name};
 pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates};

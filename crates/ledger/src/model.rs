@@ -82,8 +82,10 @@ pub fn plain_name(model: &str) -> String {
     let mut name = lower.rsplit('/').next().unwrap_or_default();
     name = name.rsplit("anthropic.").next().unwrap_or_default();
     name = name.split(['@', '[']).next().unwrap_or_default();
-    let endings = ["-thinking", "-v#:#", "-v#", "-########", "-####-##-##", "-thinking"];
-    for ending in endings.into_iter().filter(|ending| !ending.starts_with("-v") || lower.contains("claude")) {
+    let endings = ["-thinking", "-v#:#", "-v#", "-########", "-####-##-##", "-thinking", "-latest", "-0"];
+    // Another maker's `-v3` or `-latest` is a model of its own.
+    let is_claudes = |ending: &str| matches!(ending, "-v#:#" | "-v#" | "-latest" | "-0");
+    for ending in endings.into_iter().filter(|ending| !is_claudes(ending) || lower.contains("claude")) {
         let fits = |(pattern, byte): (u8, &u8)| pattern == *byte || pattern == b'#' && byte.is_ascii_digit();
         if let Some(at) = name.len().checked_sub(ending.len())
             && ending.bytes().zip(&name.as_bytes()[at..]).all(fits)
@@ -107,6 +109,7 @@ mod tests {
             "claude-sonnet-4-5@20250929",
             "claude-sonnet-4-5-20250929[1m]",
             "claude-sonnet-4-5-thinking",
+            "claude-sonnet-4-5-latest",
             "anthropic/claude-sonnet-4.5",
             "arn:aws:bedrock:us-east-1:1:inference-profile/global.anthropic.claude-sonnet-4-5-v1",
         ] {

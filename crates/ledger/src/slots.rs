@@ -1,10 +1,11 @@
 //! A window's content in prompt order, with running sums of what each position has cost.
 //!
-//! The cache covers a prefix, so a request's bill is a few rates, each on a prefix of the window. A rate is
-//! noted on the last slot that it covers, and one backward pass hands out many requests' costs at once.
+//! The cache covers a prefix, so a request's bill is a few rates, each on a prefix of the window. A request
+//! only notes those, and one backward pass for each day and model hands out many requests' costs at once.
 
 use weighbridge_record::Usd;
 
+use crate::account::Bucket;
 use crate::{EntryId, Part, Rates, Usage};
 
 /// What a slot holds, in the order in which content is taken to have left when a window shrinks.
@@ -30,10 +31,6 @@ pub(crate) struct Slot {
     pub tokens: u64,
     /// The position just after it.
     pub end: u64,
-    /// Owed by every token of this slot and of those before it.
-    per_token: Owed,
-    /// Owed by this slot alone, from prefixes that ended inside it.
-    partial: Owed,
     /// Requests that carried it, as of the last settlement.
     carried: u64,
 }
@@ -47,6 +44,23 @@ impl Class {
 #[derive(Default)]
 pub(crate) struct Slots {
     pub list: Vec<Slot>,
+    /// The tokens of thinking among them.
+    pub thinking: u64,
+    unsettled: Vec<(Bucket, Vec<Note>)>,
+}
+
+/// A rate on a prefix of the window: on its first `slots` slots, and on `rest` tokens of the next.
+struct Note {
+    slots: usize,
+    rest: u64,
+    per_token: Owed,
+}
+
+impl Owed {
+    fn add(&mut self, per_token: Owed, tokens: u64) {
+        self.tokens = self.tokens.saturating_add(per_token.tokens.saturating_mul(tokens));
+        self.usd += per_token.usd.times(tokens);
+    }
 }
 
 impl Slots {
@@ -56,8 +70,8 @@ impl Slots {
 
     pub fn push(&mut self, entry: EntryId, class: Class, tokens: u64) {
         if tokens > 0 {
-            let (end, none) = (self.total() + tokens, Owed::default());
-            self.list.push(Slot { entry, class, tokens, end, per_token: none, partial: none, carried: 0 });
+            self.thinking += if class == Class::Thinking { tokens } else { 0 };
+            self.list.push(Slot { entry, class, tokens, end: self.total() + tokens, carried: 0 });
         }
     }
 
@@ -65,14 +79,16 @@ impl Slots {
     pub fn repack(&mut self) {
         self.list.retain(|slot| slot.tokens > 0);
         let mut end = 0;
+        self.thinking = 0;
         for slot in &mut self.list {
+            self.thinking += if slot.class == Class::Thinking { slot.tokens } else { 0 };
             end += slot.tokens;
             slot.end = end;
         }
     }
 
     /// Charges a prompt to the slots, and returns the part of it that lies beyond them.
-    pub fn charge(&mut self, usage: &Usage, rates: &Rates) -> Owed {
+    pub fn charge(&mut self, bucket: Bucket, usage: &Usage, rates: &Rates) -> Owed {
         // A longer cache lifetime must come earlier in a prompt than a shorter one.
         let read = usage.cache_read;
         let (hour, prompt) = (read + usage.cache_write_1h, usage.prompt());
@@ -82,18 +98,18 @@ impl Slots {
             (hour, 0, rates.cache_write_1h - rates.cache_write),
             (read, 0, rates.cache_read - rates.cache_write_1h),
         ];
+        let at = self.unsettled.iter().rposition(|(known, _)| *known == bucket).unwrap_or_else(|| {
+            self.unsettled.push((bucket, Vec::new()));
+            self.unsettled.len() - 1
+        });
         let mut beyond = Owed::default();
         for (length, tokens, usd) in steps {
-            let covered = self.covered_by(length);
-            let mut rest = length;
-            if let Some(last) = self.list[..covered].last_mut() {
-                last.per_token.tokens += tokens;
-                last.per_token.usd += usd;
-                rest -= last.end;
+            let (slots, per_token) = (self.covered_by(length), Owed { tokens, usd });
+            let mut rest = length - self.list[..slots].last().map_or(0, |slot| slot.end);
+            if slots == self.list.len() {
+                beyond.add(per_token, std::mem::take(&mut rest));
             }
-            let owed = self.list.get_mut(covered).map_or(&mut beyond, |slot| &mut slot.partial);
-            owed.tokens += tokens * rest;
-            owed.usd += usd.times(rest);
+            self.unsettled[at].1.push(Note { slots, rest, per_token });
         }
         beyond
     }
@@ -104,15 +120,22 @@ impl Slots {
     }
 
     /// Hands out what each slot owes, with the number of requests that have carried it in all.
-    pub fn settle(&mut self, mut pay: impl FnMut(&Slot, Owed, u64)) {
-        let mut per_token = Owed::default();
-        for slot in self.list.iter_mut().rev() {
-            let (noted, partial) = (std::mem::take(&mut slot.per_token), std::mem::take(&mut slot.partial));
-            per_token.tokens += noted.tokens;
-            per_token.usd += noted.usd;
-            slot.carried += per_token.tokens;
-            let tokens = per_token.tokens.saturating_mul(slot.tokens) + partial.tokens;
-            pay(slot, Owed { tokens, usd: per_token.usd.times(slot.tokens) + partial.usd }, slot.carried);
+    pub fn settle(&mut self, mut pay: impl FnMut(&Bucket, &Slot, Owed, u64)) {
+        for (bucket, mut notes) in self.unsettled.drain(..) {
+            notes.sort_unstable_by_key(|note| note.slots);
+            let mut per_token = Owed::default();
+            for (at, slot) in self.list.iter_mut().enumerate().rev() {
+                while let Some(note) = notes.pop_if(|note| note.slots > at) {
+                    per_token.add(note.per_token, 1);
+                }
+                let mut owed = Owed::default();
+                owed.add(per_token, slot.tokens);
+                for note in notes.iter().rev().take_while(|note| note.slots == at) {
+                    owed.add(note.per_token, note.rest);
+                }
+                slot.carried += per_token.tokens;
+                pay(&bucket, slot, owed, slot.carried);
+            }
         }
     }
 }

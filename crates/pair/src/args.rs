@@ -10,7 +10,7 @@ const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate
   pair --agent all | aggregate --by agent,model
   claude -p --output-format stream-json --verbose 'fix the build' | pair - | aggregate
-  pair --since 7d | jq -r 'select(.tool == \"Bash\") | [.usd, .input.command] | @tsv' | sort -gr | head";
+  pair | jq -r 'select(.tool == \"Bash\") | [.usd, .input.command] | @tsv' | sort -rn | head";
 
 /// Turn agent transcripts into records: one for each thing that entered a context window, with its cost
 #[derive(clap::Parser)]

@@ -13,8 +13,9 @@ use crate::shown::Shown;
 const DEEPEST_FOR_JQ: u32 = 120;
 
 /// Whether records need their `result` and `text`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Bodies {
+    #[default]
     Keep,
     Drop,
 }
@@ -45,7 +46,8 @@ impl<'a> Content<'a> {
         Content { text: text.map(|text| text.escaped().into()), rest: Body::default() }
     }
 
-    pub fn add_text(&mut self, text: Str<'a>) {
+    pub fn add_text(&mut self, text: Option<Str<'a>>) {
+        let Some(text) = text else { return };
         match &mut self.text {
             None => self.text = Some(text.escaped().into()),
             Some(joined) => joined.to_mut().extend(["\\n", text.escaped()]),

@@ -65,7 +65,7 @@ impl<'a> Emitter<'a> {
 
     pub fn emit(&mut self, entry: &Entry<Box<Item>>) {
         let (item, account, place) = (&entry.content, &entry.account, &entry.content.place);
-        let is_ledgers = matches!(item.kind, Kind::Baseline | Kind::Unlogged | Kind::Earlier);
+        let is_ledgers = Kind::LEDGERS.contains(&item.kind);
         if self.outcome.is_err() || is_ledgers && account.costs.is_empty() {
             return;
         }
@@ -90,7 +90,7 @@ impl<'a> Emitter<'a> {
                 &self.id
             }
         };
-        let model = account.model.as_ref().or(account.costs.first().map(|cost| &cost.model));
+        let model = account.model.as_ref().or(account.costs.first().map(|cost| &cost.bucket.model));
         let mut record = Record::default();
         record.v = Some(VERSION);
         record.id = text(id);
@@ -143,24 +143,27 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
 
 fn put_costs<'a>(record: &mut Record<'a>, costs: &'a [Cost], day: i32, has_results: bool) {
     record.billed_tokens = Some(costs.iter().fold(0, |sum, cost| cost.tokens.saturating_add(sum)));
-    if costs.is_empty() || costs.iter().any(|cost| cost.priced) {
+    if costs.is_empty() || costs.iter().any(|cost| cost.bucket.priced) {
         record.usd = Some(costs.iter().map(|cost| cost.usd).sum());
         record.result_usd = has_results.then(|| costs.iter().map(|cost| cost.result_usd).sum::<Usd>());
     }
-    for cost in costs.iter().filter(|cost| !cost.priced) {
+    for cost in costs.iter().filter(|cost| !cost.bucket.priced) {
         let Named(models) = record.unpriced.get_or_insert(Named(Vec::new()));
-        match models.iter_mut().find(|(name, _)| *name == cost.model.name) {
+        match models.iter_mut().find(|(name, _)| *name == cost.bucket.model.name) {
             Some((_, tokens)) => *tokens += cost.tokens,
-            None => models.push((Cow::Borrowed(&cost.model.name), cost.tokens)),
+            None => models.push((Cow::Borrowed(&cost.bucket.model.name), cost.tokens)),
         }
     }
-    if costs.iter().any(|cost| cost.day != day || record.model.as_deref() != Some(&cost.model.name)) {
+    if costs
+        .iter()
+        .any(|cost| cost.bucket.day != day || record.model.as_deref() != Some(&cost.bucket.model.name))
+    {
         let charge = |cost: &'a Cost| Charge {
-            day: Some(day_name(cost.day).into()),
-            model: text(&cost.model.name),
+            day: Some(day_name(cost.bucket.day).into()),
+            model: text(&cost.bucket.model.name),
             billed_tokens: cost.tokens,
-            usd: cost.priced.then_some(cost.usd),
-            result_usd: (cost.priced && has_results).then_some(cost.result_usd),
+            usd: cost.bucket.priced.then_some(cost.usd),
+            result_usd: (cost.bucket.priced && has_results).then_some(cost.result_usd),
         };
         record.charges = Some(costs.iter().map(charge).collect());
     }

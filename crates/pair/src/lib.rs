@@ -33,6 +33,15 @@ use crate::period::Period;
 use crate::progress::Progress;
 use crate::sources::Losses;
 
+/// What the records are wanted for.
+#[derive(Default)]
+pub struct Job<'a> {
+    pub bodies: Bodies,
+    pub show_progress: bool,
+    /// The file that the run will replace.
+    pub output: Option<&'a std::path::Path>,
+}
+
 /// Takes the records one at a time, on any thread.
 pub type Visit<'a> = dyn FnMut(&mut Record) -> Result<()> + Send + 'a;
 
@@ -40,7 +49,8 @@ pub fn run(args: Args) -> Result<Status> {
     let prices = Prices::load(&args.prices)?;
     let mut output = Output::open(&args.output)?;
     let show_progress = args.output.output.is_some() || !std::io::stdout().is_terminal();
-    let status = each_record(&args.options, &prices, Bodies::Keep, show_progress, &mut |record| {
+    let job = Job { bodies: Bodies::Keep, show_progress, output: args.output.output.as_deref() };
+    let status = each_record(&args.options, &prices, job, &mut |record| {
         record.write_line(&mut output.buffer);
         output.flush_if_full()
     })?;
@@ -51,13 +61,13 @@ pub fn run(args: Args) -> Result<Status> {
 pub fn each_record(
     options: &Options,
     prices: &Prices,
-    bodies: Bodies,
-    show_progress: bool,
+    Job { bodies, show_progress, output }: Job,
     visit: &mut Visit,
 ) -> Result<Status> {
     let period = Period::new(options)?;
     let mut losses = Losses::new(options);
     let sources = sources::find(options, &period, &mut losses)?;
+    sources::refuse_to_overwrite(&sources, output)?;
     let mut progress =
         Progress::new(show_progress && !options.quiet, sources.iter().map(|source| source.length).sum());
     let mut books = Books::new(options, period, prices, visit);

@@ -38,13 +38,22 @@ pub struct Shown {
 impl Shown {
     /// `text` is escaped.
     pub fn read(text: &str, counts: &Counts, is_error: bool) -> Self {
+        // Claude Code appends reminders, which are not the file's.
+        let reminder = Some(text).filter(|text| text.trim_end_matches("\\n").ends_with("</system-reminder>"));
+        let output =
+            reminder.and_then(|text| text.rsplit_once("<system-reminder>")).map(|(output, _)| output);
+        let shown = output.map_or(*counts, |output| Counts::of_escaped(without_last_newlines(output)));
         Shown {
             notice: notice(text, is_error).unwrap_or_default(),
-            last_row: last_row(text).filter(|&row| row <= counts.newlines + 1),
-            newlines: counts.newlines,
-            ends_in_newline: counts.ends_in_newline,
+            last_row: last_row(text).filter(|row| (1..=counts.newlines + 1).contains(row)),
+            newlines: shown.newlines,
+            ends_in_newline: shown.ends_in_newline,
         }
     }
+}
+
+fn without_last_newlines(text: &str) -> &str {
+    text.trim_end_matches("\\n").trim_end_matches('\\')
 }
 
 fn number_before(text: &str) -> Option<u32> {

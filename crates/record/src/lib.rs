@@ -4,6 +4,7 @@
 pub mod call;
 pub mod config;
 mod field;
+mod filter;
 pub mod input;
 mod money;
 mod output;
@@ -15,8 +16,9 @@ pub mod text;
 pub mod whole_read;
 
 pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
+pub use filter::filter;
 pub use money::Usd;
 pub use output::{Output, OutputArgs};
-pub use reader::{Source, filter, read_records};
-pub use record::{Charge, Getter, Growth, Kind, Record, Stage, VERSION};
+pub use reader::{Source, read_records};
+pub use record::{Charge, Getter, Growth, Kind, Record, STRAY_RESULT, Stage, VERSION};
 pub use savings::{Saving, scenario};

@@ -9,7 +9,7 @@ use weighbridge_json::{Error, MAX_DEPTH, Scanner, Spelling};
 use crate::input::{self, Chunk, Chunks};
 use crate::run::{Result, Status, Stop, warn};
 use crate::text::plural;
-use crate::{ObjectWriter, Output, OutputArgs, Record, Stage, VERSION};
+use crate::{Record, VERSION};
 
 /// Room for a call and its result, each from a transcript line of the longest kind.
 const MAX_LINE: usize = 129 << 20;
@@ -18,9 +18,9 @@ const MAX_COMPLAINTS: u64 = 5;
 /// The line that a record came from.
 pub struct Source<'a> {
     pub line: &'a str,
-    spaced: bool,
+    pub(crate) spaced: bool,
     /// No more input is at hand, so a filter should flush.
-    last_at_hand: bool,
+    pub(crate) last_at_hand: bool,
 }
 
 enum Fault {
@@ -158,50 +158,4 @@ fn parse<'a>(scanner: &mut Scanner<'a>, record: &mut Record<'a>) -> std::result:
         }
     }
     mistyped.map_or(Ok(()), |(key, expected)| bad(&format!("`{key}` must be {expected}")))
-}
-
-/// Runs a stage that sees one record at a time: `step` sets that stage's fields, and every other field but
-/// those in `dropped` is copied as it was written.
-pub fn filter(
-    paths: &[PathBuf],
-    output: &OutputArgs,
-    stage: Stage,
-    dropped: &[&str],
-    mut step: impl FnMut(&mut Record),
-) -> Result<Status> {
-    let mut output = Output::open(output)?;
-    let status = read_records(paths, |record, source| {
-        let out = &mut output.buffer;
-        if record.is_row() || record.is_view() {
-            out.extend_from_slice(source.line.as_bytes());
-            out.push(b'\n');
-        } else {
-            step(record);
-            let mut object = if source.spaced || record.had[stage as usize] || !dropped.is_empty() {
-                let mut object = ObjectWriter::open(out);
-                weighbridge_json::members(source.line, |key, value| {
-                    if !dropped.contains(&key) && Record::stage_of(key) != Some(stage) {
-                        let out = object.next();
-                        ["\"", key, "\":", value]
-                            .iter()
-                            .for_each(|piece| out.extend_from_slice(piece.as_bytes()));
-                    }
-                });
-                object
-            } else {
-                out.extend_from_slice(&source.line.as_bytes()[..source.line.len() - 1]);
-                ObjectWriter::resume(out)
-            };
-            record.write_fields(stage, &mut object);
-            object.close_line();
-        }
-        if source.last_at_hand { output.flush() } else { Ok(()) }
-    });
-    match status {
-        Ok(status) => output.finish(status),
-        Err(stop) => {
-            let _ = output.flush();
-            Err(stop)
-        }
-    }
 }

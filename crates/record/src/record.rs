@@ -11,6 +11,9 @@ use crate::{Field, Json, Named, ObjectWriter, Saving, Text, Usd, Value};
 /// The format version of records and rows.
 pub const VERSION: u64 = 1;
 
+/// The `source` of a tool result whose call was never found.
+pub const STRAY_RESULT: &str = "tool_result";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Call,
@@ -25,6 +28,9 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kinds that the ledger adds. They have a cost, and no content.
+    pub const LEDGERS: [Kind; 3] = [Kind::Baseline, Kind::Unlogged, Kind::Earlier];
+
     pub const fn name(self) -> &'static str {
         match self {
             Kind::Call => "call",
@@ -252,6 +258,12 @@ impl<'a> Record<'a> {
     pub fn count_lines(&self) -> Option<u64> {
         let of_body = || Str::of(self.result.or(self.text)?.0).map(Str::lines);
         self.body_lines.or_else(of_body).or(self.lines).or(self.is_call().then_some(0))
+    }
+
+    /// Whether the command starts with the cat family: classify's answer, or else the same worked out now.
+    pub fn is_cat_family(&self) -> Option<bool> {
+        let of_input = || Some(crate::whole_read::is_cat_family(&self.parsed_input()?.command()?));
+        if self.family.is_some() { self.cat_family } else { of_input() }
     }
 
     /// classify's count, or else the same count made now.

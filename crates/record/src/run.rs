@@ -64,6 +64,8 @@ pub fn main<A: clap::Parser>(program: &'static str, job: impl FnOnce(A) -> Resul
         }
     };
     // Claude Code blocks a call when its hook exits 2, and a hook must fail open.
-    let is_hook = || std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"--hook"));
+    let has =
+        |wanted: &str| std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(wanted.as_bytes()));
+    let is_hook = || (program == "intercept" || has("intercept")) && has("--hook");
     ExitCode::from(if code != 0 && is_hook() { 0 } else { code })
 }

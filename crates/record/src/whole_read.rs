@@ -51,9 +51,14 @@ impl Shape {
 }
 
 /// Splits text that starts with `cat `, `head `, `tail `, `less ` or `more `.
-pub fn split_cat_family(text: &str) -> Option<(&str, &str)> {
+fn split_cat_family(text: &str) -> Option<(&str, &str)> {
     let program = ["cat", "head", "tail", "less", "more"].into_iter().find(|name| text.starts_with(name))?;
     Some((program, text[program.len()..].strip_prefix(' ')?))
+}
+
+/// The article's test, which pipes do not affect.
+pub fn is_cat_family(command: &str) -> bool {
+    split_cat_family(command).is_some()
 }
 
 /// The word that shunt's Bash hook takes for the file.

@@ -1,18 +1,18 @@
 //! Folded stacks, for flame graph tools: `call;Read;src/main.rs 1234`.
 
+use weighbridge_record::Output;
 use weighbridge_record::run::Result;
 use weighbridge_record::text::printable;
-use weighbridge_record::{Output, Usd};
 
 use crate::report::Report;
-use crate::tally::{Count, Metric};
+use crate::tally::Metric;
 
 /// Weights are whole numbers, so dollars are counted in millionths.
 const PER_DOLLAR: f64 = 1e6;
 
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     let Some(rows) = &report.rows else { return Ok(()) };
-    let default = if report.data.total().usd > Usd::ZERO { Metric::Usd } else { Metric::Count(Count::Chars) };
+    let default = report.data.measure();
     let metric = report.data.options.sort.as_deref().and_then(Metric::named).unwrap_or(default);
     let scale = if matches!(metric, Metric::Count(_)) { 1.0 } else { PER_DOLLAR };
     for group in rows.groups.iter() {

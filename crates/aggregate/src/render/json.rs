@@ -52,7 +52,8 @@ fn put_cell(object: &mut ObjectWriter, key: &str, cell: &Cell) {
         (Cell::Text(text), _) => object.put(key, &Text::from(text)),
         (Cell::Flag(flag), _) => object.put(key, flag),
         (Cell::Usd(usd) | Cell::Change(usd), _) => object.put(key, usd),
-        (_, number) => number.into_iter().for_each(|number| object.put(key, &number)),
+        (_, Some(number)) => object.put(key, &number),
+        (_, None) => {}
     }
 }
 
@@ -99,14 +100,12 @@ fn row(data: Data, rows: &Rows, group: &Group, object: &mut ObjectWriter) {
     let (now, sums) = (data.now, &*group.sums);
     object.put("v", &VERSION);
     object.put("by", &rows.fields.iter().map(|&field| Cow::Borrowed(field)).collect::<Vec<_>>());
-    let mut is_rest = group.is_rest;
     for (field, json) in rows.fields.iter().zip(group.json()) {
         // "other" would be the wrong type for a field such as `eligible`.
         let is_mistyped = json == "\"other\"" && !Record::takes_text(field);
-        is_rest |= is_mistyped;
         object.put(&row_key(field), &Json(if is_mistyped { "null" } else { json }));
     }
-    if is_rest {
+    if group.is_rest() {
         object.put(OTHER, &true);
     }
     sums.write(object, !now.classified.is_missing());
@@ -125,7 +124,7 @@ fn row(data: Data, rows: &Rows, group: &Group, object: &mut ObjectWriter) {
         }
     }
     put_origin(data, sums, &rows.fields, object);
-    if !now.intercepted.is_missing() {
+    if !sums.extras().savings.0.is_empty() || sums[Count::Calls] > 0 && !now.intercepted.is_missing() {
         let with_words = |name: &str, saving: &Saving<'static>| {
             let word = |text: &str| (!text.is_empty()).then(|| Text::from(text.to_owned()));
             let (claim, assumes) =

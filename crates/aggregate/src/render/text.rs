@@ -11,7 +11,7 @@ use crate::table::{Column, Table};
 
 const WIDTH: usize = 100;
 const GAP: &str = "  ";
-/// Sooner than cut text shorter than this, drop the last columns.
+/// Sooner than cut text shorter than this, leave out the last columns.
 const NARROWEST: usize = 12;
 
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
@@ -88,5 +88,9 @@ fn grid(table: &Table, output: &mut Output) -> Result<()> {
         }
         line(output, text.trim_end())?;
     }
-    Ok(())
+    let hidden: Vec<&str> = table.for_people()[columns.len()..].iter().map(|column| column.title).collect();
+    if hidden.is_empty() {
+        return Ok(());
+    }
+    paragraph(output, &format!("No room for: {}. --format tsv has every column.", hidden.join(", ")), GAP)
 }

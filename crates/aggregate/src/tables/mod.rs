@@ -6,10 +6,12 @@ pub mod sizes;
 pub mod tools;
 pub mod top;
 
+use weighbridge_record::Usd;
+
 use crate::Options;
 use crate::groups::Group;
 use crate::table::{Builder, Cell};
-use crate::tally::{Count, Sums, Tally};
+use crate::tally::{Count, Metric, Sums, Tally};
 
 /// Offenders of each sort, unless `--limit` says otherwise.
 pub const TOP_ROWS: usize = 5;
@@ -25,6 +27,11 @@ pub struct Data<'a> {
 impl<'a> Data<'a> {
     pub fn total(self) -> &'a Sums {
         &self.now.total
+    }
+
+    /// Dollars, or characters where nothing has a price.
+    pub fn measure(self) -> Metric {
+        if self.total().usd > Usd::ZERO { Metric::Usd } else { Metric::Count(Count::Chars) }
     }
 
     /// The same, without an earlier period that cannot be grouped on `fields`.

@@ -82,8 +82,9 @@ fn shunt_notes(data: Data) -> Vec<String> {
     let (shunt, unknown) = (total.saving(scenario::SHUNT), total.saving(scenario::SHUNT_UNKNOWN));
     let amount = |usd: Option<Usd>| dollars(usd.unwrap_or_default());
     if shunt.requests_usd.is_some() {
+        let [low, high] = scenario::SHUNT_CLAIMS.map(|rate| rate * 100.0);
         notes.push(format!(
-            "shunt's net is its gross less {} on files edited later, {} of extra requests and {} for the worker. Over its claimed 82 to 94% the net runs from {} to {}.",
+            "shunt's net is its gross less {} on files edited later, {} of extra requests and {} for the worker. Over its claimed {low:.0} to {high:.0}% the net runs from {} to {}.",
             amount(shunt.edited_usd), amount(shunt.requests_usd), amount(shunt.worker_usd), amount(shunt.net_low_usd), amount(shunt.net_high_usd)
         ));
     }

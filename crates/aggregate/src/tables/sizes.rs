@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::Data;
 use crate::table::{Builder, Cell, Table};
-use crate::tally::{Sized, Tally};
+use crate::tally::{ResultSet, Tally};
 
 /// Calls and characters by line count.
 pub struct Histogram(BTreeMap<u64, (u64, u64)>);
 
 impl Histogram {
-    pub fn of(tally: &Tally, sets: &[Sized]) -> Self {
+    pub fn of(tally: &Tally, sets: &[ResultSet]) -> Self {
         let mut counts: BTreeMap<u64, (u64, u64)> = BTreeMap::new();
         for (&(_, lines), &(calls, chars)) in tally.sizes.iter().filter(|((set, _), _)| sets.contains(set)) {
             let sum = counts.entry(lines).or_default();
@@ -48,9 +48,9 @@ pub fn table(data: Data) -> Table {
     let before = data.before.filter(|before| !before.has_rows && !before.classified.is_missing());
     let mut rows = Vec::new();
     for (name, sets) in [
-        ("Read", &[Sized::Read][..]),
-        ("Bash", &[Sized::CatFamily, Sized::OtherShell]),
-        ("Bash, cat family", &[Sized::CatFamily]),
+        ("Read", &[ResultSet::Read][..]),
+        ("Bash", &[ResultSet::CatFamily, ResultSet::OtherShell]),
+        ("Bash, cat family", &[ResultSet::CatFamily]),
     ] {
         let (now, before) = (Histogram::of(data.now, sets), before.map(|before| Histogram::of(before, sets)));
         for &lines in &thresholds {

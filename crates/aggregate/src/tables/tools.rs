@@ -8,7 +8,7 @@ use weighbridge_record::{Kind, Usd};
 use super::Data;
 use crate::groups::{self, Group, key_of};
 use crate::table::{Builder, Cell, Table, percent, share};
-use crate::tally::{Count, Metric, Sums};
+use crate::tally::{Count, Metric, Sums, Tally};
 
 /// The whole report lists this many tools to people.
 const SHOWN: usize = 12;
@@ -53,13 +53,30 @@ pub fn kind_name(kind: &str) -> &str {
     }
 }
 
+/// Of a group on tool and kind.
+fn is_call(cell: &Group) -> bool {
+    !cell.is_rest() && (cell.value(0).is_some() || cell.text(1).is_some_and(|kind| kind == Kind::Call.name()))
+}
+
+/// `Tool results are 30% of the bill and 50% of all characters`.
+pub fn share_of_results(tally: &Tally) -> String {
+    let usd: Usd = groups::by(&["tool", "kind"], tally, None)
+        .iter()
+        .filter(|cell| is_call(cell))
+        .map(|cell| cell.sums.result_usd)
+        .sum();
+    let of_bill =
+        share(usd.dollars(), tally.total.usd.dollars()).map(|it| format!("{} of the bill and ", percent(it)));
+    let of_chars =
+        share(tally.total[Count::ResultChars] as f64, tally.total[Count::Chars] as f64).unwrap_or(0.0);
+    format!("Tool results are {}{} of all characters", of_bill.unwrap_or_default(), percent(of_chars))
+}
+
 pub fn table(data: Data) -> Table {
-    let (options, total) = (data.options, data.total());
+    let options = data.options;
     let data = data.comparable_on(&["tool"]);
     let has_kinds = data.before.into_iter().chain([data.now]).all(|tally| tally.lacks("kind").is_none());
     let cells = groups::by(&["tool", "kind"], data.now, data.before);
-    let is_call =
-        |cell: &Group| cell.text(1).is_some_and(|kind| kind == Kind::Call.name()) || cell.value(0).is_some();
     let (calls, others): (Vec<_>, Vec<_>) = cells.into_iter().partition(is_call);
     let tools = groups::regroup(calls, |cell| Some(key_of(&cell.text(0).unwrap_or("unknown".into()))));
     let mut all_calls = Group::default();
@@ -73,7 +90,7 @@ pub fn table(data: Data) -> Table {
     let (mut rows, mut listed) = (Vec::new(), Usd::ZERO);
     for group in results {
         let rest = all_calls.sums.priced().map(|usd| usd - listed);
-        let with_inputs = if group.is_rest {
+        let with_inputs = if group.is_rest() {
             rest
         } else {
             wholes.get(&group.text(0).map(|name| name.into_owned().into())).copied().flatten()
@@ -128,15 +145,7 @@ pub fn table(data: Data) -> Table {
     if !data.now.classified.is_missing() {
         table.number("lines", "", of_tool(Count::Lines));
     }
-    let of_bill = share(all_calls.sums.result_usd.dollars(), total.usd.dollars())
-        .map(|it| format!("{} of the bill and ", percent(it)));
-    if let Some(of_chars) = share(total[Count::ResultChars] as f64, total[Count::Chars] as f64) {
-        table.table.notes.push(format!(
-            "Tool results are {}{} of all characters.",
-            of_bill.unwrap_or_default(),
-            percent(of_chars)
-        ));
-    }
+    table.table.notes.push(share_of_results(data.now) + ".");
     if !glossary.is_empty() {
         table.table.notes.push(format!("Of the rows with no characters, {}.", glossary.join("; ")));
     }

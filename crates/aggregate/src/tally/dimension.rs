@@ -8,6 +8,8 @@ use super::sums::{Metric, date};
 
 /// What a row holds in every grouping field when it stands for all that a limit cut.
 pub const OTHER: &str = "other";
+/// The same in a key. It is not JSON, so no real value, such as the family "other", can equal it.
+pub const REST: &str = "rest";
 
 pub struct Dimension {
     pub name: String,
@@ -125,7 +127,7 @@ impl Dimension {
         if !has(&self.name) && !is_derived {
             Err(())
         } else if row.extra(OTHER) == Some("true") && (has(&self.name) || self.name != "label") {
-            Ok(Some(Value::Text(OTHER.into())))
+            Ok(Some(Value::Nested(REST)))
         } else if has(&self.name) {
             Ok(row.get(&row_key(&self.name)))
         } else {

@@ -4,6 +4,7 @@
 mod dimension;
 mod examples;
 mod facts;
+mod packed;
 mod sums;
 
 use std::borrow::Cow;
@@ -14,12 +15,12 @@ use indexmap::IndexMap;
 use weighbridge_json::Scanner;
 use weighbridge_record::call::Role;
 use weighbridge_record::run::{Result, Stop};
-use weighbridge_record::{Field, Record, Stage, Text};
+use weighbridge_record::{Field, Record, Stage, Text, scenario};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub use dimension::{Dimension, OTHER, row_key};
+pub use dimension::{Dimension, OTHER, REST, row_key};
 pub use examples::Example;
-pub use facts::{Ids, Sized};
+pub use facts::{Ids, ResultSet};
 pub use sums::{Count, Metric, Sums};
 
 use self::examples::Costliest;
@@ -60,7 +61,7 @@ pub struct Tally {
     pub cells: IndexMap<Key, Sums, foldhash::fast::RandomState>,
     pub total: Sums,
     /// Calls and characters by line count.
-    pub sizes: BTreeMap<(Sized, u64), (u64, u64)>,
+    pub sizes: BTreeMap<(ResultSet, u64), (u64, u64)>,
     /// By cell, if the report names offenders.
     pub examples: Option<Vec<Option<Box<Example>>>>,
     pub costliest: Costliest,
@@ -68,6 +69,11 @@ pub struct Tally {
     pub threshold: Option<u64>,
     pub classified: Coverage,
     pub intercepted: Coverage,
+    /// Calls of an agent that shunt can hook.
+    pub hookable: Coverage,
+    /// Calls whose request logged its prompt's size.
+    pub with_usage: Coverage,
+    pub may_overlap: bool,
     pub has_records: bool,
     pub has_rows: bool,
     pub is_demo: bool,
@@ -104,6 +110,9 @@ impl Tally {
             threshold: None,
             classified: Coverage::default(),
             intercepted: Coverage::default(),
+            hookable: Coverage::default(),
+            with_usage: Coverage::default(),
+            may_overlap: false,
             has_records: false,
             has_rows: false,
             is_demo: false,
@@ -189,10 +198,12 @@ impl Tally {
             fact.spread(self.cell_of(record, Some(charge)), part);
         }
         if record.is_call() {
+            self.hookable.note(record.reason.as_deref() != Some(scenario::OTHER_AGENT), 1);
+            self.with_usage.note(record.context_tokens.is_some(), record.rereads.is_some().into());
             fact.sized = record.lines.and(match record.role() {
-                Some(Role::Read) => Some(Sized::Read),
-                Some(Role::Shell) if record.cat_family == Some(true) => Some(Sized::CatFamily),
-                Some(Role::Shell) => Some(Sized::OtherShell),
+                Some(Role::Read) => Some(ResultSet::Read),
+                Some(Role::Shell) if record.cat_family == Some(true) => Some(ResultSet::CatFamily),
+                Some(Role::Shell) => Some(ResultSet::OtherShell),
                 _ => None,
             });
             if let Some(examples) = &mut self.examples {
@@ -203,7 +214,7 @@ impl Tally {
                 self.costliest.offer(record);
             }
         }
-        if let Some(fact) = self.facts.offer(record.id.as_deref(), fact) {
+        if let Some(fact) = self.facts.offer(record, fact) {
             self.count(fact);
         }
     }
@@ -223,6 +234,7 @@ impl Tally {
         let by: Vec<Cow<str>> = by.ok_or("a row's `by` must be a list of field names")?;
         let sums = Sums::of_row(row)?;
         self.has_rows = true;
+        self.hookable.note(true, sums[Count::Calls]);
         self.classified.note(row.lines.is_some(), sums[Count::Calls]);
         self.intercepted.note(row.savings.is_some(), sums[Count::Calls]);
         self.key.clear();
@@ -239,6 +251,7 @@ impl Tally {
     }
 
     pub fn close(mut self) -> Self {
+        self.may_overlap = self.facts.may_overlap();
         self.facts.take().for_each(|fact| self.count(fact));
         self.cells.values().for_each(|sums| self.total.add(sums));
         self.costliest.cut();

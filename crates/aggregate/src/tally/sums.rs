@@ -108,6 +108,7 @@ impl std::ops::IndexMut<Count> for Sums {
     }
 }
 
+/// Every record has one, and jiff's general parser takes several times as long.
 pub fn date(text: &str) -> Option<Date> {
     let number = |range| text.get(range).and_then(|digits: &str| digits.parse::<i16>().ok());
     Date::new(number(0..4).filter(|_| text.len() == 10)?, number(5..7)? as i8, number(8..10)? as i8).ok()
@@ -155,8 +156,7 @@ impl Sums {
         let mut sums = Sums::common(record);
         sums[Count::Calls] = record.is_call().into();
         sums[Count::BlockedCalls] = (record.shunt_blocked == Some(true)).into();
-        let is_ledgers =
-            [Kind::Baseline, Kind::Unlogged].iter().any(|kind| record.kind.as_deref() == Some(kind.name()));
+        let is_ledgers = Kind::LEDGERS.iter().any(|kind| record.kind.as_deref() == Some(kind.name()));
         match record.measured {
             Some(true) => sums[Count::MeasuredTokens] = sums[Count::Tokens],
             Some(false) if !is_ledgers => sums[Count::EstimatedTokens] = sums[Count::Tokens],
@@ -193,10 +193,21 @@ impl Sums {
         self.extras.get_or_insert_default()
     }
 
+    /// Takes out the savings and the sweep.
+    pub fn take_savings(&mut self) -> (ByName<Saving<'static>>, ByName<Saving<'static>>) {
+        let Some(extras) = self.extras.take() else { return Default::default() };
+        if !extras.unpriced.0.is_empty() {
+            self.extras_mut().unpriced = extras.unpriced;
+        }
+        (extras.savings, extras.sweep)
+    }
+
     /// Takes out the cost, for when it is added day by day or model by model instead.
     pub fn clear_cost(&mut self) {
         (self[Count::BilledTokens], self.usd, self.result_usd) = (0, Usd::ZERO, Usd::ZERO);
-        self.extras.iter_mut().for_each(|extras| extras.unpriced.0.clear());
+        if let Some(extras) = &mut self.extras {
+            extras.unpriced.0.clear();
+        }
     }
 
     pub fn add(&mut self, other: &Sums) {

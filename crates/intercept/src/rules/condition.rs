@@ -1,7 +1,6 @@
 //! One test of one field.
 
 use regex::Regex;
-use weighbridge_record::whole_read::split_cat_family;
 use weighbridge_record::{Getter, Record, Value};
 
 pub enum Test {
@@ -21,10 +20,7 @@ impl Condition {
         // The article's scenarios need these two, and should not need classify for them.
         let getter: Option<Getter> = match field {
             "lines" => Some(|record| record.known_lines().map(|lines| Value::Number(lines as f64))),
-            "cat_family" => Some(|record| {
-                let of_input = || Some(split_cat_family(&record.parsed_input()?.command()?).is_some());
-                if record.family.is_some() { record.cat_family } else { of_input() }.map(Value::Flag)
-            }),
+            "cat_family" => Some(|record| record.is_cat_family().map(Value::Flag)),
             _ => Record::getter(field),
         };
         Condition { field: field.into(), getter, test }

@@ -79,8 +79,10 @@ impl<T> Window<T> {
     }
 
     fn follow_thinking(&mut self, waiting: &mut [Incoming], request: &Request) {
+        let waits = |class| waiting.iter().any(|incoming| incoming.piece.class == class);
         if !request.model.keeps_thinking
-            && waiting.iter().any(|incoming| incoming.piece.class == Class::Prompt)
+            && waits(Class::Prompt)
+            && (self.slots.thinking > 0 || waits(Class::Thinking))
         {
             self.evict_if_nearer(waiting, request.usage.prompt(), |_, class| class == Class::Thinking);
         }

@@ -34,8 +34,6 @@ pub struct Window<T> {
     /// The last response, then what has entered since.
     generated: Vec<Incoming>,
     entered: Vec<Piece>,
-    /// What the slots' running sums are owed to, if anything is owed.
-    owing: Option<Bucket>,
     model: Option<Arc<Model>>,
     started: bool,
     has_uncounted: bool,
@@ -56,7 +54,6 @@ impl<T> Default for Window<T> {
             slots: Slots::default(),
             generated: Vec::new(),
             entered: Vec::new(),
-            owing: None,
             model: None,
             started: false,
             has_uncounted: false,
@@ -124,8 +121,7 @@ impl<T> Window<T> {
             output.tokens += usage.output;
             output.usd += rates.output.times(usage.output);
             if request.charged {
-                self.owe_to(bucket(request));
-                let beyond = self.slots.charge(usage, &rates);
+                let beyond = self.slots.charge(bucket(request), usage, &rates);
                 self.charge_unlogged(request, beyond, make);
             }
         }
@@ -199,19 +195,11 @@ impl<T> Window<T> {
         }
     }
 
-    fn owe_to(&mut self, bucket: Bucket) {
-        if self.owing.as_ref() != Some(&bucket) {
-            self.settle();
-            self.owing = Some(bucket);
-        }
-    }
-
     fn settle(&mut self) {
-        let Some(bucket) = self.owing.take() else { return };
-        self.slots.settle(|slot, owed, carried| {
+        self.slots.settle(|bucket, slot, owed, carried| {
             if let Some(account) = payer(&mut self.entries, slot.entry, self.earlier) {
                 let part = slot.class.part();
-                account.charge(&bucket, part, owed.tokens, owed.usd);
+                account.charge(bucket, part, owed.tokens, owed.usd);
                 account.carried[part as usize] = account.carried[part as usize].max(carried);
             }
         });

@@ -4,6 +4,8 @@
 mod claude;
 mod codex;
 mod gemini;
+pub mod head;
+pub mod places;
 
 use weighbridge_json::{Result, Scanner};
 
@@ -70,6 +72,11 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed<Line>> {
         }
     }
     Ok(Parsed::Foreign)
+}
+
+/// What is whole of a damaged object that holds many messages.
+pub fn parse_torn(scanner: &mut Scanner, bodies: Bodies) -> Option<Line> {
+    gemini::parse_torn(scanner, bodies).map(|line| Line::Gemini(Box::new(line)))
 }
 
 /// The state of one source. A stream may hold several agents' transcripts, one after another.

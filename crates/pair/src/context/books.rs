@@ -46,8 +46,8 @@ impl<'a> Books<'a> {
     }
 
     /// Whether a finished window left this call waiting for its result.
-    pub(super) fn awaits(&self, pairing: Key) -> bool {
-        self.strays.get(&pairing).is_some_and(|stray| stray.content.call.is_some())
+    pub(super) fn awaits(&self, pairing: Key, call: Key) -> bool {
+        self.strays.get(&pairing).is_some_and(|stray| stray.content.key == call)
     }
 
     pub(super) fn finish(&mut self, entry: Entry<Box<Item>>) {
@@ -58,12 +58,16 @@ impl<'a> Books<'a> {
         if item.stray_result.is_none() && (item.call.is_none() || item.body.is_some()) {
             return self.emitter.emit(&entry);
         }
-        self.stray_weight += item.weight();
-        match self.strays.swap_remove(&item.pairing) {
+        let other = self.strays.swap_remove(&item.pairing);
+        self.stray_weight -= other.as_ref().map_or(0, |other| other.content.weight());
+        match other {
             Some(other) if other.content.call.is_some() && item.call.is_none() => self.join(other, entry),
             Some(other) if other.content.call.is_none() && item.call.is_some() => self.join(entry, other),
             other => {
-                other.inspect(|other| self.emitter.emit(other));
+                if let Some(displaced) = other {
+                    self.emitter.emit(&displaced);
+                }
+                self.stray_weight += item.weight();
                 self.strays.insert(item.pairing, entry);
             }
         }

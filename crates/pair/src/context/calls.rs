@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use weighbridge_ledger::{Class, EntryId, Piece, Request};
-use weighbridge_record::Kind;
+use weighbridge_record::{Kind, STRAY_RESULT};
 
 use super::seen::Sighting;
 use super::{Arrival, Books, Context, Item};
@@ -15,6 +15,7 @@ struct OpenCall {
     /// `None` for a replay of a call that this window has already paired.
     entry: Option<EntryId>,
     replayed: bool,
+    key: Key,
 }
 
 struct EarlyResult {
@@ -33,7 +34,10 @@ pub(super) struct Unpaired {
 
 impl Unpaired {
     pub fn forget_oldest(&mut self) {
-        self.calls.drain(..self.calls.len().saturating_sub(MAX_OPEN_CALLS));
+        if let Some(excess) = self.calls.len().checked_sub(MAX_OPEN_CALLS) {
+            self.calls.sort_by_key(|_, waiting| waiting.last().and_then(|call| call.entry));
+            self.calls.drain(..excess);
+        }
     }
 
     fn take_call(&mut self, id: Key) -> Option<OpenCall> {
@@ -65,7 +69,7 @@ impl Context {
                 self.unpaired
                     .calls
                     .entry(id)
-                    .or_insert_with(|| vec![OpenCall { entry: None, replayed: true }]);
+                    .or_insert_with(|| vec![OpenCall { entry: None, replayed: true, key }]);
             }
             return;
         }
@@ -76,7 +80,9 @@ impl Context {
             item.id = if is_unique { String::new() } else { format!("{}:{key}", call.id) };
         }
         for read in self.files.called(&call.file, self.window.next_id(), &self.folder) {
-            self.window.get(read).into_iter().for_each(|entry| entry.content.edited_later = true);
+            if let Some(entry) = self.window.get(read) {
+                entry.content.edited_later = true;
+            }
         }
         let estimate = call.estimate;
         (item.pairing, item.call) = (self.pairing(&call.id), Some(call));
@@ -88,7 +94,7 @@ impl Context {
                 self.answer(entry, early.outcome);
             }
             None => {
-                let open = OpenCall { entry: Some(entry), replayed: sighting != Sighting::First };
+                let open = OpenCall { entry: Some(entry), replayed: sighting != Sighting::First, key };
                 self.unpaired.calls.entry(id).or_default().push(open);
             }
         }
@@ -108,12 +114,15 @@ impl Context {
                 self.weight += weight(&outcome);
                 let displaced =
                     self.unpaired.results.insert(id, EarlyResult { key, sighting, outcome, arrival });
-                displaced.into_iter().for_each(|early| self.enter_early_result(early));
+                if let Some(early) = displaced {
+                    self.enter_early_result(early);
+                }
             }
             return;
         };
         let entry = open.entry.filter(|&entry| self.window.get(entry).is_some());
-        let is_awaited = (open.replayed || entry.is_none()) && books.awaits(self.pairing(&outcome.call_id));
+        let is_awaited =
+            (open.replayed || entry.is_none()) && books.awaits(self.pairing(&outcome.call_id), open.key);
         match entry {
             Some(entry) if !is_awaited => self.answer(entry, outcome),
             None if !is_awaited && open.entry.is_none() => {}
@@ -137,7 +146,7 @@ impl Context {
     fn add_stray(&mut self, key: Key, sighting: Sighting, outcome: Outcome, arrival: Arrival) {
         let estimate = outcome.body.estimate;
         let mut item = Item::new(Kind::Injected, key, arrival.time, &self.place);
-        (item.pairing, item.source) = (self.pairing(&outcome.call_id), "tool_result".into());
+        (item.pairing, item.source) = (self.pairing(&outcome.call_id), STRAY_RESULT.into());
         item.stray_result = Some(Box::new(outcome));
         let entry = self.add_item(item, sighting, arrival);
         self.enter(Piece { entry, class: Class::Result, estimate }, false);

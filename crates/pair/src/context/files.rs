@@ -41,6 +41,7 @@ impl FileUse {
         let Some(role) = Role::of(tool) else { return FileUse::None };
         let input = Input::parse(input);
         match (role, input.path.map(|path| path.text().into())) {
+            (Role::Read, Some(path)) if tool != "Read" => FileUse::Read(path, View::Unrelated),
             (Role::Read, Some(path)) => {
                 FileUse::Read(path, if input.bounded { View::BoundedRows } else { View::Rows })
             }
@@ -72,7 +73,8 @@ impl FileUse {
             }
             (Some("head" | "tail"), _) => View::Part,
             _ if options.iter().any(|option| option.contains('s')) => View::Unrelated,
-            _ if alone => View::Whole,
+            // `more` prints a banner when it is not on a terminal.
+            _ if alone && operand.program != Some("more") => View::Whole,
             _ => View::Among,
         };
         Some(FileUse::Read(operand.path().into(), view))

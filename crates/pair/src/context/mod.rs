@@ -6,12 +6,13 @@ mod calls;
 mod files;
 mod item;
 mod lineage;
+mod responses;
 mod seen;
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use weighbridge_ledger::{Class, Entry, EntryId, Piece, Request, Usage, Window};
+use weighbridge_ledger::{Class, Entry, EntryId, Piece, Window};
 use weighbridge_record::Kind;
 
 pub use books::Books;
@@ -20,6 +21,7 @@ pub use item::Item;
 
 use self::calls::Unpaired;
 use self::files::Files;
+use self::responses::OpenResponse;
 use self::seen::Sighting;
 use crate::key::Key;
 use crate::message::{Block, Message, Place, Response};
@@ -28,17 +30,6 @@ use crate::period::Time;
 /// Several times the largest real window. Past it the older half is let go, so that a transcript which
 /// never marks its compactions cannot fill memory.
 pub const MAX_WEIGHT: u64 = 32 << 20;
-
-/// A response is booked only when the next begins, because its last line has the final output count.
-struct OpenResponse {
-    response: Response,
-    time: Time,
-    place: Arc<Place>,
-    replayed: bool,
-    blocks: Vec<Piece>,
-    /// What has entered since it began.
-    after: Vec<Piece>,
-}
 
 /// A point in a window's history.
 #[derive(Clone, Copy, Default)]
@@ -104,20 +95,20 @@ impl Context {
             self.add_block(key, alias, block, arrival, books);
         }
         if self.weight > MAX_WEIGHT {
-            let mut room = MAX_WEIGHT / 2;
-            let fits = |entry: &&Entry<Box<Item>>| {
-                room.checked_sub(entry.content.weight()).map(|left| room = left).is_some()
-            };
-            let oldest = self
-                .window
-                .entries()
-                .iter()
-                .rev()
-                .take_while(fits)
-                .last()
-                .map_or(EntryId::MAX, |entry| entry.id);
-            self.restart(|entry| entry.id >= oldest, books);
+            self.let_older_half_go(books);
         }
+    }
+
+    fn let_older_half_go(&mut self, books: &mut Books) {
+        let (mut weight, mut oldest_kept) = (0, EntryId::MAX);
+        for entry in self.window.entries().iter().rev() {
+            weight += entry.content.weight();
+            if weight > MAX_WEIGHT / 2 {
+                break;
+            }
+            oldest_kept = entry.id;
+        }
+        self.restart(|entry| entry.id >= oldest_kept, books);
     }
 
     fn add_block(&mut self, key: Key, alias: Option<Key>, block: Block, arrival: Arrival, books: &mut Books) {
@@ -173,92 +164,6 @@ impl Context {
         }
     }
 
-    /// Returns whether `response` is now the open one.
-    fn respond(&mut self, response: Response, time: Time, books: &mut Books) -> bool {
-        if let Some(open) = &mut self.open {
-            let same_id = !response.id.is_empty() && open.response.id == response.id;
-            if same_id && response.usage.prompt() == 0 && open.response.usage.prompt() > 0 {
-                return true;
-            }
-            if open.response.key == response.key {
-                let is_final = open.response.is_final || response.is_final;
-                if response.output() >= open.response.output() {
-                    open.response = response;
-                }
-                open.response.is_final = is_final;
-                return true;
-            }
-        }
-        let sighting = books.seen.claim(response.key, response.alias, self.number);
-        if sighting == Sighting::Here {
-            self.book_late_output(&response, time, books);
-            return false;
-        }
-        // Some providers log a response's usage only on its last line.
-        let is_its_start = |open: &mut OpenResponse| {
-            open.response.id == response.id && open.response.usage.billed() == 0 && open.after.is_empty()
-        };
-        let blocks = self.open.take_if(is_its_start).map(|open| open.blocks).unwrap_or_default();
-        self.close_response(books);
-        self.responses += 1;
-        let (place, replayed) = (self.place.clone(), sighting != Sighting::First);
-        self.open = Some(OpenResponse { response, time, place, replayed, blocks, after: Vec::new() });
-        true
-    }
-
-    /// A response that was already booked turns up with a larger output count.
-    fn book_late_output(&mut self, response: &Response, time: Time, books: &mut Books) {
-        let output = books.seen.raise_output(response.key, response.output());
-        if output > 0 && response.alias.is_none() {
-            let usage = Usage {
-                output,
-                fast: response.usage.fast,
-                us_only: response.usage.us_only,
-                ..Usage::default()
-            };
-            let late = Response { key: response.key.and_number(response.output()), ..response.clone() };
-            self.window.request_aside(
-                &request(&late.model, usage, time, books),
-                &ledger_item(&late, time, &self.place),
-            );
-        }
-    }
-
-    pub fn close_response(&mut self, books: &mut Books) {
-        let Some(open) = self.open.take() else { return };
-        self.enter_early_results();
-        let OpenResponse { response, time, place, .. } = &open;
-        let mut main = request(&response.model, response.usage, *time, books);
-        main.charged &= !open.replayed;
-        (main.later_passes, main.output_is_final) = (response.later_passes.clone(), response.is_final);
-        let make = ledger_item(response, *time, place);
-        self.window.request(&main, &open.blocks, &make);
-        if open.replayed {
-            self.book_late_output(response, *time, books);
-        } else {
-            books.seen.raise_output(response.key, response.output());
-            self.book_asides(response, *time, books);
-        }
-        self.note_turn(&open.blocks, &main);
-        self.enter_now(&open.after);
-    }
-
-    /// Books a run's closing totals, unless another copy of its log already has.
-    pub fn add_totals(&mut self, totals: &Response, time: Time, books: &mut Books) {
-        if books.seen.claim(totals.key, None, self.number) == Sighting::First {
-            self.book_asides(totals, time, books);
-        }
-    }
-
-    fn book_asides(&mut self, response: &Response, time: Time, books: &mut Books) {
-        for (model, usage) in &response.asides {
-            self.window.request_aside(
-                &request(model, *usage, time, books),
-                &ledger_item(response, time, &self.place),
-            );
-        }
-    }
-
     pub fn is_only_replay(&self) -> bool {
         !self.has_own_content && self.window.next_id() > 0
     }
@@ -304,29 +209,5 @@ impl Context {
         self.close_response(books);
         self.enter_early_results();
         self.window.close().into_iter().for_each(|entry| books.finish(entry));
-    }
-}
-
-fn request(model: &str, usage: Usage, time: Time, books: &mut Books) -> Request {
-    let period = &books.emitter.period;
-    let (day, charged) = (period.day(time), period.contains(time));
-    Request {
-        model: books.models.get(model),
-        day,
-        charged,
-        usage,
-        later_passes: Vec::new(),
-        output_is_final: true,
-    }
-}
-
-/// Makes the ledger's own entries, named for the first request that they are charged for.
-fn ledger_item(response: &Response, time: Time, place: &Arc<Place>) -> impl Fn(Kind) -> Box<Item> {
-    move |kind| {
-        let mut item = Item::new(kind, response.key, time, place);
-        if !response.id.is_empty() {
-            item.id = format!("{}:{}:{}", kind.name(), response.id, response.key);
-        }
-        item
     }
 }

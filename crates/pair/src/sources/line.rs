@@ -9,10 +9,12 @@ use crate::content::Bodies;
 const SALVAGE_EFFORT: usize = 16;
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
-pub enum Content {
+pub enum Holds {
     #[default]
     Nothing,
     Foreign,
+    /// Of no known format, but with token counts: probably a transcript that has changed shape.
+    ForeignUsage,
     Transcript,
 }
 
@@ -22,26 +24,32 @@ pub fn parse(
     bodies: Bodies,
     spare: &mut String,
     lines: &mut Vec<Line>,
-) -> (Content, Option<Error>) {
+) -> (Holds, Option<Error>) {
     let mut scanner = weighbridge_json::read_line(bytes, Spelling::Canonical, spare);
-    let mut content = Content::Nothing;
+    let mut content = Holds::Nothing;
     while let Ok(first) = scanner.peek() {
         let start = scanner.position();
         let parsed = if first == b'{' { agents::parse(&mut scanner, bodies) } else { Err(Error::Syntax) };
         content = content.max(match parsed {
-            Ok(Parsed::Foreign) => Content::Foreign,
-            Ok(Parsed::Idle) => Content::Transcript,
+            Ok(Parsed::Foreign) if scanner.text()[start..scanner.position()].contains("_tokens\"") => {
+                Holds::ForeignUsage
+            }
+            Ok(Parsed::Foreign) => Holds::Foreign,
+            Ok(Parsed::Idle) => Holds::Transcript,
             Ok(Parsed::Line(line) | Parsed::Bare(line)) => {
                 lines.push(line);
-                Content::Transcript
+                Holds::Transcript
             }
             Err(error) => {
                 let before = lines.len();
-                salvage(&mut scanner, start + 1, bodies, lines);
+                scanner.restart(start);
+                lines.extend(agents::parse_torn(&mut scanner, bodies));
+                let resume = if lines.len() > before { scanner.position() } else { start + 1 };
+                salvage(&mut scanner, resume, bodies, lines);
                 return match lines.len() > before {
-                    true => (Content::Transcript, Some(Error::Syntax)),
+                    true => (Holds::Transcript, Some(Error::Syntax)),
                     false => (
-                        content.max(if first == b'{' { Content::Nothing } else { Content::Foreign }),
+                        content.max(if first == b'{' { Holds::Nothing } else { Holds::Foreign }),
                         Some(error),
                     ),
                 };

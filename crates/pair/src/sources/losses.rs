@@ -8,11 +8,11 @@ use weighbridge_record::input::display_name;
 use weighbridge_record::run::{Status, warn};
 use weighbridge_record::text::plural;
 
-use super::discover::is_usual;
-use super::line::Content;
+use super::line::Holds;
 use super::read::{Batch, Damage, MAX_DOCUMENT, MAX_LINE};
 use super::{Access, Source};
 use crate::Options;
+use crate::agents::places::is_usual;
 
 /// What is known of the source being read.
 struct Current {
@@ -20,7 +20,7 @@ struct Current {
     name: String,
     is_named: bool,
     is_usual: bool,
-    content: Content,
+    content: Holds,
     lines: u64,
     damaged: u64,
     first_damage: Option<(u64, Damage)>,
@@ -84,7 +84,7 @@ impl Losses {
             name: display_name(&source.path),
             is_named: source.is_named,
             is_usual: is_usual(&source.path) || source.access == Access::Stream,
-            content: Content::Nothing,
+            content: Holds::Nothing,
             lines: 0,
             damaged: 0,
             first_damage: None,
@@ -98,11 +98,13 @@ impl Losses {
 
     fn close_source(&mut self) {
         let Some(current) = self.current.take() else { return };
-        let is_transcript = current.content == Content::Transcript;
+        let is_transcript = current.content == Holds::Transcript;
         self.any_found |= is_transcript || current.is_named;
         let damage =
             current.first_damage.map(|(line, damage)| format!("line {}: {}", line.max(1), damage.describe()));
-        if current.is_named && !is_transcript && (current.content == Content::Foreign || damage.is_some()) {
+        let is_unknown = current.is_named && (current.content != Holds::Nothing || damage.is_some())
+            || current.is_usual && current.content == Holds::ForeignUsage;
+        if is_unknown && !is_transcript {
             self.failed = true;
             let detail = damage.map_or(String::new(), |damage| format!(" ({damage})"));
             warn(&format!(

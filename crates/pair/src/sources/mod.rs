@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use losses::Losses;
 use ordered::ordered;
 pub use read::read;
-use weighbridge_record::run::Result;
+use weighbridge_record::run::{Result, Stop};
 
 use crate::Options;
 use crate::period::{Period, Time};
@@ -51,6 +51,24 @@ pub fn find(options: &Options, period: &Period, losses: &mut Losses) -> Result<V
     let (sources, any_stale) = survey::survey(found, period, options.threads());
     losses.any_found = any_stale;
     Ok(sources)
+}
+
+pub fn refuse_to_overwrite(sources: &[Source], output: Option<&Path>) -> Result<()> {
+    let Some((output, file)) =
+        output.and_then(|path| Some((fs::canonicalize(path).ok()?, fs::metadata(path).ok()?)))
+    else {
+        return Ok(());
+    };
+    let is_output = |source: &Source| {
+        source.length == file.len() && fs::canonicalize(&source.path).is_ok_and(|path| path == output)
+    };
+    if file.is_file() && sources.iter().any(is_output) {
+        return Err(Stop::Usage(format!(
+            "-o {} is one of the files being read; write somewhere else",
+            output.display()
+        )));
+    }
+    Ok(())
 }
 
 /// A small file beside a transcript, if there is one. Opening a FIFO would hang.

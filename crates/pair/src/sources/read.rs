@@ -9,7 +9,7 @@ use weighbridge_json::Error;
 use weighbridge_record::input::{self, Chunk, Chunks};
 use weighbridge_record::run::Result;
 
-use super::line::{self, Content};
+use super::line::{self, Holds};
 use super::{Access, Source, ordered};
 use crate::agents::Line;
 use crate::content::Bodies;
@@ -36,7 +36,7 @@ pub struct Batch {
     pub lines: Vec<Line>,
     pub bytes: u64,
     pub line_count: u64,
-    pub content: Content,
+    pub content: Holds,
     pub damaged: u64,
     /// With its line's number in this batch.
     pub first_damage: Option<(u64, Damage)>,
@@ -73,9 +73,9 @@ fn jobs(sources: &[Source]) -> Vec<Vec<Span>> {
             load += step + OPEN_BYTES;
             // The last part takes whatever a live file has gained.
             let end = if part + 1 == parts { u64::MAX } else { (part + 1) * step };
-            jobs.last_mut()
-                .into_iter()
-                .for_each(|job| job.push(Span { source: number, bytes: part * step..end }));
+            if let Some(job) = jobs.last_mut() {
+                job.push(Span { source: number, bytes: part * step..end });
+            }
         }
     }
     jobs
@@ -181,7 +181,9 @@ impl Worker<'_> {
                 break;
             }
         }
-        document.inspect(|document| self.parse(document, false));
+        if let Some(document) = document {
+            self.parse(&document, false);
+        }
         Ok(())
     }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use maud::{Markup, html};
-use weighbridge_record::Usd;
 use weighbridge_record::text::{grouped, plural, printable};
+use weighbridge_record::{Usd, scenario};
 
 use crate::groups::{self, Group, key_of};
 use crate::report::Report;
@@ -14,7 +14,7 @@ use crate::table::{dollars, percent, share};
 use crate::tables::sizes::Histogram;
 use crate::tables::tools::kind_name;
 use crate::tables::{Data, savings};
-use crate::tally::{Count, Metric, Sized};
+use crate::tally::{Metric, ResultSet};
 
 /// A smaller share than this has no room for a label, and joins "other".
 const SMALLEST_BOX: f64 = 2.6;
@@ -30,7 +30,7 @@ struct Scale {
 
 impl Scale {
     fn of(data: Data) -> Self {
-        let metric = if data.total().usd > Usd::ZERO { Metric::Usd } else { Metric::Count(Count::Chars) };
+        let metric = data.measure();
         Scale { metric, whole: data.total().get(metric) }
     }
 
@@ -70,7 +70,7 @@ fn boxes(cells: &[&Group], level: usize, scale: Scale) -> Markup {
         @for (number, part) in parts.iter().enumerate() {
             @let (amount, text) = (part.sums.get(scale.metric), part.text(0).unwrap_or_default());
             @let label = printable(if level == 0 { kind_name(&text) } else { &text });
-            @let inner: Vec<&Group> = cells.iter().copied().filter(|cell| !part.is_rest && cell.text(level).as_ref() == Some(&text)).collect();
+            @let inner: Vec<&Group> = cells.iter().copied().filter(|cell| !part.is_rest() && cell.text(level).as_ref() == Some(&text)).collect();
             div class=(if level == 0 { format!("node c{}", number % COLOURS) } else { "node".into() }) style=(sized("height", share(amount, whole).unwrap_or(0.0))) {
                 div.box title={ (label) ": " (scale.name(amount)) } {
                     @if scale.share(amount) >= SMALLEST_BOX {
@@ -130,8 +130,8 @@ fn bar(label: &str, width: f64, class: &str, value: &str) -> Markup {
 }
 
 pub fn sizes(data: Data) -> Markup {
-    let histogram = Histogram::of(data.now, &[Sized::Read, Sized::CatFamily]);
-    let first_blocked = data.now.threshold.unwrap_or(350) + 1;
+    let histogram = Histogram::of(data.now, &[ResultSet::Read, ResultSet::CatFamily]);
+    let first_blocked = data.now.threshold.unwrap_or(scenario::SHUNT_MIN_LINES) + 1;
     let mut edges = vec![0, 51, 101, 201, 501, 1001, first_blocked];
     edges.sort_unstable();
     edges.dedup();

@@ -53,7 +53,7 @@ fn gather<'a>(scanner: &mut Scanner<'a>, content: &mut Content<'a>) -> Result<()
     match scanner.peek()? {
         b'[' => scanner.array(|scanner| gather(scanner, content)),
         b'{' => scanner.object(|scanner, key| gather_member(scanner, key, content)),
-        _ => scanner.string().map(|text| text.into_iter().for_each(|text| content.add_text(text))),
+        _ => scanner.string().map(|text| content.add_text(text)),
     }
 }
 
@@ -63,9 +63,11 @@ fn gather_member<'a>(scanner: &mut Scanner<'a>, key: &str, content: &mut Content
         | "files" | "memories" | "diagnostics" | "message" | "subject" | "planContent" | "blockingError" => {
             gather(scanner, content)
         }
-        "source" => scanner
-            .field("data", Scanner::string)
-            .map(|data| data.into_iter().for_each(|data| content.add_image(data.escaped()))),
+        "source" => scanner.field("data", Scanner::string).map(|data| {
+            if let Some(data) = data {
+                content.add_image(data.escaped());
+            }
+        }),
         "base64" => scanner.name().map(|data| content.add_image(data)),
         _ => scanner.skip(),
     }

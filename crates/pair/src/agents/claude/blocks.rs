@@ -57,11 +57,9 @@ impl<'a> Fields<'a> {
     fn add_to(&self, content: &mut Content<'a>) {
         let base64 = self.data.map_or("", Str::escaped);
         match self.kind {
-            "text" | "thinking" => self.text.into_iter().for_each(|text| content.add_text(text)),
+            "text" | "thinking" => content.add_text(self.text),
             "image" => content.add_image(base64),
-            "document" if self.encoding == "text" => {
-                self.data.into_iter().for_each(|text| content.add_text(text))
-            }
+            "document" if self.encoding == "text" => content.add_text(self.data),
             "document" => content.add_document(base64),
             "tool_reference" => content.add_unseen(Estimate::opaque(TOOL_DEFINITION)),
             _ => {}

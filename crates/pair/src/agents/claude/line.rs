@@ -93,7 +93,8 @@ struct Fields<'a> {
     attachment: Attachment<'a>,
     total_lines: Option<u64>,
     listed: Vec<Key>,
-    totals: [&'a str; 2],
+    model_totals: &'a str,
+    turn_totals: &'a str,
 }
 
 fn read_keys(scanner: &mut Scanner) -> Result<Option<Vec<Key>>> {
@@ -138,8 +139,8 @@ impl<'a> Fields<'a> {
             "microcompactMetadata" => {
                 self.listed = scanner.field("compactedToolIds", read_keys)?.unwrap_or_default()
             }
-            "modelUsage" => self.totals[0] = scanner.raw()?,
-            "usage" => self.totals[1] = scanner.raw()?,
+            "modelUsage" => self.model_totals = scanner.raw()?,
+            "usage" => self.turn_totals = scanner.raw()?,
             "leafUuid" | "messageId" => self.is_bookkeeping = scanner.skip().map(|()| true)?,
             _ => scanner.skip()?,
         }
@@ -195,7 +196,7 @@ impl<'a> Fields<'a> {
                 return Some(What::ClearedResults(std::mem::take(&mut self.listed)));
             }
             ("system", "init") => return Some(What::Start),
-            ("result", _) => return Some(What::Totals(Totals::read(self.totals[0], self.totals[1]))),
+            ("result", _) => return Some(What::Totals(Totals::read(self.model_totals, self.turn_totals))),
             _ => return None,
         };
         let results = blocks.iter().filter(|block| matches!(block, Block::Result(_))).count();
@@ -213,14 +214,18 @@ impl<'a> Fields<'a> {
     }
 }
 
+thread_local! {
+    static LAST_SESSION: RefCell<Arc<str>> = RefCell::default();
+    static LAST_CWD: RefCell<Arc<str>> = RefCell::default();
+}
+
 /// Nearly every line repeats the session and folder of the one before.
-fn shared(slot: usize, text: &str) -> Arc<str> {
-    thread_local!(static LAST: RefCell<[Arc<str>; 2]> = RefCell::default());
-    LAST.with_borrow_mut(|last| {
-        if *last[slot] != *text {
-            last[slot] = text.into();
+fn shared(last: &'static std::thread::LocalKey<RefCell<Arc<str>>>, text: &str) -> Arc<str> {
+    last.with_borrow_mut(|last| {
+        if **last != *text {
+            *last = text.into();
         }
-        last[slot].clone()
+        last.clone()
     })
 }
 
@@ -247,8 +252,8 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed<Line>> {
             fingerprint: uuid.unwrap_or_else(|| Key::of(&scanner.text()[start..scanner.position()])),
             parent,
             time: parse_time(fields.timestamp),
-            session: shared(0, fields.session),
-            cwd: shared(1, &fields.cwd.map(Str::text).unwrap_or_default()),
+            session: shared(&LAST_SESSION, fields.session),
+            cwd: shared(&LAST_CWD, &fields.cwd.map(Str::text).unwrap_or_default()),
             is_sidechain: fields.is_sidechain || !fields.subagent.is_empty(),
             is_streamed: fields.is_streamed,
             subagent: fields.subagent.into(),

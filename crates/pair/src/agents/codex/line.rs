@@ -100,7 +100,7 @@ fn read_content<'a>(scanner: &mut Scanner<'a>, content: &mut Content<'a>) -> Res
             }
             _ => scanner.skip(),
         }),
-        _ => scanner.string().map(|text| text.into_iter().for_each(|text| content.add_text(text))),
+        _ => scanner.string().map(|text| content.add_text(text)),
     }
 }
 

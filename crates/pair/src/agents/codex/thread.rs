@@ -49,6 +49,9 @@ impl Thread {
 
     pub fn feed(&mut self, line: Line, books: &mut Books) {
         self.time = line.time.unwrap_or(self.time);
+        if self.held.len() > MAX_HELD {
+            self.release(None, books);
+        }
         match line.what {
             What::Session { id, forked_from, place } => self.start(id, forked_from, place, books),
             What::Turn { id, model } => {
@@ -59,9 +62,6 @@ impl Thread {
                 }
             }
             What::Output(block) => {
-                if self.held.len() > MAX_HELD {
-                    self.release(None, books);
-                }
                 let message = self.message(block);
                 self.held.push((message, true));
             }
@@ -150,6 +150,8 @@ impl Thread {
 
     pub fn close(&mut self, books: &mut Books) {
         self.release(None, books);
-        self.context.take().into_iter().for_each(|context| context.close(books));
+        if let Some(context) = self.context.take() {
+            context.close(books);
+        }
     }
 }

@@ -1,33 +1,30 @@
-//! Gemini CLI chats: one document, or a log in which a later line replaces an earlier one with its id.
+//! A whole chat, or one line of its log.
 
 use compact_str::CompactString;
-use foldhash::HashMap;
 use weighbridge_json::{Result, Scanner};
 use weighbridge_ledger::Usage;
 use weighbridge_record::Kind;
 
-use super::{Parsed, owned, tokens};
+use crate::agents::{Parsed, owned, tokens};
 use crate::content::{Bodies, Content, read_input};
-use crate::context::{Books, Context, Mark};
 use crate::key::Key;
-use crate::message::{Block, Call, Message, Outcome, Place, Response};
+use crate::message::{Block, Call, Outcome};
 use crate::period::{Time, parse_time};
-use crate::sources::Source;
 
 #[derive(Default)]
 pub struct Line {
-    session: String,
-    project: String,
-    rewind_to: Option<Key>,
-    turns: Vec<Turn>,
+    pub session: String,
+    pub project: String,
+    pub rewind_to: Option<Key>,
+    pub turns: Vec<Turn>,
 }
 
-struct Turn {
-    id: Key,
-    time: Option<Time>,
+pub struct Turn {
+    pub id: Option<Key>,
+    pub time: Option<Time>,
     /// The model and its usage, unless the person wrote this.
-    answer: Option<(CompactString, Usage)>,
-    blocks: Vec<Block>,
+    pub answer: Option<(CompactString, Usage)>,
+    pub blocks: Vec<Block>,
 }
 
 #[derive(Default)]
@@ -59,16 +56,15 @@ fn read_parts<'a>(scanner: &mut Scanner<'a>, content: &mut Content<'a>, in_resul
                 // A user turn may restate the results that the turn before it holds.
                 "functionResponse" if in_result => failed |= read_parts(scanner, content, in_result)?,
                 "inlineData" => {
-                    scanner
-                        .field("data", Scanner::string)?
-                        .into_iter()
-                        .for_each(|data| content.add_image(data.escaped()));
+                    if let Some(data) = scanner.field("data", Scanner::string)? {
+                        content.add_image(data.escaped());
+                    }
                 }
                 _ => scanner.skip()?,
             }
             Ok(())
         })?,
-        _ => scanner.string()?.into_iter().for_each(|text| content.add_text(text)),
+        _ => content.add_text(scanner.string()?),
     }
     Ok(failed)
 }
@@ -146,7 +142,7 @@ impl<'a> Fields<'a> {
         let texts = texts.into_iter().map(|(kind, content)| Block::text(kind, content, bodies));
         let has_content = |block: &Block| matches!(block, Block::Text { body, .. } if body.chars > 0);
         Some(Turn {
-            id: Key::of(self.id),
+            id: Key::of_id(self.id),
             time: parse_time(self.timestamp),
             answer: (kind == Kind::Reply).then(|| (self.model.into(), self.usage)),
             blocks: texts.filter(has_content).chain(self.calls.drain(..)).collect(),
@@ -169,87 +165,9 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed<Line>> {
     Ok(Parsed::Line(fields.line))
 }
 
-enum Step {
-    Turn(Turn),
-    Rewind(Key),
-}
-
-/// Holds a chat until its end, since any of its messages may yet be replaced.
-pub struct Thread<'s> {
-    source: &'s Source,
-    place: Place,
-    steps: Vec<Step>,
-    positions: HashMap<Key, usize>,
-}
-
-impl<'s> Thread<'s> {
-    pub fn new(source: &'s Source) -> Self {
-        Thread { source, place: Place::default(), steps: Vec::new(), positions: HashMap::default() }
-    }
-
-    pub fn feed(&mut self, line: Line, books: &mut Books) {
-        if !line.project.is_empty() || self.place.session.is_empty() {
-            if line.session != self.place.session && !self.place.session.is_empty() {
-                self.close(books);
-            }
-            (self.place.session, self.place.project) = (line.session, line.project);
-        }
-        self.steps.extend(line.rewind_to.map(Step::Rewind));
-        for turn in line.turns {
-            let at = *self.positions.entry(turn.id).or_insert(self.steps.len());
-            match self.steps.get_mut(at) {
-                Some(step) => *step = Step::Turn(turn),
-                None => self.steps.push(Step::Turn(turn)),
-            }
-        }
-    }
-
-    pub fn close(&mut self, books: &mut Books) {
-        let mut place = Place { agent: "gemini", ..std::mem::take(&mut self.place) };
-        if self.steps.is_empty() {
-            return;
-        }
-        // A chat names its project only by a hash; the folder beside `chats` may know the path.
-        if let Some(root) = self
-            .source
-            .path
-            .ancestors()
-            .nth(2)
-            .and_then(|folder| crate::sources::read_note(&folder.join(".project_root")))
-        {
-            place.project = root.trim().into();
-        }
-        let (mut context, mut time) = (Context::new(place, false, books), self.source.modified);
-        let mut marks: HashMap<Key, Mark> = HashMap::default();
-        for step in self.steps.drain(..) {
-            match step {
-                // What was rewound was billed all the same.
-                Step::Rewind(id) => context.rewind(marks.get(&id).copied().unwrap_or_default(), books),
-                Step::Turn(turn) => {
-                    marks.insert(turn.id, context.mark());
-                    time = turn.time.unwrap_or(time);
-                    let key = turn.id.and_number(time as u64);
-                    let answer = |(model, usage)| Response {
-                        key,
-                        model,
-                        usage,
-                        is_final: true,
-                        ..Response::default()
-                    };
-                    context.add(
-                        Message {
-                            time,
-                            key,
-                            line: key,
-                            response: turn.answer.map(answer),
-                            blocks: turn.blocks,
-                        },
-                        books,
-                    );
-                }
-            }
-        }
-        self.positions.clear();
-        context.close(books);
-    }
+/// The header and the whole messages of a document that is damaged further on.
+pub fn parse_torn(scanner: &mut Scanner, bodies: Bodies) -> Option<Line> {
+    let mut fields = Fields::default();
+    fields.read(scanner, 0, bodies).err()?;
+    Some(fields.line).filter(|line| !line.session.is_empty() && !line.turns.is_empty())
 }

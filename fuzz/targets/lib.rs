@@ -1,0 +1,17 @@
+//! What the targets share.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use weighbridge_classify::Classifier;
+use weighbridge_ledger::Prices;
+
+pub static PRICES: LazyLock<Prices> = LazyLock::new(|| Prices::load(&Default::default()).unwrap());
+pub static CLASSIFIER: LazyLock<Classifier> = LazyLock::new(|| Classifier::new(&Default::default()).unwrap());
+
+/// The readers take paths.
+pub fn file_of(bytes: &[u8]) -> PathBuf {
+    let path = std::env::temp_dir().join(format!("weighbridge-fuzz-{}", std::process::id()));
+    std::fs::write(&path, bytes).unwrap();
+    path
+}

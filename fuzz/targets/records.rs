@@ -1,0 +1,29 @@
+//! Any bytes go through the three later stages and every renderer.
+#![no_main]
+
+use std::sync::{LazyLock, Mutex};
+
+use clap::Parser;
+use weighbridge_aggregate::{Aggregator, Args, Ids};
+use weighbridge_fuzz::{CLASSIFIER, PRICES, file_of};
+use weighbridge_intercept::Interceptor;
+
+static INTERCEPTOR: LazyLock<Mutex<Interceptor>> = LazyLock::new(|| {
+    let args = weighbridge_intercept::Args::parse_from(["intercept"]);
+    Mutex::new(Interceptor::new(&args.options, &PRICES).unwrap())
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let format =
+        ["table", "html", "json", "csv", "markdown", "folded", "table --by=week,model"][bytes.len() % 7];
+    let args = Args::parse_from(format!("aggregate -o /dev/null -f {format}").split(' '));
+    let mut aggregator = Aggregator::new(&args.options, &args.output, Ids::MayRepeat).unwrap();
+    let status = weighbridge_record::read_records(&[file_of(bytes)], |record, _| {
+        if bytes.len().is_multiple_of(2) {
+            CLASSIFIER.classify(record);
+            INTERCEPTOR.lock().unwrap().intercept(record);
+        }
+        aggregator.add(record)
+    });
+    let _ = status.and_then(|status| aggregator.finish(status));
+});

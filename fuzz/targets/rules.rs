@@ -1,0 +1,18 @@
+//! Any rule file is refused with a message, or can be applied.
+#![no_main]
+
+use clap::Parser;
+use weighbridge_fuzz::{PRICES, file_of};
+use weighbridge_intercept::{Args, Interceptor};
+use weighbridge_record::{Json, Record};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut options = Args::parse_from(["intercept"]).options;
+    options.rules = vec![file_of(bytes)];
+    if let Ok(mut interceptor) = Interceptor::new(&options, &PRICES) {
+        let mut record = Record::default();
+        (record.tool, record.input) = (Some("Bash".into()), Some(Json(r#"{"command":"ls"}"#)));
+        (record.lines, record.result_chars) = (Some(100), Some(1000));
+        interceptor.intercept(&mut record);
+    }
+});

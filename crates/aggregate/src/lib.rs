@@ -69,9 +69,6 @@ impl<'a> Aggregator<'a> {
             Err(Stop::PipeClosed) => return Ok(status),
             other => other?,
         }
-        // The process is about to end, and freeing a million groups one by one takes a while.
-        std::mem::forget(report);
-        std::mem::forget(now);
         self.output.finish(status)
     }
 }

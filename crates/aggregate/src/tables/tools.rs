@@ -134,7 +134,7 @@ pub fn table(data: Data) -> Table {
             if row.kind == Kind::Call.name() { Cell::Count(row.group.sums[count]) } else { Cell::Empty }
         }
     };
-    table.text("tool", "results of", |row| Cell::text(&row.name));
+    table.text("tool", "results of, or kind", |row| Cell::text(&row.name));
     table.text("kind", "", |row| Cell::text(&row.kind));
     table.number("calls", "calls", of_tool(Count::Calls));
     data.cost_columns(&mut table, |row| &row.group);

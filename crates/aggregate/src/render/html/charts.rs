@@ -18,7 +18,7 @@ use crate::tally::{Metric, ResultSet};
 
 /// A smaller share than this has no room for a label, and joins "other".
 const SMALLEST_BOX: f64 = 2.6;
-const MOST_DAYS: usize = 400;
+const MOST_DAYS: usize = 1100;
 const COLOURS: usize = 6;
 
 /// Dollars, or characters where nothing has a price.
@@ -91,6 +91,7 @@ pub fn bill(report: &Report) -> Markup {
         @if !fields.is_empty() && scale.whole > 0.0 {
             section #bill {
                 h2 { "Where " (scale.noun()) " goes, by " (fields.join(", ")) }
+                p.caption { "A tool's box holds its inputs as well as its results." }
                 div.icicle { (boxes(&cells.iter().collect::<Vec<_>>(), 0, scale)) }
             }
         }

@@ -1,7 +1,7 @@
 //! Rolls a tally's cells up into groups, and puts those in order.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 use indexmap::IndexMap;
 use weighbridge_record::{Usd, Value};
@@ -9,19 +9,67 @@ use weighbridge_record::{Usd, Value};
 use crate::Options;
 use crate::tally::{Count, Dimension, Example, Metric, REST, Sums, Tally};
 
-#[derive(Clone, Default)]
+/// Like a `Cow`, but two words wide, so that a million groups are cheap to hold and to sort.
+#[derive(Clone)]
+pub enum Held<'t> {
+    Cell(&'t Sums),
+    Own(Box<Sums>),
+}
+
+impl Default for Held<'_> {
+    fn default() -> Self {
+        Held::Own(Box::default())
+    }
+}
+
+impl std::ops::Deref for Held<'_> {
+    type Target = Sums;
+
+    fn deref(&self) -> &Sums {
+        match self {
+            Held::Cell(sums) => sums,
+            Held::Own(sums) => sums,
+        }
+    }
+}
+
+impl Held<'_> {
+    pub fn to_mut(&mut self) -> &mut Sums {
+        match self {
+            Held::Own(sums) => sums,
+            Held::Cell(sums) => {
+                *self = Held::Own(Box::new(sums.clone()));
+                self.to_mut()
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Group<'t> {
     /// Each field's value as JSON, with a newline after it.
     key: Cow<'t, str>,
-    pub sums: Cow<'t, Sums>,
+    pub sums: Held<'t>,
     /// The same group in the period compared with.
-    pub before: Option<Cow<'t, Sums>>,
+    pub before: Option<Held<'t>>,
     pub example: Option<&'t Example>,
     /// It can have no counterpart in another period.
     pub is_unique: bool,
 }
 
+impl Default for Group<'_> {
+    fn default() -> Self {
+        Group::of("", &NOTHING)
+    }
+}
+
+static NOTHING: std::sync::LazyLock<Sums> = std::sync::LazyLock::new(Sums::default);
+
 impl<'t> Group<'t> {
+    fn of(key: &'t str, sums: &'t Sums) -> Self {
+        Group { key: key.into(), sums: Held::Cell(sums), before: None, example: None, is_unique: false }
+    }
+
     fn parts(&self) -> impl Iterator<Item = &str> {
         self.key.split_terminator('\n')
     }
@@ -67,10 +115,8 @@ impl<'t> Group<'t> {
 /// One group for each cell.
 fn cells(tally: &Tally) -> impl Iterator<Item = Group<'_>> {
     tally.cells.iter().enumerate().map(|(at, (key, sums))| Group {
-        key: Cow::Borrowed(key),
-        sums: Cow::Borrowed(sums),
         example: tally.examples.as_ref().and_then(|examples| examples.get(at)?.as_deref()),
-        ..Group::default()
+        ..Group::of(key, sums)
     })
 }
 
@@ -130,11 +176,23 @@ fn compare_values(a: &Group, b: &Group, at: usize) -> Ordering {
 }
 
 /// Largest first. Tokens and characters settle ties, which is all there is where nothing has a price.
-pub fn sort_by_size(groups: &mut [Group], metric: Metric) {
-    let size = |sums: &Sums| (sums.get(metric), sums[Count::BilledTokens], sums[Count::Chars]);
-    groups.sort_unstable_by(|a, b| {
-        size(&b.sums).partial_cmp(&size(&a.sums)).unwrap_or(Ordering::Equal).then_with(|| a.key.cmp(&b.key))
+pub fn sort_by_size(groups: &mut Vec<Group>, metric: Metric) {
+    // Sorting the sizes, and not the groups that point at them, spares a cache miss for each comparison.
+    let size = |(at, group): (usize, &Group)| {
+        let amount = group.sums.get(metric).max(0.0).to_bits();
+        let start = group
+            .key
+            .bytes()
+            .chain([0; 16])
+            .take(16)
+            .fold(0_u128, |start, byte| start << 8 | u128::from(byte));
+        (Reverse((amount, group.sums[Count::BilledTokens], group.sums[Count::Chars])), start, at)
+    };
+    let mut order: Vec<_> = groups.iter().enumerate().map(size).collect();
+    order.sort_unstable_by(|a, b| {
+        (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| groups[a.2].key.cmp(&groups[b.2].key))
     });
+    *groups = order.into_iter().map(|(.., at)| std::mem::take(&mut groups[at])).collect();
 }
 
 /// Applies `--sort`, `--reverse` and `limit` to groups on `fields`.

@@ -1,12 +1,10 @@
 //! `tools`: where the bill and the characters go. A tool's row is its results; its inputs are in a row of
 //! their own, and so is each other kind of content.
 
-use std::borrow::Cow;
-
 use weighbridge_record::{Kind, Usd};
 
 use super::Data;
-use crate::groups::{self, Group, key_of};
+use crate::groups::{self, Group, Held, key_of};
 use crate::table::{Builder, Cell, Table, percent, share};
 use crate::tally::{Count, Metric, Sums, Tally};
 
@@ -38,7 +36,7 @@ fn inputs_of(sums: &Sums) -> Sums {
 fn part<'a>(group: &Group<'a>, of: fn(&Sums) -> Sums) -> Group<'a> {
     let mut part = group.clone();
     (part.sums, part.before) =
-        (Cow::Owned(of(&group.sums)), group.before.as_ref().map(|sums| Cow::Owned(of(sums))));
+        (Held::Own(of(&group.sums).into()), group.before.as_ref().map(|sums| Held::Own(of(sums).into())));
     part
 }
 

@@ -52,7 +52,11 @@ fn describe_within(line: &str, families: &Families, shells: u8) -> Command {
     let mut words = Vec::with_capacity(16);
     // The first command of the pipeline being read that is more than glue.
     let mut head = Command::default();
+    let (has_bar, has_arrow) = (line.contains('|'), line.contains('>'));
     for token in Lexer::new(line).chain([Token::End]) {
+        if best.rank == Rank::Prints && piped == has_bar && redirected == has_arrow {
+            break;
+        }
         match token {
             Token::Word(word) if best.rank < Rank::Prints && words.len() < MAX_WORDS => words.push(word),
             Token::Word(_) => {}

@@ -33,6 +33,9 @@ use crate::period::Period;
 use crate::progress::Progress;
 use crate::sources::Losses;
 
+/// Lines whose keys are looked up together: few enough to be still in the cache when they are booked.
+const LOOK_AHEAD: usize = 64;
+
 /// What the records are wanted for.
 #[derive(Default)]
 pub struct Job<'a> {
@@ -68,9 +71,10 @@ pub fn each_record(
     let mut losses = Losses::new(options);
     let sources = sources::find(options, &period, &mut losses)?;
     sources::refuse_to_overwrite(&sources, output)?;
-    let mut progress =
-        Progress::new(show_progress && !options.quiet, sources.iter().map(|source| source.length).sum());
+    let bytes = sources.iter().map(|source| source.length).sum();
+    let mut progress = Progress::new(show_progress && !options.quiet, bytes);
     let mut books = Books::new(options, period, prices, visit);
+    books.seen.expect(bytes);
     let mut threads: Option<(usize, Threads)> = None;
     sources::read(&sources, options.threads(), bodies, |mut batch| {
         let source = &sources[batch.source];
@@ -78,8 +82,12 @@ pub fn each_record(
             finished.close(&mut books);
         }
         let (_, open) = threads.get_or_insert_with(|| (batch.source, Threads::new(source)));
-        books.seen.warm(&agents::keys(&batch.lines));
-        batch.lines.drain(..).for_each(|line| open.feed(line, &mut books));
+        let mut lines = batch.lines.drain(..);
+        while lines.len() > 0 {
+            books.seen.warm(&agents::keys(&lines.as_slice()[..lines.len().min(LOOK_AHEAD)]));
+            lines.by_ref().take(LOOK_AHEAD).for_each(|line| open.feed(line, &mut books));
+        }
+        drop(lines);
         losses.note(source, &batch);
         progress.advance(batch.bytes);
         books.emitter.outcome()

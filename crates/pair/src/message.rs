@@ -37,8 +37,11 @@ pub struct Message {
     pub line: Key,
     /// Set if a model made it.
     pub response: Option<Response>,
-    pub blocks: Vec<Block>,
+    pub blocks: Blocks,
 }
+
+/// Nearly every line has one block.
+pub type Blocks = smallvec::SmallVec<[Block; 1]>;
 
 #[derive(Clone, Default)]
 pub struct Response {

@@ -1,6 +1,7 @@
 //! Pairs a window's calls with their results, in either order.
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 use weighbridge_ledger::{Class, EntryId, Piece, Request};
 use weighbridge_record::{Kind, STRAY_RESULT};
 
@@ -28,7 +29,7 @@ struct EarlyResult {
 #[derive(Default)]
 pub(super) struct Unpaired {
     /// By id; the nearest is last.
-    calls: IndexMap<Key, Vec<OpenCall>, foldhash::fast::RandomState>,
+    calls: IndexMap<Key, SmallVec<[OpenCall; 1]>, foldhash::fast::RandomState>,
     results: IndexMap<Key, EarlyResult, foldhash::fast::RandomState>,
 }
 
@@ -69,7 +70,7 @@ impl Context {
                 self.unpaired
                     .calls
                     .entry(id)
-                    .or_insert_with(|| vec![OpenCall { entry: None, replayed: true, key }]);
+                    .or_insert_with(|| [OpenCall { entry: None, replayed: true, key }].into());
             }
             return;
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use weighbridge_ledger::{Piece, Request, Usage};
 use weighbridge_record::Kind;
 
@@ -18,9 +19,9 @@ pub(super) struct OpenResponse {
     replayed: bool,
     /// The output that is its to book. A replay in another open window may have booked some first.
     output: u64,
-    pub blocks: Vec<Piece>,
+    pub blocks: SmallVec<[Piece; 3]>,
     /// What has entered since it began.
-    pub after: Vec<Piece>,
+    pub after: SmallVec<[Piece; 3]>,
 }
 
 impl OpenResponse {
@@ -73,7 +74,7 @@ impl Context {
         self.responses += 1;
         let (place, replayed) = (self.place.clone(), sighting != Sighting::First);
         self.open =
-            Some(OpenResponse { response, time, place, replayed, output: 0, blocks, after: Vec::new() });
+            Some(OpenResponse { response, time, place, replayed, output: 0, blocks, after: SmallVec::new() });
         true
     }
 

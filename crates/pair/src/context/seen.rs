@@ -4,6 +4,9 @@ use foldhash::HashMap;
 
 use crate::key::Key;
 
+const BYTES_PER_KEY: u64 = 2500;
+const MAX_EXPECTED: u64 = 1_500_000;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sighting {
     First,
@@ -28,6 +31,11 @@ impl Seen {
             _ => Sighting::Elsewhere,
         };
         claim(key).max(alias.map_or(Sighting::First, claim))
+    }
+
+    /// Makes room for the keys of this many bytes of transcripts, as growing step by step moves every key twice.
+    pub fn expect(&mut self, bytes: u64) {
+        self.keys.reserve((bytes / BYTES_PER_KEY).min(MAX_EXPECTED) as usize);
     }
 
     /// Each claim would wait for memory in turn. Looked up together first, the keys wait all at once.

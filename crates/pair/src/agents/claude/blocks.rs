@@ -7,7 +7,7 @@ use weighbridge_ledger::Estimate;
 use weighbridge_record::Kind;
 
 use crate::content::{Bodies, Content, read_input};
-use crate::message::{Block, Call, Outcome};
+use crate::message::{Block, Blocks, Call, Outcome};
 
 /// Rough sizes of what the server expands: a tool's definition, and a server tool's encrypted result.
 const TOOL_DEFINITION: u32 = 1200;
@@ -78,15 +78,15 @@ pub fn read_content<'a>(scanner: &mut Scanner<'a>) -> Result<Content<'a>> {
 }
 
 /// Reads `message.content`. Text is taken for a prompt until the line's type, which may come later, is known.
-pub fn read_blocks(scanner: &mut Scanner, bodies: Bodies) -> Result<Vec<Block>> {
+pub fn read_blocks(scanner: &mut Scanner, bodies: Bodies) -> Result<Blocks> {
     let text = |content: Content| {
         let is_injected = INJECTED.iter().any(|tag| content.escaped().starts_with(tag));
         Block::text(if is_injected { Kind::Injected } else { Kind::Prompt }, content, bodies)
     };
     if scanner.peek()? == b'"' {
-        return Ok(vec![text(read_content(scanner)?)]);
+        return Ok([text(read_content(scanner)?)].into());
     }
-    let mut blocks = Vec::with_capacity(1);
+    let mut blocks = Blocks::new();
     scanner.array(|scanner| {
         let mut block = Fields::read(scanner, true)?;
         let mut content = Content::default();

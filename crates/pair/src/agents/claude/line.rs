@@ -14,7 +14,7 @@ use super::usage::Logged;
 use crate::agents::Parsed;
 use crate::content::Bodies;
 use crate::key::Key;
-use crate::message::{Block, Response};
+use crate::message::{Block, Blocks, Response};
 use crate::period::{Time, parse_time};
 use crate::shown::Notice;
 
@@ -59,7 +59,7 @@ impl Line {
 }
 
 pub enum What {
-    Message(Option<Response>, Vec<Block>),
+    Message(Option<Response>, Blocks),
     /// With the lines that it preserves.
     Compaction(Vec<Key>),
     ClearedResults(Vec<Key>),
@@ -89,7 +89,7 @@ struct Fields<'a> {
     model: &'a str,
     is_final: bool,
     usage: Logged<'a>,
-    blocks: Vec<Block>,
+    blocks: Blocks,
     attachment: Attachment<'a>,
     total_lines: Option<u64>,
     listed: Vec<Key>,
@@ -186,7 +186,7 @@ impl<'a> Fields<'a> {
             ("user", _) if self.is_summary => Some(Kind::Summary),
             ("user", _) => self.is_meta.then_some(Kind::Injected),
             ("attachment", _) => {
-                blocks = vec![std::mem::take(&mut self.attachment).block(bodies)?];
+                blocks = [std::mem::take(&mut self.attachment).block(bodies)?].into();
                 None
             }
             ("system", "compact_boundary") => {

@@ -114,7 +114,7 @@ impl Thread {
             with_counts(self.root.and_key(self.turn), &self.total.unwrap_or_default())
         };
         let key = self.occurrences.identify(scope.and_key(block.fingerprint()));
-        Message { time: self.time, key, line: key, response: None, blocks: vec![block] }
+        Message { time: self.time, key, line: key, response: None, blocks: [block].into() }
     }
 
     fn bill(&mut self, usage: Usage, total: Option<Usage>, response: Option<Key>, books: &mut Books) {
@@ -136,7 +136,7 @@ impl Thread {
         let mut held = std::mem::take(&mut self.held);
         if let Some(response) = response.as_ref().filter(|_| held.is_empty()) {
             let (key, time) = (response.key, self.time);
-            held.push((Message { time, key, line: key, response: None, blocks: Vec::new() }, true));
+            held.push((Message { time, key, line: key, response: None, blocks: Default::default() }, true));
         }
         let unbilled = |key| Response { key, model: self.model.clone(), ..Response::default() };
         let response = response.or_else(|| {

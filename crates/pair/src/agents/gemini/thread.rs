@@ -84,7 +84,7 @@ impl<'s> Thread<'s> {
                             key,
                             line: key,
                             response: turn.answer.map(answer),
-                            blocks: turn.blocks,
+                            blocks: turn.blocks.into(),
                         },
                         books,
                     );

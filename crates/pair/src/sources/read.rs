@@ -167,7 +167,10 @@ impl Worker<'_> {
                     self.batch.note_damage(Damage::LongDocument);
                     return Ok(());
                 }
-                document.extend_from_slice(lines);
+                // As one line it has no control characters, and so needs no mending.
+                document.extend(
+                    lines.iter().map(|&byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte }),
+                );
                 continue;
             }
             for line in lines.lines_with_terminator() {

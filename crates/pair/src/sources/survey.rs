@@ -13,8 +13,8 @@ use crate::agents::head::{self, Head, Rank};
 use crate::key::Key;
 use crate::period::{DAY, Period, Time};
 
-const GLANCE: u64 = 4 << 10;
-const LONG_LOOK: u64 = 128 << 10;
+/// How many bytes are read, look after look, until a time turns up.
+const LOOKS: [u64; 3] = [4 << 10, 24 << 10, 128 << 10];
 const FILES_PER_JOB: usize = 64;
 
 #[derive(Default)]
@@ -22,12 +22,13 @@ struct Glance {
     source: Source,
     is_stale: bool,
     head: Head,
+    has_twin: bool,
     last_time: Option<Time>,
 }
 
 fn last_time(source: &Source) -> Option<Time> {
     let mut file = File::open(&source.path).ok()?;
-    [GLANCE, LONG_LOOK].into_iter().find_map(|length| {
+    LOOKS.into_iter().find_map(|length| {
         let mut tail = vec![0; length.min(source.length) as usize];
         file.seek(SeekFrom::Start(source.length - tail.len() as u64))
             .and_then(|_| file.read_exact(&mut tail))
@@ -40,17 +41,20 @@ impl Glance {
     /// A file that is not there to be read is reported when its turn comes.
     fn look_at_head(&mut self) -> Option<()> {
         let source = &mut self.source;
-        let mut head = Vec::with_capacity(GLANCE as usize);
+        let mut head = Vec::with_capacity(LOOKS[0] as usize);
         let mut reader: input::Reader = Box::new(File::open(&source.path).ok()?);
-        reader.by_ref().take(GLANCE).read_to_end(&mut head).ok()?;
+        reader.by_ref().take(LOOKS[0]).read_to_end(&mut head).ok()?;
         if head.starts_with(b"{\"") {
             source.access = Access::Plain;
         } else {
             reader = input::open(&source.path).ok()?;
             head.clear();
         }
-        if head::first_time(&head).is_none() {
-            let _ = reader.take(LONG_LOOK).read_to_end(&mut head);
+        for length in LOOKS {
+            if head::first_time(&head).is_none() {
+                head.reserve(length as usize);
+                let _ = reader.by_ref().take(length).read_to_end(&mut head);
+            }
         }
         self.head = Head::read(&head, source);
         Some(())
@@ -117,13 +121,14 @@ pub fn survey(sources: Vec<Source>, period: &Period, threads: usize) -> (Vec<Sou
     // Copies of one history start at the same time. Then the one that ends first is taken for the original.
     glances.sort_unstable_by_key(Glance::order);
     for twins in glances.chunk_by_mut(|a, b| a.order() == b.order()).filter(|twins| twins.len() > 1) {
-        for_each(twins, threads, |glance| {
-            glance.last_time =
-                (glance.source.access == Access::Plain).then(|| last_time(&glance.source)).flatten();
-        });
-        twins.sort_by_cached_key(|glance| {
-            (glance.head.is_snapshot, glance.last_time, glance.source.path.as_os_str().to_owned())
-        });
+        twins.iter_mut().for_each(|glance| glance.has_twin = true);
     }
+    for_each(&mut glances, threads, |glance| {
+        if glance.has_twin && glance.source.access == Access::Plain {
+            glance.last_time = last_time(&glance.source);
+        }
+    });
+    let rank = |glance: &Glance| (glance.order(), glance.head.is_snapshot, glance.last_time);
+    glances.sort_by(|a, b| (rank(a), a.source.path.as_os_str()).cmp(&(rank(b), b.source.path.as_os_str())));
     (glances.into_iter().map(|glance| glance.source).collect(), any_stale)
 }

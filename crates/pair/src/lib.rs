@@ -33,9 +33,6 @@ use crate::period::Period;
 use crate::progress::Progress;
 use crate::sources::Losses;
 
-/// Lines whose keys are looked up together: few enough to be still in the cache when they are booked.
-const LOOK_AHEAD: usize = 64;
-
 /// What the records are wanted for.
 #[derive(Default)]
 pub struct Job<'a> {
@@ -82,12 +79,7 @@ pub fn each_record(
             finished.close(&mut books);
         }
         let (_, open) = threads.get_or_insert_with(|| (batch.source, Threads::new(source)));
-        let mut lines = batch.lines.drain(..);
-        while lines.len() > 0 {
-            books.seen.warm(&agents::keys(&lines.as_slice()[..lines.len().min(LOOK_AHEAD)]));
-            lines.by_ref().take(LOOK_AHEAD).for_each(|line| open.feed(line, &mut books));
-        }
-        drop(lines);
+        batch.lines.drain(..).for_each(|line| open.feed(line, &mut books));
         losses.note(source, &batch);
         progress.advance(batch.bytes);
         books.emitter.outcome()

@@ -11,24 +11,12 @@ use weighbridge_json::{Result, Scanner};
 
 use crate::content::Bodies;
 use crate::context::Books;
-use crate::key::Key;
 use crate::sources::Source;
 
 pub enum Line {
     Claude(claude::Line),
     Codex(Box<codex::Line>),
     Gemini(Box<gemini::Line>),
-}
-
-/// The keys that booking these lines will look up, as far as the lines alone can tell.
-pub fn keys(lines: &[Line]) -> Vec<Key> {
-    let mut keys = Vec::with_capacity(lines.len() * 2);
-    for line in lines {
-        if let Line::Claude(line) = line {
-            line.keys(&mut keys);
-        }
-    }
-    keys
 }
 
 /// What an agent's module makes of a JSON object.

@@ -38,11 +38,6 @@ impl Seen {
         self.keys.reserve((bytes / BYTES_PER_KEY).min(MAX_EXPECTED) as usize);
     }
 
-    /// Each claim would wait for memory in turn. Looked up together first, the keys wait all at once.
-    pub fn warm(&self, keys: &[Key]) {
-        std::hint::black_box(keys.iter().filter(|key| self.keys.contains_key(key)).count());
-    }
-
     /// Raises a response's output count to `output`, and returns by how much it rose.
     pub fn raise_output(&mut self, response: Key, output: u64) -> u64 {
         let counted = &mut self.keys.entry(response).or_default().1;

@@ -44,20 +44,6 @@ pub struct Event {
     pub what: What,
 }
 
-impl Line {
-    /// The keys that booking this line will look up.
-    pub fn keys(&self, keys: &mut Vec<Key>) {
-        let Line::Event(event) = self else { return };
-        let (What::Message(response, blocks), Some(origin)) = (&event.what, event.origin) else { return };
-        let witness = response.as_ref().and_then(Response::witness);
-        keys.extend(witness);
-        for (number, block) in blocks.iter().enumerate() {
-            let (key, alias) = block.identity(origin, number, witness);
-            keys.extend([key].into_iter().chain(alias));
-        }
-    }
-}
-
 pub enum What {
     Message(Option<Response>, Blocks),
     /// With the lines that it preserves.

@@ -140,3 +140,14 @@ fn overlapping_periods_are_pointed_out() {
     assert!(home.prose("aggregate all after").contains("overlapping periods"));
     assert!(!home.prose("aggregate before after after").contains("overlapping"));
 }
+
+/// The files in `saved` were written by the release of their version, and never change.
+#[test]
+fn records_and_rows_saved_as_version_1_open_whole() {
+    for file in ["v1-records", "v1-rows"] {
+        let report = Home::new().json(&format!("aggregate $ROOT/tests/cli/saved/{file}.ndjson -f json"));
+        assert_eq!([&report[0]["calls"], &report[0]["billed_tokens"]], [2, 431272]);
+        near(report[0]["usd"].clone(), 0.39494875, 1e-8);
+        near(the(&report, "scenario", "shunt")["net_usd"].clone(), -0.02990315, 1e-8);
+    }
+}

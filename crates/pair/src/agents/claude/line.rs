@@ -44,6 +44,7 @@ pub struct Event {
     pub what: What,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every event is a message, and events are boxed")]
 pub enum What {
     Message(Option<Response>, Blocks),
     /// With the lines that it preserves.

@@ -141,7 +141,7 @@ pub fn key_of(text: &str) -> String {
     weighbridge_json::quote(text) + "\n"
 }
 
-/// Groups on `fields`, which must be among the tally's. `before` is joined in if it has those fields.
+/// Groups on `fields`, which must be among the tally's. Each group gets its sums in `before` too.
 pub fn by<'t>(fields: &[&str], now: &'t Tally, before: Option<&'t Tally>) -> Vec<Group<'t>> {
     let position = |field: &&str| now.dimensions.iter().position(|dimension| dimension.name == *field);
     let positions: Vec<usize> = fields.iter().filter_map(position).collect();
@@ -199,11 +199,8 @@ pub fn sort_by_size(groups: &mut Vec<Group>, metric: Metric) {
 pub fn arrange(groups: &mut Vec<Group>, fields: &[&str], options: &Options, limit: Option<usize>) {
     let first_is_time = fields.first().copied().filter(|field| Dimension::is_time(field));
     let sort = options.sort.as_deref().or(first_is_time);
-    let metric = sort.and_then(Metric::named);
-    sort_by_size(groups, metric.unwrap_or(Metric::Usd));
-    if let Some(at) =
-        fields.iter().position(|field| Some(*field) == sort && (metric.is_none() || options.sort.is_some()))
-    {
+    sort_by_size(groups, sort.and_then(Metric::named).unwrap_or(Metric::Usd));
+    if let Some(at) = fields.iter().position(|field| Some(*field) == sort) {
         groups.sort_by(|a, b| compare_values(a, b, at));
     }
     if options.reverse {

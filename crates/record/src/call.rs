@@ -70,11 +70,6 @@ impl<'a> Input<'a> {
         input
     }
 
-    /// False if shunt's Bash hook surely passes the command, which can be seen without decoding it.
-    pub fn may_print_a_file(&self) -> bool {
-        self.command.is_some_and(|json| memchr::memchr2(b'|', b'>', json.as_bytes()).is_none())
-    }
-
     /// The shell command, however the agent wraps it.
     pub fn command(&self) -> Option<Cow<'a, str>> {
         let Some(command) = self.command else {

@@ -46,7 +46,6 @@ impl FileUse {
                 FileUse::Read(path, if input.bounded { View::BoundedRows } else { View::Rows })
             }
             (Role::Edit, Some(path)) => FileUse::Edit(path),
-            (Role::Shell, _) if !input.may_print_a_file() => FileUse::Shell,
             (Role::Shell, _) => Self::of_command(tool, &input).unwrap_or(FileUse::Shell),
             _ => FileUse::None,
         }

@@ -11,11 +11,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use weighbridge_cli::run::{Result, Status};
 use weighbridge_json::{Counts, Str};
 use weighbridge_ledger::{FEATURES, PriceArgs, Prices, Tokenizer, features};
 use weighbridge_pair::{Job, Options};
 use weighbridge_record::Record;
-use weighbridge_record::run::{Result, Status};
 
 const FITTED_FROM_CHARS: u32 = 500;
 const CHECKED_FROM_CHARS: u32 = 2000;
@@ -133,5 +133,5 @@ fn run(args: Args) -> Result<Status> {
 }
 
 fn main() -> ExitCode {
-    weighbridge_record::run::main("fit", run)
+    weighbridge_cli::run::main("fit", run)
 }

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use weighbridge_aggregate::{Aggregator, Ids};
 use weighbridge_classify::Classifier;
+use weighbridge_cli::OutputArgs;
+use weighbridge_cli::run::{Result, Status};
 use weighbridge_intercept::Interceptor;
 use weighbridge_ledger::{PriceArgs, Prices};
 use weighbridge_pair::{Bodies, Job};
-use weighbridge_record::OutputArgs;
-use weighbridge_record::run::{Result, Status};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -66,7 +66,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    weighbridge_record::run::main("weighbridge", |args: Args| match args.command {
+    weighbridge_cli::run::main("weighbridge", |args: Args| match args.command {
         None => report(&args),
         Some(Command::Pair(args)) => weighbridge_pair::run(args),
         Some(Command::Classify(args)) => weighbridge_classify::run(args),

@@ -1,8 +1,8 @@
 //! What the executable prints about itself.
 
 use clap::CommandFactory;
-use weighbridge_record::run::{Result, Status, Stop};
-use weighbridge_record::{Output, OutputArgs};
+use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_cli::{Output, OutputArgs};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Program {

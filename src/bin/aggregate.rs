@@ -2,5 +2,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    weighbridge_record::run::main("aggregate", weighbridge_aggregate::run)
+    weighbridge_cli::run::main("aggregate", weighbridge_aggregate::run)
 }

@@ -2,5 +2,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    weighbridge_record::run::main("classify", weighbridge_classify::run)
+    weighbridge_cli::run::main("classify", weighbridge_classify::run)
 }

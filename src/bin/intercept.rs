@@ -2,5 +2,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    weighbridge_record::run::main("intercept", weighbridge_intercept::run)
+    weighbridge_cli::run::main("intercept", weighbridge_intercept::run)
 }

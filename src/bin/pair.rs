@@ -2,5 +2,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    weighbridge_record::run::main("pair", weighbridge_pair::run)
+    weighbridge_cli::run::main("pair", weighbridge_pair::run)
 }

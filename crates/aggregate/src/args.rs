@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use weighbridge_record::OutputArgs;
-use weighbridge_record::run::{Result, Stop};
+use weighbridge_cli::OutputArgs;
+use weighbridge_cli::run::{Result, Stop};
 
 use crate::budget::Budget;
 use crate::tally::Metric;

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
+use weighbridge_cli::run::{Result, Stop, warn};
 use weighbridge_record::Stage;
-use weighbridge_record::run::{Result, Stop, warn};
 
 use crate::groups;
 use crate::table::share;

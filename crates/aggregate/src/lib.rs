@@ -14,8 +14,9 @@ mod table;
 mod tables;
 mod tally;
 
-use weighbridge_record::run::{Result, Status, Stop, warn};
-use weighbridge_record::{Output, OutputArgs, Record, read_records};
+use weighbridge_cli::run::{Result, Status, Stop, warn};
+use weighbridge_cli::{Output, OutputArgs};
+use weighbridge_record::{Record, read_records};
 
 pub use args::{Args, Options};
 pub use tally::Ids;

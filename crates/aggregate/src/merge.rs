@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
-use weighbridge_record::run::{Result, Status, Stop};
-use weighbridge_record::{Kind, Output, OutputArgs, Record, STRAY_RESULT, read_records};
+use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_cli::{Output, OutputArgs};
+use weighbridge_record::{Kind, Record, STRAY_RESULT, read_records};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::tally::transcript_of;
@@ -66,8 +67,8 @@ fn index(path: &Path) -> Result<Index> {
     let mut index = Index::default();
     read(path, |record, source| {
         let (id, transcript) = identify(record, source.line);
-        let sort = match (record.kind.as_deref(), record.source.as_deref()) {
-            (Some(kind), _) if kind == Kind::Earlier.name() => Sort::Earlier,
+        let sort = match (record.known_kind(), record.source.as_deref()) {
+            (Some(Kind::Earlier), _) => Sort::Earlier,
             (_, Some(STRAY_RESULT)) => Sort::Stray,
             _ => Sort::Other,
         };

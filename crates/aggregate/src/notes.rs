@@ -1,6 +1,6 @@
 //! What a reader must know beside the tables.
 
-use weighbridge_record::text::{grouped, plural};
+use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::{Kind, Usd};
 
 use crate::groups;

@@ -1,7 +1,7 @@
 //! Chooses the tables that were asked for and that the records allow.
 
+use weighbridge_cli::run::{Result, Stop};
 use weighbridge_record::Stage;
-use weighbridge_record::run::{Result, Stop};
 
 use crate::Options;
 use crate::args::{Format, TableName};

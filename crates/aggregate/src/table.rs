@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use weighbridge_cli::text::{grouped, printable};
 use weighbridge_record::Usd;
-use weighbridge_record::text::{grouped, printable};
 
 #[derive(Clone)]
 pub enum Cell {

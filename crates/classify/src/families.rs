@@ -5,8 +5,8 @@ use std::path::Path;
 
 use foldhash::HashMap;
 use serde::Deserialize;
-use weighbridge_record::config::ConfigFile;
-use weighbridge_record::run::Result;
+use weighbridge_cli::config::ConfigFile;
+use weighbridge_cli::run::Result;
 
 pub const OTHER: &str = "other";
 /// A program and its subcommands.

@@ -8,10 +8,11 @@ mod target;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use weighbridge_record::call::{Input, Role};
-use weighbridge_record::run::{Result, Status};
-use weighbridge_record::whole_read::{Shape, is_cat_family};
-use weighbridge_record::{OutputArgs, Record, Stage};
+use weighbridge_cli::OutputArgs;
+use weighbridge_cli::run::{Result, Status};
+use weighbridge_record::call::{Input, Role, is_cat_family};
+use weighbridge_record::{Record, Stage};
+use weighbridge_shunt::command::{shape_of_call, shape_of_command};
 
 use crate::families::Families;
 
@@ -80,13 +81,13 @@ impl Classifier {
         let (tool, role) = (record.tool.as_deref().unwrap_or_default(), record.role());
         let line = (role == Some(Role::Shell)).then(|| input.command()).flatten();
         let shape = match &line {
-            Some(line) => Shape::of_command(line).filter(|_| tool == "Bash"),
-            None => Shape::of(tool, input),
+            Some(line) => shape_of_command(line).filter(|_| tool == "Bash"),
+            None => shape_of_call(tool, input),
         };
         let command = line.as_deref().map(|line| command::describe(line, &self.families));
         record.family =
             Some(command.as_ref().map_or_else(|| self.families.of_tool(tool), |it| it.family).into());
-        record.read_shape = shape.map(|shape| shape.name().into());
+        record.read_shape = shape.map(Into::into);
         record.bounded = (role == Some(Role::Read)).then_some(input.bounded);
         record.cat_family = line.as_deref().map(is_cat_family);
         record.piped = command.as_ref().map(|command| command.piped);

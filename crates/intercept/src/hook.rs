@@ -5,12 +5,14 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
+use weighbridge_cli::run::{Result, Status, Stop};
 use weighbridge_json::{Spelling, Str};
 use weighbridge_record::call::Input;
-use weighbridge_record::run::{Result, Status, Stop};
-use weighbridge_record::whole_read::{operand, without_quotes};
+use weighbridge_shunt::command::{operand, without_quotes};
 
-use crate::verdict::{Length, Verdict};
+use weighbridge_record::Verdict;
+
+use crate::verdict::Length;
 
 /// Ranges mean nothing in these, so a denial would leave the agent no way to read them.
 const PICTURES: [&str; 6] = ["png", "jpg", "jpeg", "gif", "webp", "pdf"];
@@ -29,11 +31,8 @@ pub fn run(threshold: u64) -> Result<Status> {
         .take(MAX_EVENT)
         .read_to_end(&mut event)
         .map_err(|error| Stop::Failed(format!("stdin: {error}")))?;
-    let mut scanner = weighbridge_json::read_line(
-        weighbridge_record::input::trimmed(&event),
-        Spelling::Original,
-        &mut spare,
-    );
+    let mut scanner =
+        weighbridge_json::read_line(weighbridge_cli::input::trimmed(&event), Spelling::Original, &mut spare);
     let (mut tool, mut input, mut folder) = ("", "", None);
     let parsed = scanner.object(|scanner, key| match key {
         "tool_name" => scanner.name().map(|name| tool = name),

@@ -8,9 +8,10 @@ mod verdict;
 
 use std::path::PathBuf;
 
+use weighbridge_cli::OutputArgs;
+use weighbridge_cli::run::{Result, Status};
 use weighbridge_ledger::{PriceArgs, Prices};
-use weighbridge_record::run::{Result, Status};
-use weighbridge_record::{Named, OutputArgs, Record, Stage, scenario};
+use weighbridge_record::{Named, Record, Stage, scenario};
 
 use crate::rules::Rules;
 use crate::shunt::Shunt;

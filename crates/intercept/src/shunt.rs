@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use weighbridge_cli::run::{Result, Stop};
 use weighbridge_ledger::{Prices, Rates};
-use weighbridge_record::run::{Result, Stop};
-use weighbridge_record::{Named, Record, Saving, Text, Usd, scenario};
+use weighbridge_record::{Named, Reason, Record, Saving, Text, Usd, Verdict, scenario};
 
 use crate::Options;
-use crate::verdict::{Verdict, file_of};
+use crate::verdict::file_of;
 
 const SWEEP: [u64; 8] = [50, 100, 200, 350, 500, 750, 1000, 1500];
 
@@ -53,11 +53,11 @@ impl Shunt {
     pub fn replay(&self, record: &mut Record, savings: &mut Vec<(Text<'static>, Saving<'static>)>) {
         let (file, was_blocked) = (file_of(record), record.shunt_blocked == Some(true));
         let (verdict, reason) = match file {
-            _ if was_blocked => (Verdict::Block, "already-blocked"),
+            _ if was_blocked => (Verdict::Block, Reason::AlreadyBlocked),
             Ok(length) => length.judge(self.threshold),
             Err(reason) => (Verdict::Pass, reason),
         };
-        (record.verdict, record.reason) = (Some(verdict.name().into()), Some(reason.into()));
+        (record.verdict, record.reason) = (Some(verdict.into()), Some(reason.into()));
         record.eligible = Some(verdict == Verdict::Block);
         (record.min_lines, record.sweep) = (file.ok().map(|_| self.threshold), None);
         // Where shunt really ran, the bill already has both its saving and its cost.

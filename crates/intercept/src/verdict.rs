@@ -1,24 +1,7 @@
 //! shunt's rule, for the replay and the live hook alike. They differ only in where a file's length comes from.
 
-use weighbridge_record::whole_read::Shape;
-use weighbridge_record::{Record, scenario};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Verdict {
-    Block,
-    Pass,
-    Unknown,
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Verdict::Block => "block",
-            Verdict::Pass => "pass",
-            Verdict::Unknown => "unknown",
-        }
-    }
-}
+use weighbridge_record::{ReadShape, Reason, Record, Verdict, Word};
+use weighbridge_shunt::command::shape_of_call;
 
 /// Bounds on a file's newline count.
 #[derive(Clone, Copy)]
@@ -29,33 +12,37 @@ pub struct Length {
 
 impl Length {
     /// The test is on newlines, and strict.
-    pub fn judge(self, threshold: u64) -> (Verdict, &'static str) {
+    pub fn judge(self, threshold: u64) -> (Verdict, Reason) {
         if self.min > threshold {
-            (Verdict::Block, "long-file")
+            (Verdict::Block, Reason::LongFile)
         } else if self.max <= threshold {
-            (Verdict::Pass, "short-file")
+            (Verdict::Pass, Reason::ShortFile)
         } else {
-            (Verdict::Unknown, "length-not-shown")
+            (Verdict::Unknown, Reason::LengthNotShown)
         }
     }
 }
 
 /// The length of the file that the hooks would have counted, or why they would have counted none.
-pub fn file_of(record: &Record) -> Result<Length, &'static str> {
+pub fn file_of(record: &Record) -> Result<Length, Reason> {
     if record.agent.as_deref().is_some_and(|agent| agent != "claude") {
-        return Err(scenario::OTHER_AGENT);
+        return Err(Reason::OtherAgent);
     }
-    let tool = record.tool.as_deref().filter(|tool| matches!(*tool, "Read" | "Bash")).ok_or("other-tool")?;
-    let shape = match (record.read_shape.as_deref(), &record.family) {
-        (None, None) => record.parsed_input().and_then(|input| Shape::of(tool, &input)),
-        (name, _) => name.and_then(Shape::named),
+    let tool =
+        record.tool.as_deref().filter(|tool| matches!(*tool, "Read" | "Bash")).ok_or(Reason::OtherTool)?;
+    let shape = match (record.read_shape.as_ref(), &record.family) {
+        (None, None) => record.parsed_input().and_then(|input| shape_of_call(tool, &input)),
+        (name, _) => name.and_then(Word::known),
     };
-    match shape.ok_or("not-a-read")? {
-        Shape::WholeFile if record.file_missing == Some(true) => Err(Shape::NoFile.name()),
-        Shape::WholeFile => Ok(Length {
+    match shape.ok_or(Reason::NotARead)? {
+        ReadShape::WholeFile if record.file_missing == Some(true) => Err(Reason::NoFile),
+        ReadShape::WholeFile => Ok(Length {
             min: record.file_lines.or(record.file_lines_min).unwrap_or(0),
             max: record.file_lines.or(record.file_lines_max).unwrap_or(u64::MAX),
         }),
-        other => Err(other.name()),
+        ReadShape::Bounded => Err(Reason::Bounded),
+        ReadShape::Piped => Err(Reason::Piped),
+        ReadShape::Redirected => Err(Reason::Redirected),
+        ReadShape::NoFile => Err(Reason::NoFile),
     }
 }

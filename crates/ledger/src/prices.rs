@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use weighbridge_cli::config::ConfigFile;
+use weighbridge_cli::run::Result;
 use weighbridge_record::Usd;
-use weighbridge_record::config::ConfigFile;
-use weighbridge_record::run::Result;
 
 use crate::Usage;
 use crate::model::plain_name;

@@ -3,8 +3,8 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
+use weighbridge_cli::OutputArgs;
 use weighbridge_ledger::PriceArgs;
-use weighbridge_record::OutputArgs;
 
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate

@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::Offset;
+use weighbridge_cli::run::{Result, warn};
 use weighbridge_ledger::{Cost, Entry, Part};
-use weighbridge_record::run::{Result, warn};
 use weighbridge_record::{Charge, Json, Kind, Named, Record, Text, Usd, VERSION};
 
 use crate::context::Item;
@@ -65,7 +65,7 @@ impl<'a> Emitter<'a> {
 
     pub fn emit(&mut self, entry: &Entry<Box<Item>>) {
         let (item, account, place) = (&entry.content, &entry.account, &entry.content.place);
-        let is_ledgers = Kind::LEDGERS.contains(&item.kind);
+        let is_ledgers = item.kind.is_from_ledger();
         if self.outcome.is_err() || is_ledgers && account.costs.is_empty() {
             return;
         }
@@ -94,7 +94,7 @@ impl<'a> Emitter<'a> {
         let mut record = Record::default();
         record.v = Some(VERSION);
         record.id = text(id);
-        record.kind = text(item.kind.name());
+        record.kind = Some(item.kind.into());
         (record.ts, record.day) = (text(&self.time), text(&self.day.1));
         (record.agent, record.project, record.session) =
             (text(place.agent), text(&place.project), text(&place.session));

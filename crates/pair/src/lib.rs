@@ -20,9 +20,10 @@ mod sources;
 
 use std::io::IsTerminal;
 
+use weighbridge_cli::Output;
+use weighbridge_cli::run::{Result, Status};
 use weighbridge_ledger::Prices;
-use weighbridge_record::run::{Result, Status};
-use weighbridge_record::{Output, Record};
+use weighbridge_record::Record;
 
 pub use args::{Args, Options};
 pub use content::Bodies;

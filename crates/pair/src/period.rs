@@ -4,7 +4,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use weighbridge_record::run::{Result, Stop};
+use weighbridge_cli::run::{Result, Stop};
 
 use crate::Options;
 

@@ -36,6 +36,17 @@ pub fn mcp_server(tool: &str) -> Option<&str> {
     Some(tool.strip_prefix("mcp__")?.split_once("__")?.0)
 }
 
+/// Splits text that starts with `cat `, `head `, `tail `, `less ` or `more `.
+pub fn split_cat_family(text: &str) -> Option<(&str, &str)> {
+    let program = ["cat", "head", "tail", "less", "more"].into_iter().find(|name| text.starts_with(name))?;
+    Some((program, text[program.len()..].strip_prefix(' ')?))
+}
+
+/// The article's test, which pipes do not affect.
+pub fn is_cat_family(command: &str) -> bool {
+    split_cat_family(command).is_some()
+}
+
 /// The members of a call's input that some stage reads.
 #[derive(Default)]
 pub struct Input<'a> {

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::run::{Result, Status};
-use crate::{ObjectWriter, Output, OutputArgs, Record, Stage, read_records};
+use crate::{ObjectWriter, Record, Stage, read_records};
+use weighbridge_cli::run::{Result, Status};
+use weighbridge_cli::{Output, OutputArgs};
 
 /// Runs a stage that sees one record at a time: `step` sets that stage's fields, and every other field but
 /// those in `dropped` is copied as it was written.

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use weighbridge_json::{Error, MAX_DEPTH, Scanner, Spelling};
 
-use crate::input::{self, Chunk, Chunks};
-use crate::run::{Result, Status, Stop, warn};
-use crate::text::plural;
 use crate::{Record, VERSION};
+use weighbridge_cli::input::{self, Chunk, Chunks};
+use weighbridge_cli::run::{Result, Status, Stop, warn};
+use weighbridge_cli::text::plural;
 
 /// Room for a call and its result, each from a transcript line of the longest kind.
 const MAX_LINE: usize = 129 << 20;

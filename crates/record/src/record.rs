@@ -6,45 +6,15 @@ use weighbridge_json::{Result, Scanner, Str};
 
 use crate::call::{Input, Role};
 use crate::field::{object, read_into};
-use crate::{Field, Json, Named, ObjectWriter, Saving, Text, Usd, Value};
+use crate::{
+    Field, Json, Kind, Named, ObjectWriter, ReadShape, Reason, Saving, Text, Usd, Value, Verdict, Word,
+};
 
 /// The format version of records and rows.
 pub const VERSION: u64 = 1;
 
 /// The `source` of a tool result whose call was never found.
 pub const STRAY_RESULT: &str = "tool_result";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Call,
-    Prompt,
-    Reply,
-    Thinking,
-    Injected,
-    Summary,
-    Baseline,
-    Unlogged,
-    Earlier,
-}
-
-impl Kind {
-    /// The kinds that the ledger adds. They have a cost, and no content.
-    pub const LEDGERS: [Kind; 3] = [Kind::Baseline, Kind::Unlogged, Kind::Earlier];
-
-    pub const fn name(self) -> &'static str {
-        match self {
-            Kind::Call => "call",
-            Kind::Prompt => "prompt",
-            Kind::Reply => "reply",
-            Kind::Thinking => "thinking",
-            Kind::Injected => "injected",
-            Kind::Summary => "summary",
-            Kind::Baseline => "baseline",
-            Kind::Unlogged => "unlogged",
-            Kind::Earlier => "earlier",
-        }
-    }
-}
 
 /// A stage that adds fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -160,7 +130,7 @@ record! {
     Pair {
         v: u64,
         id: Text<'a>,
-        kind: Text<'a>,
+        kind: Word<'a, Kind>,
         ts: Text<'a>,
         day: Text<'a>,
         agent: Text<'a>,
@@ -211,11 +181,11 @@ record! {
         redirected: bool,
         to_file: bool,
         cat_family: bool,
-        read_shape: Text<'a>,
+        read_shape: Word<'a, ReadShape>,
     }
     Intercept {
-        verdict: Text<'a>,
-        reason: Text<'a>,
+        verdict: Word<'a, Verdict>,
+        reason: Word<'a, Reason>,
         eligible: bool,
         min_lines: u64,
         savings: Named<'a, Saving<'a>>,
@@ -227,8 +197,17 @@ impl<'a> Record<'a> {
     /// The fields that hold transcript text.
     pub const BODIES: [&'static str; 3] = ["input", "result", "text"];
 
+    /// The record's kind, if it is one of ours. A record with a tool and no kind is a call.
+    pub fn known_kind(&self) -> Option<Kind> {
+        match &self.kind {
+            Some(kind) => kind.known(),
+            None => self.tool.is_some().then_some(Kind::Call),
+        }
+    }
+
+    /// Whether this is a tool call.
     pub fn is_call(&self) -> bool {
-        self.kind.as_deref().map_or(self.tool.is_some(), |kind| kind == Kind::Call.name())
+        self.known_kind() == Some(Kind::Call)
     }
 
     /// Whether this is a row of sums that aggregate wrote.
@@ -262,7 +241,7 @@ impl<'a> Record<'a> {
 
     /// Whether the command starts with the cat family: classify's answer, or else the same worked out now.
     pub fn is_cat_family(&self) -> Option<bool> {
-        let of_input = || Some(crate::whole_read::is_cat_family(&self.parsed_input()?.command()?));
+        let of_input = || Some(crate::call::is_cat_family(&self.parsed_input()?.command()?));
         if self.family.is_some() { self.cat_family } else { of_input() }
     }
 

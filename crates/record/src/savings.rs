@@ -18,8 +18,6 @@ pub mod scenario {
     /// shunt's default threshold, and the ends of the range of savings that Spotify measured.
     pub const SHUNT_MIN_LINES: u64 = 350;
     pub const SHUNT_CLAIMS: [f64; 2] = [0.82, 0.94];
-    /// The `reason` for a call that shunt's hooks never see, because they are Claude Code's.
-    pub const OTHER_AGENT: &str = "other-agent";
 
     pub const SAVERS: [&str; 5] = [SHUNT, RTK, CAP_OUTPUT, SCREENSHOTS, REPEAT_READS];
     /// Other readings of shunt's reach, given for comparison and never ranked.

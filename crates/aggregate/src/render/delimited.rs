@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use weighbridge_record::Output;
-use weighbridge_record::run::{Result, Stop};
-use weighbridge_record::text::printable;
+use weighbridge_cli::Output;
+use weighbridge_cli::run::{Result, Stop};
+use weighbridge_cli::text::printable;
 
 use crate::report::Report;
 use crate::table::Cell;

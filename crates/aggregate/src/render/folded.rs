@@ -1,8 +1,8 @@
 //! Folded stacks, for flame graph tools: `call;Read;src/main.rs 1234`.
 
-use weighbridge_record::Output;
-use weighbridge_record::run::Result;
-use weighbridge_record::text::printable;
+use weighbridge_cli::Output;
+use weighbridge_cli::run::Result;
+use weighbridge_cli::text::printable;
 
 use crate::report::Report;
 use crate::tally::Metric;

@@ -3,9 +3,10 @@
 
 use std::borrow::Cow;
 
-use weighbridge_record::run::Result;
-use weighbridge_record::text::is_unsafe;
-use weighbridge_record::{Json, ObjectWriter, Output, Record, Saving, Text, VERSION};
+use weighbridge_cli::Output;
+use weighbridge_cli::run::Result;
+use weighbridge_cli::text::is_unsafe;
+use weighbridge_record::{Json, ObjectWriter, Record, Saving, Text, VERSION};
 
 use crate::groups::Group;
 use crate::report::Report;

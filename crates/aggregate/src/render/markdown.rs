@@ -1,8 +1,8 @@
 //! Markdown, for mail and chat.
 
-use weighbridge_record::Output;
-use weighbridge_record::run::Result;
-use weighbridge_record::text::printable;
+use weighbridge_cli::Output;
+use weighbridge_cli::run::Result;
+use weighbridge_cli::text::printable;
 
 use super::line;
 use crate::report::Report;

@@ -7,8 +7,8 @@ mod json;
 mod markdown;
 mod text;
 
-use weighbridge_record::Output;
-use weighbridge_record::run::{Result, warn};
+use weighbridge_cli::Output;
+use weighbridge_cli::run::{Result, warn};
 
 use crate::args::Format;
 use crate::report::Report;

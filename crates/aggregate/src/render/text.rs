@@ -1,9 +1,9 @@
 //! Tables for a terminal, within 100 columns.
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-use weighbridge_record::Output;
-use weighbridge_record::run::Result;
-use weighbridge_record::text::printable;
+use weighbridge_cli::Output;
+use weighbridge_cli::run::Result;
+use weighbridge_cli::text::printable;
 
 use super::line;
 use crate::report::Report;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use weighbridge_record::text::plural;
+use weighbridge_cli::text::plural;
 use weighbridge_record::{Saving, Usd, scenario};
 
 use super::Data;

@@ -107,9 +107,12 @@ impl Dimension {
             Source::Model => {
                 charge.and_then(|charge| charge.model.as_deref()).or(record.model.as_deref()).map(text)
             }
-            Source::Kind => {
-                record.kind.as_deref().or(record.is_call().then_some(Kind::Call.name())).map(text)
-            }
+            Source::Kind => record
+                .kind
+                .as_ref()
+                .map(|kind| kind.as_str())
+                .or(record.is_call().then_some(Kind::Call.name()))
+                .map(text),
             Source::Label(given) => record.get("label").or(given.as_deref().map(text)),
             Source::Known(get) => get(record),
             Source::Path => record.get(&self.name),

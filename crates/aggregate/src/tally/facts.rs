@@ -93,7 +93,7 @@ impl Facts {
         if at < next {
             self.repeated.insert(transcript_of(record));
         }
-        if record.kind.as_deref() == Some(Kind::Earlier.name()) {
+        if record.known_kind() == Some(Kind::Earlier) {
             self.earlier.insert(id, (transcript_of(record), at < next));
         }
         if at / BLOCK == self.blocks.len() {

@@ -12,10 +12,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
+use weighbridge_cli::run::{Result, Stop};
 use weighbridge_json::Scanner;
 use weighbridge_record::call::Role;
-use weighbridge_record::run::{Result, Stop};
-use weighbridge_record::{Field, Record, Stage, Text, scenario};
+use weighbridge_record::{Field, Reason, Record, Stage, Text};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use dimension::{Dimension, OTHER, REST, row_key};
@@ -198,7 +198,7 @@ impl Tally {
             fact.spread(self.cell_of(record, Some(charge)), part);
         }
         if record.is_call() {
-            self.hookable.note(record.reason.as_deref() != Some(scenario::OTHER_AGENT), 1);
+            self.hookable.note(record.reason != Some(Reason::OtherAgent.into()), 1);
             self.with_usage.note(record.context_tokens.is_some(), record.rereads.is_some().into());
             fact.sized = record.lines.and(match record.role() {
                 Some(Role::Read) => Some(ResultSet::Read),

@@ -156,7 +156,7 @@ impl Sums {
         let mut sums = Sums::common(record);
         sums[Count::Calls] = record.is_call().into();
         sums[Count::BlockedCalls] = (record.shunt_blocked == Some(true)).into();
-        let is_ledgers = Kind::LEDGERS.iter().any(|kind| record.kind.as_deref() == Some(kind.name()));
+        let is_ledgers = record.known_kind().is_some_and(Kind::is_from_ledger);
         match record.measured {
             Some(true) => sums[Count::MeasuredTokens] = sums[Count::Tokens],
             Some(false) if !is_ledgers => sums[Count::EstimatedTokens] = sums[Count::Tokens],

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use regex::Regex;
 use serde::Deserialize;
 use toml::Spanned;
-use weighbridge_record::config::ConfigFile;
-use weighbridge_record::run::Result;
+use weighbridge_cli::config::ConfigFile;
+use weighbridge_cli::run::Result;
 use weighbridge_record::{Value, scenario};
 
 use super::condition::{Condition, Test};

@@ -3,8 +3,8 @@
 mod condition;
 mod file;
 
-use weighbridge_record::config::ConfigFile;
-use weighbridge_record::run::{Result, warn};
+use weighbridge_cli::config::ConfigFile;
+use weighbridge_cli::run::{Result, warn};
 use weighbridge_record::{Record, Saving, Text};
 
 use self::condition::Condition;

@@ -1,7 +1,7 @@
 //! The built-in scenarios that a rule file can express. `{name}` in one stands for an option's value.
 
-use weighbridge_record::config::ConfigFile;
-use weighbridge_record::run::Result;
+use weighbridge_cli::config::ConfigFile;
+use weighbridge_cli::run::Result;
 
 use crate::Options;
 use crate::rules::Rules;

@@ -1,8 +1,8 @@
 //! What all windows share, and the way out for their finished entries.
 
 use indexmap::IndexMap;
+use weighbridge_cli::run::Result;
 use weighbridge_ledger::{Entry, Models, Prices};
-use weighbridge_record::run::Result;
 
 use super::files::Length;
 use super::item::Item;

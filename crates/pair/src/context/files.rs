@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use weighbridge_ledger::EntryId;
+use weighbridge_record::ReadShape;
 use weighbridge_record::call::{Input, Role};
-use weighbridge_record::whole_read::{self, Shape};
+use weighbridge_shunt::command::{operand, shape_of_command};
 
 use crate::key::Key;
 use crate::message::Outcome;
@@ -54,8 +55,8 @@ impl FileUse {
     fn of_command(tool: &str, input: &Input) -> Option<FileUse> {
         let command = input
             .command()
-            .filter(|command| tool == "Bash" && Shape::of_command(command) == Some(Shape::WholeFile))?;
-        let operand = whole_read::operand(&command)?.ok()?;
+            .filter(|command| tool == "Bash" && shape_of_command(command) == Some(ReadShape::WholeFile))?;
+        let operand = operand(&command)?.ok()?;
         let (options, words): (Vec<_>, Vec<_>) =
             command.split_ascii_whitespace().skip(1).partition(|word| word.starts_with('-'));
         let alone = words.len() == 1 && !operand.word.contains(['*', '?']) && !command.trim().contains('\n');

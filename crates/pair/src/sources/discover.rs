@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use jiff::Timestamp;
 use walkdir::{Metadata, WalkDir};
-use weighbridge_record::input::is_stdin;
-use weighbridge_record::run::{Result, Stop};
+use weighbridge_cli::input::is_stdin;
+use weighbridge_cli::run::{Result, Stop};
 
 use super::{Access, Losses, Source};
 use crate::Options;

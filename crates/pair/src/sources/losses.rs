@@ -3,10 +3,10 @@
 use std::io;
 use std::path::Path;
 
+use weighbridge_cli::input::display_name;
+use weighbridge_cli::run::{Status, warn};
+use weighbridge_cli::text::plural;
 use weighbridge_json::{Error, MAX_DEPTH};
-use weighbridge_record::input::display_name;
-use weighbridge_record::run::{Status, warn};
-use weighbridge_record::text::plural;
 
 use super::line::Holds;
 use super::read::{Batch, Damage, MAX_DOCUMENT, MAX_LINE};

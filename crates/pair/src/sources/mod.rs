@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use losses::Losses;
 use ordered::ordered;
 pub use read::read;
-use weighbridge_record::run::{Result, Stop};
+use weighbridge_cli::run::{Result, Stop};
 
 use crate::Options;
 use crate::period::{Period, Time};

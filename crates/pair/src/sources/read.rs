@@ -5,9 +5,9 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use weighbridge_cli::input::{self, Chunk, Chunks};
+use weighbridge_cli::run::Result;
 use weighbridge_json::Error;
-use weighbridge_record::input::{self, Chunk, Chunks};
-use weighbridge_record::run::Result;
 
 use super::line::{self, Holds};
 use super::{Access, Source, ordered};

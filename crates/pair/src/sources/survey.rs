@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use foldhash::HashSet;
-use weighbridge_record::input;
+use weighbridge_cli::input;
 
 use super::{Access, Source, ordered};
 use crate::agents::head::{self, Head, Rank};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use maud::{Markup, html};
-use weighbridge_record::text::{grouped, plural, printable};
+use weighbridge_cli::text::{grouped, plural, printable};
 use weighbridge_record::{Usd, scenario};
 
 use crate::groups::{self, Group, key_of};

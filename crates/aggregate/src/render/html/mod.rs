@@ -3,9 +3,9 @@
 mod charts;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use weighbridge_record::Output;
-use weighbridge_record::run::Result;
-use weighbridge_record::text::printable;
+use weighbridge_cli::Output;
+use weighbridge_cli::run::Result;
+use weighbridge_cli::text::printable;
 
 use crate::report::Report;
 use crate::table::Table;

@@ -1,64 +1,26 @@
 //! How shunt's hooks read a call, before they look at any file. pair needs this to know whose length to
 //! look for, classify to keep it when bodies are dropped, and intercept to give the verdict.
 
-use crate::call::Input;
+use weighbridge_record::ReadShape;
+use weighbridge_record::call::{Input, split_cat_family};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
-    /// The hooks count the lines of a file.
-    WholeFile,
-    Bounded,
-    Piped,
-    Redirected,
-    /// The word that the hooks take for the file names none.
-    NoFile,
-}
-
-impl Shape {
-    pub fn name(self) -> &'static str {
-        match self {
-            Shape::WholeFile => "whole-file",
-            Shape::Bounded => "bounded",
-            Shape::Piped => "piped",
-            Shape::Redirected => "redirected",
-            Shape::NoFile => "no-file",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Shape> {
-        let all = [Shape::WholeFile, Shape::Bounded, Shape::Piped, Shape::Redirected, Shape::NoFile];
-        all.into_iter().find(|shape| shape.name() == name)
-    }
-
-    /// `None` for a call that is no read in shunt's eyes.
-    pub fn of(tool: &str, input: &Input) -> Option<Shape> {
-        match tool {
-            "Read" if input.bounded => Some(Shape::Bounded),
-            "Read" if input.path.is_none_or(|path| path.escaped().is_empty()) => Some(Shape::NoFile),
-            "Read" => Some(Shape::WholeFile),
-            "Bash" => Shape::of_command(&input.command()?),
-            _ => None,
-        }
-    }
-
-    pub fn of_command(command: &str) -> Option<Shape> {
-        Some(match operand(command)? {
-            Ok(operand) if operand.can_be_a_file() => Shape::WholeFile,
-            Ok(_) => Shape::NoFile,
-            Err(shape) => shape,
-        })
+/// `None` for a call that is no read in shunt's eyes.
+pub fn shape_of_call(tool: &str, input: &Input) -> Option<ReadShape> {
+    match tool {
+        "Read" if input.bounded => Some(ReadShape::Bounded),
+        "Read" if input.path.is_none_or(|path| path.escaped().is_empty()) => Some(ReadShape::NoFile),
+        "Read" => Some(ReadShape::WholeFile),
+        "Bash" => shape_of_command(&input.command()?),
+        _ => None,
     }
 }
 
-/// Splits text that starts with `cat `, `head `, `tail `, `less ` or `more `.
-fn split_cat_family(text: &str) -> Option<(&str, &str)> {
-    let program = ["cat", "head", "tail", "less", "more"].into_iter().find(|name| text.starts_with(name))?;
-    Some((program, text[program.len()..].strip_prefix(' ')?))
-}
-
-/// The article's test, which pipes do not affect.
-pub fn is_cat_family(command: &str) -> bool {
-    split_cat_family(command).is_some()
+pub fn shape_of_command(command: &str) -> Option<ReadShape> {
+    Some(match operand(command)? {
+        Ok(operand) if operand.can_be_a_file() => ReadShape::WholeFile,
+        Ok(_) => ReadShape::NoFile,
+        Err(shape) => shape,
+    })
 }
 
 /// The word that shunt's Bash hook takes for the file.
@@ -72,14 +34,14 @@ pub struct Operand<'a> {
 }
 
 /// `None` if no line starts with the cat family; else the operand, or why the hook takes none.
-pub fn operand(command: &str) -> Option<Result<Operand<'_>, Shape>> {
+pub fn operand(command: &str) -> Option<Result<Operand<'_>, ReadShape>> {
     let line_starts = memchr::memchr_iter(b'\n', command.as_bytes()).map(|at| at + 1);
     std::iter::once(0).chain(line_starts).find_map(|at| split_cat_family(&command[at..]))?;
     if command.contains('|') {
-        return Some(Err(Shape::Piped));
+        return Some(Err(ReadShape::Piped));
     }
     if command.contains('>') {
-        return Some(Err(Shape::Redirected));
+        return Some(Err(ReadShape::Redirected));
     }
     let mut option = "";
     for line in command.split('\n') {
@@ -91,7 +53,7 @@ pub fn operand(command: &str) -> Option<Result<Operand<'_>, Shape>> {
             option = word;
         }
     }
-    Some(Err(Shape::NoFile))
+    Some(Err(ReadShape::NoFile))
 }
 
 impl Operand<'_> {

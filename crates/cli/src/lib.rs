@@ -1,0 +1,9 @@
+//! What every executable shares: the runner, files in and out, the files that users write, and safe text.
+
+pub mod config;
+pub mod input;
+mod output;
+pub mod run;
+pub mod text;
+
+pub use output::{Output, OutputArgs};

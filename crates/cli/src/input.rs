@@ -1,146 +1,85 @@
-//! Bytes in: files or stdin, compressed or not, as runs of whole lines.
+//! Bytes in: files or stdin, compressed or not, as UTF-8.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+pub use crate::chunks::{Chunk, Chunks};
+pub use crate::compression::bare_name;
+use crate::compression::decompress;
+
+const UTF8_BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// An open input of any sort, which can be handed to another thread.
 pub type Reader = Box<dyn Read + Send>;
 
+/// Whether `path` is `-`, which stands for stdin.
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// What a message calls the input at `path`.
 pub fn display_name(path: &Path) -> String {
     if is_stdin(path) { "stdin".into() } else { path.display().to_string() }
 }
 
-/// Opens a file, or stdin for `-`, as UTF-8 bytes.
+/// Opens a file, or stdin for `-`, as UTF-8 bytes. See [`decode`] for what is undone on the way.
 pub fn open(path: &Path) -> io::Result<Reader> {
     if is_stdin(path) { decode(io::stdin()) } else { decode(File::open(path)?) }
 }
 
-/// Undoes gzip or zstd, told by their magic numbers, and any encoding that a byte order mark declares.
-pub fn decode(mut raw: impl Read + Send + 'static) -> io::Result<Reader> {
-    let mut magic = Vec::with_capacity(4);
-    raw.by_ref().take(4).read_to_end(&mut magic)?;
-    let whole = Cursor::new(magic.clone()).chain(raw);
-    let plain: Reader = match magic[..] {
-        [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(whole)?),
-        _ => Box::new(whole),
-    };
-    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain)))
+/// Undoes gzip or zstd, and any encoding that a byte order mark declares.
+///
+/// Bytes that are not valid UTF-8 pass through, for the reader of each line to mend or refuse.
+pub fn decode(raw: impl Read + Send + 'static) -> io::Result<Reader> {
+    let bytes = decompress(raw)?;
+    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
 }
 
-/// Small enough to stay in the processor's cache while it is parsed.
-const READ_SIZE: usize = 128 << 10;
-
-pub enum Chunk<'a> {
-    /// Whole lines. Only the input's last can lack its newline.
-    Lines(&'a [u8]),
-    /// One line over the limit. The next chunk starts after it.
-    TooLong,
+/// Whether a file that starts with `first_bytes` holds JSON lines that [`open`] would leave as they are.
+///
+/// Such a file can be read in parts, from any offset. Compressed data and byte order marks never start with
+/// `{"`, and neither does an indented document, which must be read whole.
+pub fn is_plain(first_bytes: &[u8]) -> bool {
+    first_bytes.starts_with(b"{\"")
 }
 
-/// Splits input at newlines, in memory bounded by the longest line allowed.
-pub struct Chunks<'b, R> {
-    reader: R,
-    buffer: &'b mut Vec<u8>,
-    limit: usize,
-    start: usize,
-    end: usize,
-    /// No newline lies between `start` and here.
-    searched: usize,
-    skipping: bool,
-    ended: bool,
-    /// How far into the input `buffer[0]` is.
-    base: u64,
-}
-
-impl<'b, R: Read> Chunks<'b, R> {
-    pub fn new(reader: R, buffer: &'b mut Vec<u8>, limit: usize) -> Self {
-        if buffer.len() != READ_SIZE {
-            *buffer = vec![0; READ_SIZE];
-        }
-        Chunks {
-            reader,
-            buffer,
-            limit,
-            start: 0,
-            end: 0,
-            searched: 0,
-            skipping: false,
-            ended: false,
-            base: 0,
-        }
-    }
-
-    /// Passes over the first line. Returns whether another starts before `offset`.
-    pub fn skip_line(&mut self, offset: u64) -> io::Result<bool> {
-        while self.base < offset {
-            self.end = self.reader.read(self.buffer)?;
-            if let Some(at) = memchr::memchr(b'\n', &self.buffer[..self.end]) {
-                self.start = at + 1;
-                return Ok(true);
-            }
-            if self.end == 0 {
-                break;
-            }
-            self.base += self.end as u64;
-        }
-        Ok(false)
-    }
-
-    /// The next chunk and its offset in the input. It returns as soon as a read has completed a line.
-    pub fn next_chunk(&mut self) -> io::Result<Option<(u64, Chunk<'_>)>> {
-        loop {
-            if self.skipping {
-                let newline = memchr::memchr(b'\n', &self.buffer[self.start..self.end]);
-                self.start = newline.map_or(self.end, |at| self.start + at + 1);
-                self.skipping = newline.is_none();
-            }
-            let (first, fresh) = (self.start, self.searched.max(self.start));
-            self.searched = self.end;
-            if let Some(at) = memchr::memrchr(b'\n', &self.buffer[fresh..self.end]) {
-                self.start = fresh + at + 1;
-                return Ok(Some((self.base + first as u64, Chunk::Lines(&self.buffer[first..self.start]))));
-            }
-            if first > 0 {
-                self.buffer.copy_within(first..self.end, 0);
-                self.base += first as u64;
-                (self.start, self.end, self.searched) = (0, self.end - first, self.end - first);
-            }
-            if self.end > self.limit {
-                (self.start, self.skipping) = (self.end, true);
-                return Ok(Some((self.base, Chunk::TooLong)));
-            }
-            if self.fill()? == 0 {
-                self.start = self.end;
-                return Ok((self.end > 0).then_some((self.base, Chunk::Lines(&self.buffer[..self.end]))));
-            }
-        }
-    }
-
-    fn fill(&mut self) -> io::Result<usize> {
-        if self.ended {
-            return Ok(0);
-        }
-        let room = (self.end + READ_SIZE).min(self.limit + 1);
-        if self.end == self.buffer.len() {
-            self.buffer.resize(room, 0);
-        }
-        let room = room.min(self.buffer.len());
-        let count = self.reader.read(&mut self.buffer[self.end..room])?;
-        // A live file may grow after its end was seen, but then the rest of a line would pass for a line.
-        (self.end, self.ended) = (self.end + count, count == 0);
-        Ok(count)
-    }
-}
-
-/// A line without its ending, trailing space, or the byte order mark that `cat` leaves between files.
+/// A line without the white space around it, or the byte order mark that `cat` leaves between files.
 #[inline]
 pub fn trimmed(line: &[u8]) -> &[u8] {
-    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()
+    line.strip_prefix(UTF8_BYTE_ORDER_MARK).unwrap_or(line).trim_ascii()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decoded(raw: &'static [u8]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        decode(raw).unwrap().read_to_end(&mut bytes).unwrap();
+        bytes
+    }
+
+    #[test]
+    fn a_byte_order_mark_chooses_the_encoding_and_is_dropped() {
+        for raw in [&b"\xef\xbb\xbf{\"\xc3\xa9"[..], b"\xff\xfe{\0\"\0\xe9\0", b"\xfe\xff\0{\0\"\0\xe9"] {
+            assert_eq!(decoded(raw), "{\"é".as_bytes());
+            assert!(!is_plain(raw));
+        }
+    }
+
+    #[test]
+    fn short_or_invalid_input_passes_through() {
+        for raw in [&b""[..], b"1", b"{\"a\xff"] {
+            assert_eq!(decoded(raw), raw);
+        }
+    }
+
+    #[test]
+    fn json_lines_are_plain_and_an_indented_document_is_not() {
+        assert!(is_plain(b"{\"type\":"));
+        assert!(!is_plain(b"{\n  \"type\":"));
+    }
 }

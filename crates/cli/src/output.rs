@@ -6,71 +6,94 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::compression::Encoder;
 use crate::run::{Result, Status, Stop, warn};
 
 const FLUSH_SIZE: usize = 128 << 10;
 
+/// The `--output` option of every command.
 #[derive(clap::Args, Default)]
+#[command(about = None, long_about = None)]
 pub struct OutputArgs {
     /// Write to FILE: atomically, readable only by you, and only if the run succeeds
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }
 
-enum Sink {
-    Stream(Box<dyn Write + Send>),
-    Replace(NamedTempFile, PathBuf),
-}
-
+/// Where a command's data goes. A file whose name ends in `.gz`, `.zst` or `.zstd` is compressed.
+///
+/// A file appears only when [`Output::finish`] is called. Dropping the output leaves the old file as it was.
 pub struct Output {
     /// Append here, then call [`Output::flush_if_full`].
     pub buffer: Vec<u8>,
-    sink: Sink,
+    encoder: Encoder,
+    /// Absent for stdout, a device or a named pipe, which are written in place.
+    replacement: Option<Replacement>,
+    /// What messages call this output.
     name: String,
 }
 
 impl Output {
+    /// Opens the file that `args` names, or stdout if it names none or `-`.
     pub fn open(args: &OutputArgs) -> Result<Self> {
-        let path = args.output.as_deref().filter(|path| !crate::input::is_stdin(path));
-        let name = path.map_or("the output".into(), |path| path.display().to_string());
-        let sink = path.map_or_else(|| Ok(stdout()), file).map_err(|error| Stop::writing(&name, &error))?;
-        Ok(Output { buffer: Vec::new(), sink, name })
+        match args.output.as_deref() {
+            Some(path) if path.as_os_str() != "-" => {
+                Self::create(path).map_err(|error| Stop::writing(path.display(), &error))
+            }
+            _ => Ok(Self::stdout()),
+        }
     }
 
+    fn stdout() -> Self {
+        // A pipe holds 64 KiB by default, which makes neighbouring stages take turns instead of overlapping.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
+        let encoder = Encoder::Plain(Box::new(io::stdout()));
+        Output { buffer: Vec::new(), encoder, replacement: None, name: "the output".into() }
+    }
+
+    fn create(path: &Path) -> io::Result<Self> {
+        let replacement = if is_stream(path) { None } else { Some(Replacement::beside(path)?) };
+        let file = match &replacement {
+            Some(replacement) => replacement.temporary.as_file().try_clone()?,
+            None => File::options().append(true).open(path)?,
+        };
+        let encoder = Encoder::for_name(path, Box::new(file))?;
+        Ok(Output { buffer: Vec::new(), encoder, replacement, name: path.display().to_string() })
+    }
+
+    /// Writes the buffer out if it holds enough to be worth a system call.
     #[inline]
     pub fn flush_if_full(&mut self) -> Result<()> {
         if self.buffer.len() < FLUSH_SIZE { Ok(()) } else { self.flush() }
     }
 
+    /// Writes the buffer out, so that the next stage of a pipe sees it.
     pub fn flush(&mut self) -> Result<()> {
-        self.drain().map_err(|error| Stop::writing(&self.name, &error))
+        self.send_buffer().map_err(|error| Stop::writing(&self.name, &error))
     }
 
-    fn drain(&mut self) -> io::Result<()> {
-        let writer: &mut dyn Write = match &mut self.sink {
-            Sink::Stream(stream) => stream,
-            Sink::Replace(file, _) => file.as_file_mut(),
-        };
-        let written = writer.write_all(&self.buffer).and_then(|()| writer.flush());
+    fn send_buffer(&mut self) -> io::Result<()> {
+        let sent = self.encoder.send(&self.buffer);
         self.buffer.clear();
-        written
+        sent
     }
 
     /// Ends a run that went as `status` says, and passes that on.
+    ///
+    /// After an incomplete run no file is written: it would replace a whole result with a part of one.
     pub fn finish(mut self, status: Status) -> Result<Status> {
-        match self.flush() {
+        let written = self.send_buffer().and_then(|()| self.encoder.finish());
+        match written.map_err(|error| Stop::writing(&self.name, &error)) {
+            Ok(()) => {}
             Err(Stop::PipeClosed) => return Ok(status),
-            other => other?,
+            Err(stop) => return Err(stop),
         }
-        match self.sink {
-            Sink::Stream(_) => {}
-            Sink::Replace(..) if status == Status::Incomplete => {
-                warn(&format!("{} was not written, because some input could not be read", self.name));
-            }
-            Sink::Replace(file, path) => {
-                let kept = file.as_file().sync_all().and_then(|()| Ok(file.persist(path)?));
-                kept.map_err(|error| Stop::writing(&self.name, &error))?;
-            }
+        let Some(replacement) = self.replacement else { return Ok(status) };
+        if status == Status::Incomplete {
+            warn(&format!("{} was not written, because some input could not be read", self.name));
+        } else {
+            replacement.commit().map_err(|error| Stop::writing(&self.name, &error))?;
         }
         Ok(status)
     }
@@ -81,7 +104,7 @@ impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.buffer.extend_from_slice(bytes);
         if self.buffer.len() >= FLUSH_SIZE {
-            self.drain()?;
+            self.send_buffer()?;
         }
         Ok(bytes.len())
     }
@@ -91,20 +114,66 @@ impl Write for Output {
     }
 }
 
-fn stdout() -> Sink {
-    // A pipe holds 64 KiB by default, which makes neighbouring stages take turns instead of overlapping.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
-    Sink::Stream(Box::new(io::stdout()))
+/// Whether `path` is a device, a pipe or the like, which a rename would destroy.
+fn is_stream(path: &Path) -> bool {
+    let is_special = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
+    is_special || path.starts_with("/dev/stdout")
 }
 
-fn file(path: &Path) -> io::Result<Sink> {
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) || path.starts_with("/dev/stdout") {
-        return Ok(Sink::Stream(Box::new(File::options().append(true).open(path)?)));
+/// A temporary file that takes the place of `target` in one step.
+struct Replacement {
+    temporary: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Replacement {
+    fn beside(path: &Path) -> io::Result<Self> {
+        // Replace what a link points to, not the link.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        // A rename is atomic only within one file system.
+        let folder = target.parent().unwrap_or(&target);
+        let temporary = tempfile::Builder::new().prefix(".weighbridge-").tempfile_in(folder)?;
+        Ok(Replacement { temporary, target })
     }
-    // Replace what a link points to, not the link.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let temporary =
-        tempfile::Builder::new().prefix(".weighbridge-").tempfile_in(path.parent().unwrap_or(&path))?;
-    Ok(Sink::Replace(temporary, path))
+
+    fn commit(self) -> io::Result<()> {
+        self.temporary.as_file().sync_all()?;
+        self.temporary.persist(self.target)?;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn write(path: &Path, text: &str, status: Status) {
+        let mut output = Output::open(&OutputArgs { output: Some(path.into()) }).unwrap();
+        output.write_all(text.as_bytes()).unwrap();
+        assert_eq!(output.finish(status), Ok(status));
+    }
+
+    #[test]
+    fn the_ending_chooses_the_compression_and_input_undoes_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let zstd = b"\x28\xb5\x2f\xfd";
+        for (name, start) in [("a", &b"{}"[..]), ("a.gz", b"\x1f\x8b"), ("a.zst", zstd), ("a.zstd", zstd)] {
+            let path = folder.path().join(name);
+            for text in [String::new(), "{}\n".repeat(FLUSH_SIZE)] {
+                write(&path, &text, Status::Success);
+                assert_eq!(io::read_to_string(crate::input::open(&path).unwrap()).unwrap(), text);
+            }
+            assert!(fs::read(&path).unwrap().starts_with(start), "{name}");
+        }
+    }
+
+    #[test]
+    fn an_incomplete_run_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("report");
+        write(&path, "whole", Status::OverBudget);
+        write(&path, "part", Status::Incomplete);
+        assert_eq!(fs::read_to_string(&path).unwrap(), "whole");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
 }

@@ -95,3 +95,75 @@ pub(crate) fn split_growth(pieces: &mut [Incoming], growth: u64, is_exact: bool)
     }
     true
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn incoming(class: Class, estimate: Estimate) -> Incoming {
+        Incoming::estimated(Piece { entry: 0, class, estimate }, Tokenizer::default())
+    }
+
+    fn text(tokens: u32) -> Incoming {
+        incoming(Class::Other, Estimate::about(tokens))
+    }
+
+    fn rooms(pieces: &[Incoming]) -> Vec<u64> {
+        pieces.iter().map(|incoming| incoming.room).collect()
+    }
+
+    #[test]
+    fn shares_add_up_exactly_and_are_even_without_estimates() {
+        let mut pieces = [text(0), text(0), text(0)];
+        share(&mut pieces, 100, |_| true);
+        assert_eq!(rooms(&pieces), [33, 33, 34]);
+    }
+
+    #[test]
+    fn output_is_split_in_proportion() {
+        let mut blocks = [text(100), text(300)];
+        assert_eq!(split_output(&mut blocks, 480), 0);
+        assert_eq!(rooms(&blocks), [120, 360]);
+    }
+
+    #[test]
+    fn thinking_takes_the_output_that_visible_blocks_do_not_explain() {
+        let mut blocks = [incoming(Class::Thinking, Estimate::about(100)), text(300)];
+        assert_eq!(split_output(&mut blocks, 2000), 0);
+        assert_eq!(rooms(&blocks), [1700, 300]);
+    }
+
+    #[test]
+    fn implausible_output_is_left_unexplained() {
+        let mut blocks = [text(100), text(300)];
+        assert_eq!(split_output(&mut blocks, 2000), 1600);
+        assert_eq!(rooms(&blocks), [100, 300]);
+    }
+
+    #[test]
+    fn growth_is_accepted_up_to_its_bounds_and_no_further() {
+        for (is_exact, least, most) in [(true, 470, 1620), (false, 850, 1150)] {
+            for growth in [least - 1, least, most, most + 1] {
+                let mut pieces = [text(1000)];
+                let fits = (least..=most).contains(&growth);
+                assert_eq!(split_growth(&mut pieces, growth, is_exact), fits, "{growth}");
+                assert_eq!(pieces[0].size.tokens, if fits { growth } else { 1000 });
+                assert_eq!(pieces[0].size.measured, fits && is_exact);
+            }
+        }
+    }
+
+    #[test]
+    fn opaque_content_takes_the_growth_that_text_does_not_explain() {
+        let mut pieces = [text(250), incoming(Class::Result, Estimate::opaque(750))];
+        assert!(split_growth(&mut pieces, 5000, true));
+        assert_eq!(rooms(&pieces), [250, 4750]);
+    }
+
+    #[test]
+    fn growth_does_not_resize_what_an_output_count_sized() {
+        let mut pieces = [Incoming { fixed: true, ..text(50) }, text(250), text(750)];
+        assert!(split_growth(&mut pieces, 1200, true));
+        assert_eq!(rooms(&pieces), [50, 300, 900]);
+    }
+}

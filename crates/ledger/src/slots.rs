@@ -139,3 +139,88 @@ impl Slots {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Models, PriceArgs, Prices};
+
+    const RATES: Rates = Rates {
+        input: Usd(10),
+        output: Usd(50),
+        cache_read: Usd(1),
+        cache_write: Usd(12),
+        cache_write_1h: Usd(20),
+    };
+
+    fn bucket() -> Bucket {
+        let prices = Prices::load(&PriceArgs::default()).unwrap();
+        Bucket { day: 0, model: Models::new(&prices).get("any"), priced: true }
+    }
+
+    fn slots(sizes: &[u64]) -> Slots {
+        let mut slots = Slots::default();
+        for (entry, &tokens) in (0..).zip(sizes) {
+            slots.push(entry, Class::Other, tokens);
+        }
+        slots
+    }
+
+    /// What a slot was handed in one settlement.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    struct Paid {
+        tokens: u64,
+        usd: Usd,
+        requests: u64,
+    }
+
+    fn settle(slots: &mut Slots) -> [Paid; 2] {
+        let mut all = [Paid::default(); 2];
+        slots.settle(|_, slot, owed, requests| {
+            let paid = &mut all[slot.entry as usize];
+            paid.tokens += owed.tokens;
+            paid.usd += owed.usd;
+            paid.requests = requests;
+        });
+        all
+    }
+
+    #[test]
+    fn a_slot_pays_the_rates_of_its_position() {
+        let mut slots = slots(&[100, 50]);
+        let usage =
+            Usage { cache_read: 90, cache_write_1h: 20, cache_write: 30, input: 10, ..Usage::default() };
+        assert_eq!(slots.charge(bucket(), &usage, &RATES).tokens, 0);
+        let [first, second] = settle(&mut slots);
+        assert_eq!(first.usd, Usd(90 + 10 * 20));
+        assert_eq!(second.usd, Usd(10 * 20 + 30 * 12 + 10 * 10));
+    }
+
+    #[test]
+    fn a_slot_pays_nothing_for_requests_before_it_entered() {
+        let mut slots = slots(&[100]);
+        let bucket = bucket();
+        slots.charge(bucket.clone(), &Usage { cache_write: 100, ..Usage::default() }, &RATES);
+        slots.push(1, Class::Other, 50);
+        slots.charge(bucket, &Usage { cache_read: 120, cache_write: 30, ..Usage::default() }, &RATES);
+        let [first, second] = settle(&mut slots);
+        assert_eq!(first, Paid { tokens: 200, usd: Usd(1300), requests: 2 });
+        assert_eq!(second, Paid { tokens: 50, usd: Usd(380), requests: 1 });
+        assert_eq!(settle(&mut slots), [Paid::default(); 2], "nothing is paid twice");
+    }
+
+    #[test]
+    fn the_part_of_a_prompt_beyond_the_slots_is_returned() {
+        let mut slots = slots(&[100]);
+        let beyond = slots.charge(bucket(), &Usage { cache_read: 110, input: 5, ..Usage::default() }, &RATES);
+        assert_eq!(beyond.tokens, 15);
+        assert_eq!(beyond.usd, Usd(10 + 5 * 10));
+        assert_eq!(settle(&mut slots)[0].usd, Usd(100));
+    }
+
+    #[test]
+    fn a_prefix_covers_only_whole_slots() {
+        let slots = slots(&[100, 50]);
+        assert_eq!([99, 100, 149, 150].map(|length| slots.covered_by(length)), [0, 1, 1, 2]);
+    }
+}

@@ -1,6 +1,8 @@
 //! One context window's books: what is in it, and what each request owes for that.
 
 mod growth;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,0 +1,249 @@
+//! Short conversations played through a window, and what each entry is billed for them.
+
+use weighbridge_record::{Kind, Usd};
+
+use crate::{
+    Class, Entry, EntryId, Estimate, Models, Part, Piece, PriceArgs, Prices, Request, Usage, Window,
+};
+
+/// Drops its thinking at each user turn.
+const HAIKU: &str = "claude-haiku-4-5";
+/// Keeps its thinking.
+const OPUS: &str = "claude-opus-4-6";
+
+/// Each entry's content is its name.
+type Named = &'static str;
+
+fn name_of(kind: Kind) -> Named {
+    match kind {
+        Kind::Baseline => "baseline",
+        Kind::Earlier => "earlier",
+        _ => "unlogged",
+    }
+}
+
+fn request(model: &str, usage: Usage) -> Request {
+    let prices = Prices::load(&PriceArgs::default()).unwrap();
+    let model = Models::new(&prices).get(model);
+    Request { model, day: 0, charged: true, usage, later_passes: Vec::new(), output_is_final: true }
+}
+
+fn uncached(prompt: u64) -> Usage {
+    Usage { input: prompt, ..Usage::default() }
+}
+
+fn piece(window: &mut Window<Named>, name: Named, class: Class, tokens: u32) -> Piece {
+    Piece { entry: window.add(name, true), class, estimate: Estimate::about(tokens) }
+}
+
+fn enter(window: &mut Window<Named>, name: Named, class: Class, tokens: u32) -> EntryId {
+    let piece = piece(window, name, class, tokens);
+    window.enter(&[piece]);
+    piece.entry
+}
+
+/// Books a request with no response.
+fn send(window: &mut Window<Named>, usage: Usage) {
+    window.request(&request(HAIKU, usage), &[], &name_of);
+}
+
+/// A window after one request: a baseline of 1,000 tokens and a prompt of 100.
+fn opened() -> Window<Named> {
+    let mut window = Window::default();
+    enter(&mut window, "prompt", Class::Prompt, 100);
+    send(&mut window, uncached(1100));
+    window
+}
+
+/// `opened`, and then two requests that each bring a result of 2,000 tokens: `old` and `new`.
+fn with_two_results() -> Window<Named> {
+    let mut window = opened();
+    enter(&mut window, "old", Class::Result, 2000);
+    send(&mut window, uncached(3100));
+    enter(&mut window, "new", Class::Result, 2000);
+    send(&mut window, uncached(5100));
+    window
+}
+
+/// `opened`, and then a response of 800 tokens of thinking.
+fn with_thinking(model: &str) -> Window<Named> {
+    let mut window = opened();
+    let thinking = piece(&mut window, "thinking", Class::Thinking, 800);
+    window.request(&request(model, Usage { output: 800, ..uncached(1100) }), &[thinking], &name_of);
+    window
+}
+
+fn find(entries: &[Entry<Named>], name: Named) -> usize {
+    entries.iter().position(|entry| entry.content == name).expect(name)
+}
+
+fn id_of(window: &Window<Named>, name: Named) -> EntryId {
+    window.entries()[find(window.entries(), name)].id
+}
+
+fn billed(entries: &[Entry<Named>], name: Named) -> u64 {
+    entries[find(entries, name)].account.costs.iter().map(|cost| cost.tokens).sum()
+}
+
+fn is_present(entries: &[Entry<Named>], name: Named) -> bool {
+    entries[find(entries, name)].present
+}
+
+#[test]
+fn plausible_growth_measures_what_entered() {
+    let mut window = opened();
+    enter(&mut window, "result", Class::Result, 1000);
+    send(&mut window, uncached(2300));
+    send(&mut window, uncached(2300));
+    let entries = window.close();
+    let account = &entries[find(&entries, "result")].account;
+    assert_eq!(account.tokens(Part::Result), 1200);
+    assert!(account.measured());
+    assert_eq!(account.rereads(), 1);
+    assert_eq!(account.growth.unwrap().tokens, 1200);
+    assert_eq!(billed(&entries, "baseline"), 3000);
+}
+
+#[test]
+fn implausible_growth_is_unlogged() {
+    let mut window = opened();
+    enter(&mut window, "result", Class::Result, 1000);
+    send(&mut window, uncached(6100));
+    let entries = window.close();
+    assert_eq!(billed(&entries, "result"), 1000);
+    assert_eq!(billed(&entries, "unlogged"), 4000);
+}
+
+#[test]
+fn a_shrinking_window_sheds_its_oldest_result() {
+    let mut window = with_two_results();
+    send(&mut window, uncached(3100));
+    let entries = window.close();
+    assert!(!is_present(&entries, "old"));
+    assert_eq!(billed(&entries, "old"), 4000);
+    assert_eq!(billed(&entries, "new"), 4000);
+}
+
+#[test]
+fn what_the_cache_still_covers_is_not_shed() {
+    let mut window = with_two_results();
+    send(&mut window, Usage { cache_read: 3100, ..Usage::default() });
+    let entries = window.close();
+    assert_eq!(billed(&entries, "old"), 6000);
+    assert_eq!(billed(&entries, "new"), 2000);
+}
+
+#[test]
+fn a_result_that_keeps_half_its_size_is_still_present() {
+    let mut window = with_two_results();
+    send(&mut window, uncached(4100));
+    let entries = window.close();
+    assert!(is_present(&entries, "old"));
+    assert_eq!(billed(&entries, "old"), 5000);
+}
+
+#[test]
+fn thinking_is_shed_before_an_older_result() {
+    let mut window = with_two_results();
+    let thinking = piece(&mut window, "thinking", Class::Thinking, 800);
+    window.request(&request(OPUS, Usage { output: 800, ..uncached(5100) }), &[thinking], &name_of);
+    send(&mut window, uncached(5900));
+    send(&mut window, uncached(5100));
+    let entries = window.close();
+    assert!(!is_present(&entries, "thinking"));
+    assert_eq!(billed(&entries, "old"), 5 * 2000);
+}
+
+#[test]
+fn new_content_is_squeezed_before_the_baseline_is_cut() {
+    let mut window = opened();
+    enter(&mut window, "result", Class::Result, 300);
+    send(&mut window, uncached(1050));
+    let entries = window.close();
+    assert_eq!(billed(&entries, "baseline"), 2000);
+    assert_eq!(billed(&entries, "result"), 50);
+}
+
+#[test]
+fn a_rewind_counts_only_if_the_next_prompt_bears_it_out() {
+    for (prompt, stays) in [(3100, false), (5100, true)] {
+        let mut window = with_two_results();
+        window.rewind(id_of(&window, "new")..window.next_id());
+        send(&mut window, uncached(prompt));
+        let entries = window.close();
+        assert_eq!(is_present(&entries, "new"), stays);
+        assert_eq!(billed(&entries, "old"), 6000);
+    }
+}
+
+#[test]
+fn a_rewind_to_the_start_keeps_the_baseline() {
+    let mut window = with_two_results();
+    window.rewind(0..window.next_id());
+    send(&mut window, uncached(1000));
+    let entries = window.close();
+    assert_eq!(billed(&entries, "baseline"), 4000);
+    assert_eq!(billed(&entries, "prompt"), 300);
+}
+
+#[test]
+fn a_cleared_result_stops_costing() {
+    let mut window = with_two_results();
+    window.clear_results(&[id_of(&window, "new")]);
+    send(&mut window, uncached(3100));
+    let entries = window.close();
+    assert_eq!(billed(&entries, "old"), 6000);
+    assert_eq!(billed(&entries, "new"), 2000);
+}
+
+#[test]
+fn a_compaction_returns_what_left_fully_billed_and_keeps_the_rest() {
+    let mut window = with_two_results();
+    let left: Vec<_> = window.compact(|entry| entry.content == "new").collect();
+    assert_eq!(left.len(), 2);
+    assert_eq!(billed(&left, "prompt"), 300);
+    assert_eq!(billed(&left, "old"), 4000);
+    enter(&mut window, "summary", Class::Other, 500);
+    send(&mut window, uncached(3500));
+    let entries = window.close();
+    assert_eq!(billed(&entries, "baseline"), 4000);
+    assert_eq!(billed(&entries, "new"), 4000);
+    assert_eq!(billed(&entries, "summary"), 500);
+}
+
+#[test]
+fn only_an_older_model_drops_thinking_at_the_next_user_turn() {
+    for (model, stays) in [(HAIKU, false), (OPUS, true)] {
+        let mut window = with_thinking(model);
+        enter(&mut window, "next", Class::Prompt, 2000);
+        window.request(&request(model, uncached(3100)), &[], &name_of);
+        let entries = window.close();
+        assert_eq!(is_present(&entries, "thinking"), stays, "{model}");
+        assert_eq!(billed(&entries, "thinking"), if stays { 1600 } else { 800 }, "{model}");
+    }
+}
+
+#[test]
+fn thinking_stays_within_a_turn() {
+    let mut window = with_thinking(HAIKU);
+    enter(&mut window, "result", Class::Result, 2000);
+    send(&mut window, uncached(3100));
+    assert_eq!(billed(&window.close(), "thinking"), 1600);
+}
+
+#[test]
+fn another_tokenizer_resizes_what_is_in_the_window() {
+    let mut window = opened();
+    window.request(&request("claude-opus-4-7", uncached(1375)), &[], &name_of);
+    assert_eq!(billed(&window.close(), "baseline"), 1000 + 1250);
+}
+
+#[test]
+fn content_from_before_the_period_is_billed_to_earlier() {
+    let mut window = Window::default();
+    window.request(&Request { charged: false, ..request(HAIKU, uncached(1000)) }, &[], &name_of);
+    send(&mut window, uncached(1000));
+    let entries = window.close();
+    assert_eq!(billed(&entries, "baseline"), 0);
+    assert_eq!(entries[find(&entries, "earlier")].account.costs[0].usd, Usd::from_dollars(0.001));
+}

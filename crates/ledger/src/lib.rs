@@ -6,8 +6,6 @@ mod estimate;
 mod model;
 mod prices;
 mod request;
-mod sizing;
-mod slots;
 mod window;
 
 pub use account::{Account, Bucket, Cost, Part};
@@ -15,6 +13,4 @@ pub use estimate::{Estimate, FEATURES, Form, features};
 pub use model::{Model, Models, Tokenizer, plain_name};
 pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates};
 pub use request::{Request, Usage};
-pub use sizing::Piece;
-pub use slots::Class;
-pub use window::{Entry, EntryId, Window};
+pub use window::{Booked, Class, Entry, EntryId, Piece, Window};

@@ -1,42 +1,52 @@
-//! Brings a window to the size that a request logged: sizes what entered, and works out what left.
+//! Brings a window to the size that a request logged, and sizes what entered on the way.
 
 use weighbridge_record::{Growth, Kind};
 
-use super::{Window, position};
+use super::Window;
+use super::sizing::{self, Incoming, room_of, total_room};
 use crate::account::Size;
-use crate::sizing::{self, Incoming, room_of};
-use crate::{Class, Part, Request};
+use crate::{Class, Request};
 
 /// A first request this much larger than its logged content carries history, not just a system prompt.
 const LARGEST_CONTINUED_BASELINE: u64 = 50_000;
 /// Estimates may overshoot by this much before it counts as a sign that older content left.
 const ESTIMATE_SLACK: u64 = 500;
+/// A change of tokenizer is taken to shrink content to no less than this part of its size,
+const LEAST_TOKENIZER_FACTOR: f64 = 0.7;
+/// and to grow it to no more than this.
+const GREATEST_TOKENIZER_FACTOR: f64 = 1.4;
 
 impl<T> Window<T> {
-    /// Afterwards the slots add up to exactly the request's prompt.
+    /// Gives everything that waits a slot. Afterwards the slots add up to exactly the request's prompt.
+    ///
+    /// Say that the slots hold 10,000 tokens. A response of 200 waits, known from its output count, and so
+    /// does a result estimated at 1,000:
+    ///
+    /// | Prompt | Growth | Outcome |
+    /// |--:|--:|---|
+    /// | 11,400 | 1,200 | plausible, so the result is measured at 1,200 |
+    /// | 15,200 | 5,000 | too much: the estimate stands, and 4,000 are `unlogged` |
+    /// | 10,500 | 300 | too little: if the cache held, the result gets a slot of 300; if not, 700 are shed |
+    /// | 8,000 | none | 3,200 are shed |
     pub(super) fn grow_to(&mut self, request: &Request, make: &impl Fn(Kind) -> T) {
         let prompt = request.usage.prompt();
-        let mut waiting = self.waiting(request.model.tokenizer);
-        if self.started {
-            self.follow_rewind(&mut waiting, prompt);
-            self.follow_thinking(&mut waiting, request);
-            self.follow_tokenizer(&waiting, request);
-            self.measure(&mut waiting, request);
+        let mut waiting = self.take_waiting(request.model.tokenizer);
+        if self.baseline.is_none() {
+            self.add_baseline(prompt.saturating_sub(total_room(&waiting)), request, make);
         } else {
-            self.open_with(prompt.saturating_sub(room_of(&waiting, |_| true)), request, make);
+            self.follow_rewind(&mut waiting, prompt);
+            self.follow_dropped_thinking(&mut waiting, request);
+            self.follow_tokenizer(&waiting, request);
+            self.measure_or_shed(&mut waiting, request);
         }
-        let free = prompt - self.slots.total();
-        let fixed = room_of(&waiting, |piece| piece.fixed);
-        if fixed > free {
-            sizing::share(&mut waiting, free, |_| true);
-        } else if room_of(&waiting, |_| true) > free {
-            sizing::share(&mut waiting, free - fixed, |piece| !piece.fixed);
-        }
-        self.note_sizes(&waiting, Some(&request.model));
+        squeeze(&mut waiting, prompt - self.slots.total());
+        self.record_sizes(&waiting, Some(&request.model));
         for incoming in waiting.drain(..) {
             self.slots.push(incoming.piece.entry, incoming.piece.class, incoming.room);
         }
-        self.generated = waiting;
+        // The response reuses the allocation.
+        self.pending = waiting;
+
         let unexplained = prompt - self.slots.total();
         if unexplained > 0 {
             let entry = self.unlogged_entry(request, unexplained, make);
@@ -44,71 +54,49 @@ impl<T> Window<T> {
         }
     }
 
-    fn open_with(&mut self, tokens: u64, request: &Request, make: &impl Fn(Kind) -> T) {
+    /// Opens the window with what its first request carried beyond the logged content.
+    fn add_baseline(&mut self, tokens: u64, request: &Request, make: &impl Fn(Kind) -> T) {
         let is_history = self.continues && tokens > LARGEST_CONTINUED_BASELINE;
         let id = self.add(make(Kind::Baseline), request.charged && !is_history);
         if let Some(entry) = self.get(id) {
-            entry.account.sizes[Part::Body as usize] = Some(Size { tokens, measured: false });
+            entry.account.body.size = Some(Size { tokens, measured: false });
         }
         self.slots.push(id, Class::Baseline, tokens);
-        (self.baseline, self.started, self.rewound) = (Some(id), true, None);
+        self.baseline = Some(id);
+        self.rewound = None;
     }
 
-    /// Evicts what `leaves` picks if the prompt's size is nearer to the window without it than with it.
-    fn evict_if_nearer(
-        &mut self,
-        waiting: &mut [Incoming],
-        prompt: u64,
-        leaves: impl Fn(u64, Class) -> bool,
-    ) {
-        let placed = self.slots.list.iter().filter(|slot| leaves(slot.entry, slot.class));
-        let leaving = placed.map(|slot| slot.tokens).sum::<u64>()
-            + room_of(waiting, |incoming| leaves(incoming.piece.entry, incoming.piece.class));
-        let expected = self.slots.total() + room_of(waiting, |_| true);
-        if prompt.abs_diff(expected - leaving) < prompt.abs_diff(expected) {
-            self.evict(waiting, leaves);
-        }
-    }
-
-    fn follow_rewind(&mut self, waiting: &mut [Incoming], prompt: u64) {
-        if let Some(entries) = self.rewound.take() {
-            self.evict_if_nearer(waiting, prompt, |id, class| {
-                class != Class::Baseline && entries.contains(&id)
-            });
-        }
-    }
-
-    fn follow_thinking(&mut self, waiting: &mut [Incoming], request: &Request) {
-        let waits = |class| waiting.iter().any(|incoming| incoming.piece.class == class);
-        if !request.model.keeps_thinking
-            && waits(Class::Prompt)
-            && (self.slots.thinking > 0 || waits(Class::Thinking))
-        {
-            self.evict_if_nearer(waiting, request.usage.prompt(), |_, class| class == Class::Thinking);
-        }
-    }
-
-    /// Under another tokenizer the same content has another size, about a fifth apart.
+    /// Rescales the slots after a change of tokenizer, under which the same content is about a fifth apart.
     fn follow_tokenizer(&mut self, waiting: &[Incoming], request: &Request) {
-        if self.model.as_ref().is_some_and(|last| last.tokenizer != request.model.tokenizer) {
-            let kept = request.usage.prompt().saturating_sub(room_of(waiting, |_| true));
-            let factor = (kept as f64 / self.slots.total().max(1) as f64).clamp(0.7, 1.4);
-            self.settle();
-            self.slots.list.iter_mut().for_each(|slot| slot.tokens = (slot.tokens as f64 * factor) as u64);
-            self.slots.repack();
+        if self.last_model.as_ref().is_none_or(|last| last.tokenizer == request.model.tokenizer) {
+            return;
         }
+        let old_size = self.slots.total().max(1);
+        let new_size = request.usage.prompt().saturating_sub(total_room(waiting));
+        let factor =
+            (new_size as f64 / old_size as f64).clamp(LEAST_TOKENIZER_FACTOR, GREATEST_TOKENIZER_FACTOR);
+        self.settle();
+        self.slots.resize(|slots| {
+            for slot in slots {
+                slot.tokens = (slot.tokens as f64 * factor) as u64;
+            }
+        });
     }
 
-    fn measure(&mut self, waiting: &mut [Incoming], request: &Request) {
-        let (prompt, before) = (request.usage.prompt(), self.slots.total());
-        let expected = before + room_of(waiting, |_| true);
-        if let Some(growth) = prompt.checked_sub(before + room_of(waiting, |piece| piece.fixed)) {
-            let is_exact = !waiting.iter().any(|piece| piece.unsure);
-            self.note_growth(waiting, growth, is_exact);
+    /// Sizes what waits by the window's growth, or sheds older content if the prompt is too small for both.
+    fn measure_or_shed(&mut self, waiting: &mut [Incoming], request: &Request) {
+        let prompt = request.usage.prompt();
+        let placed = self.slots.total();
+        let expected = placed + total_room(waiting);
+        let known = placed + room_of(waiting, |incoming| incoming.fixed);
+        if let Some(growth) = prompt.checked_sub(known) {
+            let is_exact = !waiting.iter().any(|incoming| incoming.unsure);
+            self.record_growth_sample(waiting, growth, is_exact);
             if sizing::split_growth(waiting, growth, is_exact) {
                 return;
             }
-            let cache_is_whole = request.usage.cache_read >= before - before / 50;
+            // If the cache served all but 2% of the old content, nothing left and the estimates are at fault.
+            let cache_is_whole = request.usage.cache_read >= placed - placed / 50;
             if cache_is_whole || expected <= prompt + ESTIMATE_SLACK {
                 return;
             }
@@ -117,53 +105,29 @@ impl<T> Window<T> {
     }
 
     /// Keeps the growth as a sample for the fit, if one result and at most a short response account for it.
-    fn note_growth(&mut self, waiting: &[Incoming], growth: u64, is_exact: bool) {
-        let guessed = room_of(waiting, |incoming| incoming.unsure && !incoming.fixed);
-        let hides_thinking = waiting.iter().any(|it| it.unsure && it.piece.class == Class::Thinking);
-        let mut open = waiting.iter().filter(|incoming| !incoming.fixed && !incoming.unsure);
-        if let (Some(Incoming { piece, .. }), None) = (open.next(), open.next())
-            && piece.class == Class::Result
-            && guessed * 4 <= growth
-            && !hides_thinking
-            && let Some(entry) = self.get(piece.entry)
+    fn record_growth_sample(&mut self, waiting: &[Incoming], growth: u64, is_exact: bool) {
+        let guessed_response = room_of(waiting, |incoming| incoming.unsure && incoming.is_adjustable());
+        let may_hide_thinking = waiting.iter().any(|incoming| incoming.unsure && incoming.is_thinking());
+        if may_hide_thinking || guessed_response * 4 > growth {
+            return;
+        }
+        let mut entered = waiting.iter().filter(|incoming| incoming.is_adjustable() && !incoming.unsure);
+        if let Some(only) = entered.next()
+            && entered.next().is_none()
+            && only.piece.class == Class::Result
+            && let Some(entry) = self.get(only.piece.entry)
         {
-            entry.account.growth = Some(Growth { tokens: growth - guessed, is_exact });
+            entry.account.growth = Some(Growth { tokens: growth - guessed_response, is_exact });
         }
     }
+}
 
-    /// The window shrank with no marker. What the cache still covered is known to have stayed; of the rest,
-    /// thinking goes first, then old results, as agents and the API clear them.
-    fn shed(&mut self, waiting: &mut [Incoming], mut excess: u64, cached: u64) {
-        for incoming in waiting.iter_mut().filter(|piece| piece.fixed && piece.piece.class <= Class::Unlogged)
-        {
-            let cut = excess.min(incoming.room);
-            (incoming.room, excess) = (incoming.room - cut, excess - cut);
-        }
-        // What has only just entered is squeezed by the caller, sooner than cut into the cached prefix.
-        let fresh = room_of(waiting, |_| true);
-        let first_uncached = self.slots.covered_by(cached);
-        self.settle();
-        let slots = &mut self.slots.list;
-        let mut order: Vec<usize> = (0..slots.len()).collect();
-        let is_safe = |at: usize, class| at < first_uncached || class == Class::Baseline;
-        order.sort_by_key(|&at| (is_safe(at, slots[at].class), slots[at].class));
-        let mut spared = false;
-        for at in order {
-            let slot = &mut slots[at];
-            if !spared && is_safe(at, slot.class) {
-                (excess, spared) = (excess.saturating_sub(fresh), true);
-            }
-            if excess == 0 {
-                break;
-            }
-            let cut = excess.min(slot.tokens);
-            (slot.tokens, excess) = (slot.tokens - cut, excess - cut);
-            if slot.tokens < cut
-                && let Some(at) = position(&self.entries, slot.entry)
-            {
-                self.entries[at].present = false;
-            }
-        }
-        self.slots.repack();
+/// Shrinks the room of what waits until it fits in `free` tokens. Estimates give way before known sizes.
+fn squeeze(waiting: &mut [Incoming], free: u64) {
+    let fixed = room_of(waiting, |incoming| incoming.fixed);
+    if fixed > free {
+        sizing::share(waiting, free, |_| true);
+    } else if total_room(waiting) > free {
+        sizing::share(waiting, free - fixed, Incoming::is_adjustable);
     }
 }

@@ -3,7 +3,7 @@
 use weighbridge_record::{Kind, Usd};
 
 use crate::{
-    Class, Entry, EntryId, Estimate, Models, Part, Piece, PriceArgs, Prices, Request, Usage, Window,
+    Booked, Class, Entry, EntryId, Estimate, Models, Part, Piece, PriceArgs, Prices, Request, Usage, Window,
 };
 
 /// Drops its thinking at each user turn.
@@ -43,8 +43,8 @@ fn enter(window: &mut Window<Named>, name: Named, class: Class, tokens: u32) -> 
 }
 
 /// Books a request with no response.
-fn send(window: &mut Window<Named>, usage: Usage) {
-    window.request(&request(HAIKU, usage), &[], &name_of);
+fn send(window: &mut Window<Named>, usage: Usage) -> Booked {
+    window.request(&request(HAIKU, usage), &[], &name_of)
 }
 
 /// A window after one request: a baseline of 1,000 tokens and a prompt of 100.
@@ -246,4 +246,56 @@ fn content_from_before_the_period_is_billed_to_earlier() {
     let entries = window.close();
     assert_eq!(billed(&entries, "baseline"), 0);
     assert_eq!(entries[find(&entries, "earlier")].account.costs[0].usd, Usd::from_dollars(0.001));
+}
+
+#[test]
+fn booked_dollars_and_tokens_are_what_the_entries_were_charged() {
+    let mut window = Window::default();
+    enter(&mut window, "prompt", Class::Prompt, 100);
+    let blocks = [piece(&mut window, "text", Class::Other, 70), piece(&mut window, "call", Class::Other, 30)];
+    // The second pass is long enough for this model's dearer tier.
+    let first = Usage { cache_write_1h: 150_000, cache_write: 900, output: 77, ..uncached(3) };
+    let second = Usage { cache_read: 150_900, cache_write: 60_000, output: 30, ..uncached(5) };
+    let mut two_passes = request("claude-sonnet-4-5", first);
+    two_passes.later_passes.push(second);
+    let all = [
+        window.request(&two_passes, &blocks, &name_of),
+        window.request_aside(&request(OPUS, Usage { output: 40, ..uncached(700) }), &name_of),
+        send(&mut window, Usage { cache_read: 90_000, output: 9, ..uncached(11) }),
+    ];
+    assert_eq!(all[0].usage.billed(), first.billed() + second.billed());
+    assert_eq!(all[0].prompt_tokens, first.prompt());
+
+    let costs: Vec<_> = window.close().into_iter().flat_map(|entry| entry.account.costs).collect();
+    let booked_usd: Usd = all.iter().map(|booked| booked.usd.unwrap()).sum();
+    let booked_tokens: u64 = all.iter().map(|booked| booked.usage.billed()).sum();
+    assert_eq!(booked_usd, costs.iter().map(|cost| cost.usd).sum());
+    assert_eq!(booked_tokens, costs.iter().map(|cost| cost.tokens).sum::<u64>());
+}
+
+#[test]
+fn an_unpriced_request_is_booked_with_tokens_and_no_dollars() {
+    let booked = opened().request(&request("unheard-of", uncached(1100)), &[], &name_of);
+    assert_eq!(booked.usd, None);
+    assert_eq!(booked.usage.billed(), 1100);
+}
+
+#[test]
+fn there_is_no_previous_prompt_at_the_start_or_after_a_compaction() {
+    let mut window = Window::default();
+    enter(&mut window, "prompt", Class::Prompt, 100);
+    assert_eq!(send(&mut window, uncached(1100)).previous_prompt_tokens, None);
+    assert_eq!(send(&mut window, uncached(1500)).previous_prompt_tokens, Some(1100));
+    window.compact(|_| false).for_each(drop);
+    let booked = send(&mut window, uncached(1200));
+    assert_eq!(booked.previous_prompt_tokens, None);
+    assert_eq!(booked.baseline_tokens, 1000);
+}
+
+#[test]
+fn a_request_aside_or_without_a_prompt_is_not_the_previous_prompt() {
+    let mut window = opened();
+    window.request_aside(&request(OPUS, uncached(700)), &name_of);
+    send(&mut window, Usage { output: 5, ..Usage::default() });
+    assert_eq!(send(&mut window, uncached(1105)).previous_prompt_tokens, Some(1100));
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 /// Small enough to stay in the processor's cache while it is parsed.
 const READ_SIZE: usize = 128 << 10;
 
+/// A piece of the input.
 pub enum Chunk<'a> {
     /// Whole lines. Only the input's last can lack its newline.
     Lines(&'a [u8]),
@@ -13,96 +14,147 @@ pub enum Chunk<'a> {
 }
 
 /// Splits input at newlines, in memory bounded by the longest line allowed.
+///
+/// ```
+/// use weighbridge_cli::input::{Chunk, Chunks};
+///
+/// let mut buffer = Vec::new();
+/// let mut chunks = Chunks::new(&b"one\nfar too long\ntwo"[..], &mut buffer, 5);
+/// assert!(matches!(chunks.next_chunk()?, Some((0, Chunk::Lines(b"one\n")))));
+/// assert!(matches!(chunks.next_chunk()?, Some((4, Chunk::TooLong))));
+/// assert!(matches!(chunks.next_chunk()?, Some((17, Chunk::Lines(b"two")))));
+/// assert!(chunks.next_chunk()?.is_none());
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub struct Chunks<'b, R> {
     reader: R,
     buffer: &'b mut Vec<u8>,
-    limit: usize,
+    /// How far into the input `buffer[0]` is.
+    buffer_offset: u64,
+    max_line: usize,
+    /// `buffer[start..end]` has been read and not yet handed out.
     start: usize,
     end: usize,
-    /// No newline lies between `start` and here.
+    /// No newline lies between `start` and here, so a long line is searched only once.
     searched: usize,
-    skipping: bool,
-    ended: bool,
-    /// How far into the input `buffer[0]` is.
-    base: u64,
+    /// The bytes up to the next newline belong to a line that was reported as too long.
+    in_long_line: bool,
+    input_ended: bool,
 }
 
 impl<'b, R: Read> Chunks<'b, R> {
-    pub fn new(reader: R, buffer: &'b mut Vec<u8>, limit: usize) -> Self {
+    /// Reads lines of at most `max_line` bytes, not counting the newline.
+    ///
+    /// `buffer` is scratch space. Passing the same one for many files spares an allocation for each.
+    pub fn new(reader: R, buffer: &'b mut Vec<u8>, max_line: usize) -> Self {
         if buffer.len() != READ_SIZE {
             *buffer = vec![0; READ_SIZE];
         }
         Chunks {
             reader,
             buffer,
-            limit,
+            buffer_offset: 0,
+            max_line,
             start: 0,
             end: 0,
             searched: 0,
-            skipping: false,
-            ended: false,
-            base: 0,
+            in_long_line: false,
+            input_ended: false,
         }
     }
 
-    /// Passes over the first line. Returns whether another starts before `offset`.
+    /// Passes over the first line, for a reader that starts in the middle of a file. Call it first, or never.
+    ///
+    /// Returns whether a newline was found. The search stops once `offset` bytes have been read.
     pub fn skip_line(&mut self, offset: u64) -> io::Result<bool> {
-        while self.base < offset {
+        while self.buffer_offset < offset {
             self.end = self.reader.read(self.buffer)?;
-            if let Some(at) = memchr::memchr(b'\n', &self.buffer[..self.end]) {
-                self.start = at + 1;
-                return Ok(true);
-            }
             if self.end == 0 {
                 break;
             }
-            self.base += self.end as u64;
+            if let Some(newline) = memchr::memchr(b'\n', &self.buffer[..self.end]) {
+                self.start = newline + 1;
+                return Ok(true);
+            }
+            self.buffer_offset += self.end as u64;
         }
         Ok(false)
     }
 
-    /// The next chunk and its offset in the input. It returns as soon as a read has completed a line.
+    /// The offset in the input of the next chunk, and the chunk. `None` at the end.
+    ///
+    /// It returns as soon as a read has completed a line, so a slow pipe is not kept waiting.
     pub fn next_chunk(&mut self) -> io::Result<Option<(u64, Chunk<'_>)>> {
         loop {
-            if self.skipping {
-                let newline = memchr::memchr(b'\n', &self.buffer[self.start..self.end]);
-                self.start = newline.map_or(self.end, |at| self.start + at + 1);
-                self.skipping = newline.is_none();
+            if self.in_long_line {
+                self.discard_through_newline();
             }
-            let (first, fresh) = (self.start, self.searched.max(self.start));
-            self.searched = self.end;
-            if let Some(at) = memchr::memrchr(b'\n', &self.buffer[fresh..self.end]) {
-                self.start = fresh + at + 1;
-                return Ok(Some((self.base + first as u64, Chunk::Lines(&self.buffer[first..self.start]))));
+            if let Some(lines_end) = self.end_of_whole_lines() {
+                return Ok(Some(self.hand_out(lines_end)));
             }
-            if first > 0 {
-                self.buffer.copy_within(first..self.end, 0);
-                self.base += first as u64;
-                (self.start, self.end, self.searched) = (0, self.end - first, self.end - first);
-            }
-            if self.end > self.limit {
-                (self.start, self.skipping) = (self.end, true);
-                return Ok(Some((self.base, Chunk::TooLong)));
+            self.move_partial_line_to_front();
+            if self.end > self.max_line {
+                self.start = self.end;
+                self.in_long_line = true;
+                return Ok(Some((self.buffer_offset, Chunk::TooLong)));
             }
             if self.fill()? == 0 {
-                self.start = self.end;
-                return Ok((self.end > 0).then_some((self.base, Chunk::Lines(&self.buffer[..self.end]))));
+                return Ok(if self.end == 0 { None } else { Some(self.hand_out(self.end)) });
             }
         }
     }
 
+    fn discard_through_newline(&mut self) {
+        match memchr::memchr(b'\n', &self.buffer[self.start..self.end]) {
+            Some(newline) => {
+                self.start += newline + 1;
+                self.in_long_line = false;
+            }
+            None => self.start = self.end,
+        }
+    }
+
+    /// The index just past the last newline that has not been handed out.
+    fn end_of_whole_lines(&mut self) -> Option<usize> {
+        let unsearched = self.searched.max(self.start);
+        self.searched = self.end;
+        let newline = memchr::memrchr(b'\n', &self.buffer[unsearched..self.end])?;
+        Some(unsearched + newline + 1)
+    }
+
+    fn hand_out(&mut self, lines_end: usize) -> (u64, Chunk<'_>) {
+        let offset = self.buffer_offset + self.start as u64;
+        let lines = &self.buffer[self.start..lines_end];
+        self.start = lines_end;
+        (offset, Chunk::Lines(lines))
+    }
+
+    fn move_partial_line_to_front(&mut self) {
+        if self.start == 0 {
+            return;
+        }
+        self.buffer.copy_within(self.start..self.end, 0);
+        self.buffer_offset += self.start as u64;
+        self.end -= self.start;
+        self.searched = self.end;
+        self.start = 0;
+    }
+
+    /// Reads once, and returns how many bytes came.
     fn fill(&mut self) -> io::Result<usize> {
-        if self.ended {
+        // A live file may grow after its end was seen, but then the rest of a line would pass for a line.
+        if self.input_ended {
             return Ok(0);
         }
-        let room = (self.end + READ_SIZE).min(self.limit + 1);
+        // One byte past the limit is enough to tell a line that fits from one that does not.
+        let wanted_end = (self.end + READ_SIZE).min(self.max_line + 1);
         if self.end == self.buffer.len() {
-            self.buffer.resize(room, 0);
+            self.buffer.resize(wanted_end, 0);
         }
-        let room = room.min(self.buffer.len());
-        let count = self.reader.read(&mut self.buffer[self.end..room])?;
-        // A live file may grow after its end was seen, but then the rest of a line would pass for a line.
-        (self.end, self.ended) = (self.end + count, count == 0);
+        let read_end = wanted_end.min(self.buffer.len());
+        let count = self.reader.read(&mut self.buffer[self.end..read_end])?;
+        self.end += count;
+        self.input_ended = count == 0;
         Ok(count)
     }
 }

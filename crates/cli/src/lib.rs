@@ -1,5 +1,7 @@
 //! What every executable shares: the runner, files in and out, the files that users write, and safe text.
 
+#![warn(missing_docs)]
+
 mod chunks;
 mod compression;
 pub mod config;

@@ -13,7 +13,6 @@ const FLUSH_SIZE: usize = 128 << 10;
 
 /// The `--output` option of every command.
 #[derive(clap::Args, Default)]
-#[command(about = None, long_about = None)]
 pub struct OutputArgs {
     /// Write to FILE: atomically, readable only by you, and only if the run succeeds
     #[arg(short, long, value_name = "FILE")]

@@ -1,5 +1,6 @@
 //! The one way out of every executable: messages and exit statuses.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -9,24 +10,30 @@ use crate::text::printable;
 /// How a run that reached its end went. The worst outcome is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// All input was read, and no budget was crossed. Exit status 0.
     Success,
+    /// A `--fail-if` budget was crossed. Exit status 3.
     OverBudget,
-    /// Some input could not be read. The rest was still reported.
+    /// Some input could not be read. The rest was still reported. Exit status 1.
     Incomplete,
 }
 
 /// Why a run stopped early.
 #[derive(Debug, PartialEq)]
 pub enum Stop {
+    /// A mistake in the options, or in a file that the user wrote. Exit status 2.
     Usage(String),
+    /// Anything else that went wrong, with its message. Exit status 1.
     Failed(String),
-    /// Whoever read the output has had enough.
+    /// Whoever read the output has had enough, as `head` does. Exit status 0.
     PipeClosed,
 }
 
+/// The result of anything that can end a run.
 pub type Result<T> = std::result::Result<T, Stop>;
 
 impl Stop {
+    /// The stop for an `error` in writing to the output called `name`.
     pub fn writing(name: impl std::fmt::Display, error: &io::Error) -> Stop {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Stop::PipeClosed,
@@ -46,26 +53,60 @@ pub fn warn(message: &str) {
 /// Parses the command line, runs `job`, and turns its end into an exit status.
 pub fn main<A: clap::Parser>(program: &'static str, job: impl FnOnce(A) -> Result<Status>) -> ExitCode {
     PROGRAM.get_or_init(|| program);
-    let code = match A::try_parse().map(job) {
+    let code = match A::try_parse() {
+        Ok(args) => conclude(job(args)),
         Err(error) => {
+            // `--help` and `--version` come this way too, with status 0.
             let _ = error.print();
             error.exit_code() as u8
         }
-        Ok(Ok(Status::Success) | Err(Stop::PipeClosed)) => 0,
-        Ok(Ok(Status::Incomplete)) => 1,
-        Ok(Ok(Status::OverBudget)) => 3,
-        Ok(Err(Stop::Failed(message))) => {
+    };
+    // Claude Code blocks a call when its hook exits 2, and a hook must fail open.
+    if is_hook(program, &std::env::args_os().collect::<Vec<_>>()) {
+        return ExitCode::SUCCESS;
+    }
+    ExitCode::from(code)
+}
+
+/// Prints the outcome's message, if it has one, and returns its exit status.
+fn conclude(outcome: Result<Status>) -> u8 {
+    match outcome {
+        Ok(Status::Success) | Err(Stop::PipeClosed) => 0,
+        Ok(Status::Incomplete) => 1,
+        Ok(Status::OverBudget) => 3,
+        Err(Stop::Failed(message)) => {
             warn(&message);
             1
         }
-        Ok(Err(Stop::Usage(message))) => {
+        Err(Stop::Usage(message)) => {
             warn(&message);
             2
         }
-    };
-    // Claude Code blocks a call when its hook exits 2, and a hook must fail open.
-    let has =
-        |wanted: &str| std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(wanted.as_bytes()));
-    let is_hook = || (program == "intercept" || has("intercept")) && has("--hook");
-    ExitCode::from(if code != 0 && is_hook() { 0 } else { code })
+    }
+}
+
+/// Whether this is `intercept --hook`. It goes by the raw words, because they may have failed to parse.
+fn is_hook(program: &str, words: &[OsString]) -> bool {
+    let has = |start: &str| words.iter().any(|word| word.as_encoded_bytes().starts_with(start.as_bytes()));
+    (program == "intercept" || has("intercept")) && has("--hook")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hook_is_recognised_even_when_its_options_are_wrong() {
+        assert!(is_hook("intercept", &["--nonsense".into(), "--hook=1".into()]));
+        assert!(is_hook("weighbridge", &["intercept".into(), "--hook".into()]));
+        assert!(!is_hook("intercept", &["--nonsense".into()]));
+        assert!(!is_hook("pair", &["--hook".into()]));
+    }
+
+    #[test]
+    fn only_a_broken_pipe_is_a_harmless_write_error() {
+        assert_eq!(Stop::writing("out", &io::ErrorKind::BrokenPipe.into()), Stop::PipeClosed);
+        let full = io::Error::other("disk full");
+        assert_eq!(Stop::writing("out", &full), Stop::Failed("cannot write out: disk full".into()));
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Control characters, line separators and the marks that reorder text.
+/// Whether `c` is a control character, a line separator or a mark that reorders text.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -12,20 +12,53 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let spell = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
-    Cow::Owned(text.chars().map(spell).collect())
-}
-
-/// `1 line`, `2 lines`.
-pub fn plural(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
-
-/// `1,234,567`.
-pub fn grouped(number: u64) -> String {
-    let mut digits = number.to_string();
-    for at in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(at, ',');
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unsafe(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
     }
-    digits
+    Cow::Owned(safe)
+}
+
+/// A count with its noun: `1 line`, `2 lines`.
+pub fn plural(count: u64, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", grouped(count))
+}
+
+/// A number with its thousands set apart: `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    let mut text = number.to_string();
+    let mut ungrouped_digits = text.len();
+    while ungrouped_digits > 3 {
+        ungrouped_digits -= 3;
+        text.insert(ungrouped_digits, ',');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_reordering_marks_are_spelled_out_and_other_text_is_kept() {
+        assert_eq!(printable("é\n\x1b[2J\u{202e}'\\"), r"é\n\u{1b}[2J\u{202e}'\");
+    }
+
+    #[test]
+    fn commas_come_only_between_groups_of_three() {
+        assert_eq!(
+            [0, 999, 1000, 100_000, 1_234_567].map(grouped),
+            ["0", "999", "1,000", "100,000", "1,234,567"]
+        );
+    }
+
+    #[test]
+    fn only_one_is_singular() {
+        assert_eq!([0, 1, 1000].map(|count| plural(count, "line")), ["0 lines", "1 line", "1,000 lines"]);
+    }
 }

@@ -3,7 +3,9 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use crate::block::{Escapes, each_block};
+use crate::escape::Escape;
 
+/// How well a line's strings are spelled, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
 pub(crate) enum Condition {
     /// Escaped exactly where JSON requires it.
@@ -14,6 +16,7 @@ pub(crate) enum Condition {
     Flawed,
 }
 
+/// What the pass found in one line.
 pub(crate) struct Index {
     /// One bit for each quotation mark that is not escaped.
     pub quotes: Vec<u64>,
@@ -30,15 +33,16 @@ impl Index {
 fn build<S: Simd>(simd: S, bytes: &[u8]) -> Index {
     let mut quotes = Vec::with_capacity(bytes.len() / 64 + 1);
     let mut escapes = Escapes::default();
-    let mut rare = RareEscapes { bytes, checked: 0, condition: Condition::Canonical };
+    let mut rare = RareEscapes { bytes, checked_to: 0, condition: Condition::Canonical };
     let mut controls = 0;
     each_block(
         simd,
         bytes,
         #[inline(always)]
         |number, block| {
-            let (quote, backslash) = (block.is(b'"'), block.is(b'\\'));
-            let (_, escaped) = escapes.next(backslash);
+            let quote = block.is(b'"');
+            let backslash = block.is(b'\\');
+            let escaped = escapes.next(backslash).escaped;
             controls |= block.within(0, 0x1f);
             quotes.push(quote & !escaped);
             let unusual = escaped & !(quote | backslash | block.is(b'n') | block.is(b't'));
@@ -47,59 +51,60 @@ fn build<S: Simd>(simd: S, bytes: &[u8]) -> Index {
             }
         },
     );
-    Index { quotes, condition: if controls == 0 { rare.condition } else { Condition::Flawed } }
+    let condition = if controls == 0 { rare.condition } else { Condition::Flawed };
+    Index { quotes, condition }
 }
 
+/// Checks, one at a time, the escapes other than `\"`, `\\`, `\n` and `\t`.
 struct RareEscapes<'a> {
     bytes: &'a [u8],
-    /// The second half of a surrogate pair is checked with the first.
-    checked: usize,
+    /// The end of the last escape checked. The second half of a surrogate pair is checked with the first.
+    checked_to: usize,
+    /// The worst found so far.
     condition: Condition,
 }
 
 impl RareEscapes<'_> {
+    /// `escaped` has a bit for each byte after a backslash, in the block that starts at `block_start`.
     #[cold]
-    fn check(&mut self, base: usize, mut escaped: u64) {
+    fn check(&mut self, block_start: usize, mut escaped: u64) {
         while escaped != 0 {
-            let backslash = base + escaped.trailing_zeros() as usize - 1;
+            let backslash = block_start + escaped.trailing_zeros() as usize - 1;
             escaped &= escaped - 1;
-            if backslash < self.checked {
+            if backslash < self.checked_to {
                 continue;
             }
-            let (meaning, length) = escape(&self.bytes[backslash..]);
-            self.checked = backslash + length;
-            self.condition = self.condition.max(match (meaning, length) {
-                (None, _) => Condition::Flawed,
-                (Some('\u{8}' | '\u{c}' | '\r'), 2) => Condition::Canonical,
-                (Some('\0'..='\u{7}' | '\u{b}' | '\u{e}'..='\u{1f}'), _) => Condition::Canonical,
-                _ => Condition::Ornate,
-            });
+            let escape = Escape::read(&self.bytes[backslash..]);
+            self.checked_to = backslash + escape.length;
+            self.condition = self.condition.max(condition_of(&escape));
         }
     }
 }
 
-/// What the escape that starts `bytes` means, if anything, and how many bytes it takes.
-pub(crate) fn escape(bytes: &[u8]) -> (Option<char>, usize) {
-    let unit = |at: usize| {
-        let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        digits.iter().try_fold(0, |unit, &digit| Some(unit * 16 + char::from(digit).to_digit(16)?))
-    };
-    let short = match bytes.get(1) {
-        Some(b'n') => '\n',
-        Some(b't') => '\t',
-        Some(b'r') => '\r',
-        Some(b'b') => '\u{8}',
-        Some(b'f') => '\u{c}',
-        Some(&byte @ (b'"' | b'\\' | b'/')) => char::from(byte),
-        _ => {
-            return match (unit(0), unit(6)) {
-                (Some(high @ 0xd800..0xdc00), Some(low @ 0xdc00..0xe000)) => {
-                    (char::from_u32(0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00)), 12)
-                }
-                (Some(unit), _) => (char::from_u32(unit), 6),
-                (None, _) => (None, 1),
-            };
+fn condition_of(rare: &Escape) -> Condition {
+    match rare.meaning {
+        None => Condition::Flawed,
+        Some('\u{8}' | '\u{c}' | '\r') if rare.length == 2 => Condition::Canonical,
+        // These control characters have no short escape.
+        Some('\0'..='\u{7}' | '\u{b}' | '\u{e}'..='\u{1f}') => Condition::Canonical,
+        Some(_) => Condition::Ornate,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lines_condition_is_that_of_its_worst_escape() {
+        for (text, condition) in [
+            (r#""\n\r\"\u001b""#, Condition::Canonical),
+            (r#""\r\u000d""#, Condition::Ornate),
+            (r#""\ud83d\ude00\/""#, Condition::Ornate),
+            (r#""\ud83d\/""#, Condition::Flawed),
+            ("\"\t\"", Condition::Flawed),
+        ] {
+            assert_eq!(Index::new(text.as_bytes()).condition, condition, "{text}");
         }
-    };
-    (Some(short), 2)
+    }
 }

@@ -1,27 +1,54 @@
 //! A walk over one line's structure.
 
+mod number;
+
 use crate::Str;
 use crate::index::{Condition, Index};
 
-/// Real lines nest about 15 deep.
+/// The deepest nesting that is read, which bounds the stack. Real lines nest about 15 deep.
 pub const MAX_DEPTH: u32 = 1000;
 
+/// Why a text is not JSON.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Error {
     /// The text ends inside a value.
     Cut,
+    /// A byte is not allowed where it stands.
     Syntax,
+    /// Arrays and objects nest deeper than [`MAX_DEPTH`].
     TooDeep,
 }
 
+/// The result of reading a value.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// A cursor in one line of JSON.
+///
 /// Each reading method consumes exactly one value. A value of another type than the one asked for is
 /// skipped, because every field of a transcript is optional and its format drifts.
+///
+/// ```
+/// let mut scanner = weighbridge_json::Scanner::new(r#"{"type":"user","extra":[1,{}],"tokens":"many"}"#);
+/// let mut kind = "";
+/// let mut tokens = Some(0);
+/// scanner.object(|scanner, key| {
+///     match key {
+///         "type" => kind = scanner.name()?,
+///         "tokens" => tokens = scanner.count()?,
+///         _ => scanner.skip()?,
+///     }
+///     Ok(())
+/// })?;
+/// assert_eq!(kind, "user");
+/// assert_eq!(tokens, None);
+/// # Ok::<(), weighbridge_json::Error>(())
+/// ```
 pub struct Scanner<'a> {
     text: &'a str,
     index: Index,
+    /// The next byte to read.
     at: usize,
+    /// How many arrays and objects are open.
     depth: u32,
     /// The deepest nesting passed since this was last reset.
     pub deepest: u32,
@@ -30,7 +57,7 @@ pub struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// Strings are taken on trust here: open text from outside with [`crate::read_line`].
+    /// Starts at the first byte. Strings are taken on trust: open outside text with [`crate::read_line`].
     pub fn new(text: &'a str) -> Self {
         Scanner { text, index: Index::new(text.as_bytes()), at: 0, depth: 0, deepest: 0, spaced: false }
     }
@@ -39,31 +66,38 @@ impl<'a> Scanner<'a> {
         self.index.condition
     }
 
+    /// The whole text that is being read.
     pub fn text(&self) -> &'a str {
         self.text
     }
 
+    /// The offset in [`Scanner::text`] of the next byte to read.
     pub fn position(&self) -> usize {
         self.at
     }
 
     /// Starts afresh at byte `at`.
     pub fn restart(&mut self, at: usize) {
-        (self.at, self.depth) = (at, 0);
+        self.at = at;
+        self.depth = 0;
     }
 
-    /// The first byte of the next token.
+    /// The first byte of the next token. Only white space is consumed.
     #[inline(always)]
     pub fn peek(&mut self) -> Result<u8> {
         loop {
             match self.text.as_bytes().get(self.at) {
-                Some(b' ' | b'\t' | b'\n' | b'\r') => (self.at, self.spaced) = (self.at + 1, true),
+                Some(b' ' | b'\t' | b'\n' | b'\r') => {
+                    self.at += 1;
+                    self.spaced = true;
+                }
                 Some(&byte) => return Ok(byte),
                 None => return Err(Error::Cut),
             }
         }
     }
 
+    /// Consumes `byte` if it is the next token. Most lines have no white space, so that is tried first.
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> Result<bool> {
         let found = self.text.as_bytes().get(self.at) == Some(&byte) || self.peek()? == byte;
@@ -92,7 +126,8 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn close_string(&mut self) -> Result<()> {
         let mut word = self.at / 64;
-        let mut bits = self.index.quotes.get(word).ok_or(Error::Cut)? & (u64::MAX << (self.at % 64));
+        let from_here_on = u64::MAX << (self.at % 64);
+        let mut bits = self.index.quotes.get(word).ok_or(Error::Cut)? & from_here_on;
         while bits == 0 {
             word += 1;
             let Some(&next) = self.index.quotes.get(word) else {
@@ -105,6 +140,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
+    /// From an opening bracket, reads items with commas between them, through the bracket `close`.
     #[inline(always)]
     fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         self.at += 1;
@@ -149,11 +185,13 @@ impl<'a> Scanner<'a> {
         read: impl Fn(&mut Self) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         let mut found = None;
-        self.object(
-            |scanner, name| {
-                if name == key { read(scanner).map(|value| found = value) } else { scanner.skip() }
-            },
-        )?;
+        self.object(|scanner, name| {
+            if name != key {
+                return scanner.skip();
+            }
+            found = read(scanner)?;
+            Ok(())
+        })?;
         Ok(found)
     }
 
@@ -163,63 +201,31 @@ impl<'a> Scanner<'a> {
         if self.peek()? == b'[' { self.list(b']', element) } else { self.skip() }
     }
 
+    /// Passes over any value, and checks its syntax.
     #[inline(always)]
     pub fn skip(&mut self) -> Result<()> {
         if self.eat(b'"')? { self.close_string() } else { self.skip_other() }
     }
 
+    /// Apart from [`Scanner::skip`], so that the common case of a string is inlined and the recursion is not.
     fn skip_other(&mut self) -> Result<()> {
         match self.peek()? {
             b'{' => self.object(|scanner, _| scanner.skip()),
             b'[' => self.array(Self::skip),
-            b't' => self.word(b"true"),
-            b'f' => self.word(b"false"),
-            b'n' => self.word(b"null"),
+            b't' => self.keyword(b"true"),
+            b'f' => self.keyword(b"false"),
+            b'n' => self.keyword(b"null"),
             _ => self.skip_number(),
         }
     }
 
     #[inline(always)]
-    fn word<const N: usize>(&mut self, word: &[u8; N]) -> Result<()> {
+    fn keyword<const N: usize>(&mut self, word: &[u8; N]) -> Result<()> {
         let rest = &self.text.as_bytes()[self.at..];
         if rest.first_chunk() != Some(word) {
             return Err(if word.starts_with(rest) { Error::Cut } else { Error::Syntax });
         }
         self.at += N;
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn take(&mut self, wanted: impl Fn(u8) -> bool) -> bool {
-        let found = self.text.as_bytes().get(self.at).is_some_and(|&byte| wanted(byte));
-        if found {
-            self.at += 1;
-        }
-        found
-    }
-
-    #[inline(always)]
-    fn digits(&mut self) -> Result<()> {
-        if !self.take(|byte| byte.is_ascii_digit()) {
-            return Err(if self.at == self.text.len() { Error::Cut } else { Error::Syntax });
-        }
-        while self.take(|byte| byte.is_ascii_digit()) {}
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn skip_number(&mut self) -> Result<()> {
-        self.take(|byte| byte == b'-');
-        if !self.take(|byte| byte == b'0') {
-            self.digits()?;
-        }
-        if self.take(|byte| byte == b'.') {
-            self.digits()?;
-        }
-        if self.take(|byte| byte | 0x20 == b'e') {
-            self.take(|byte| matches!(byte, b'+' | b'-'));
-            self.digits()?;
-        }
         Ok(())
     }
 
@@ -232,6 +238,7 @@ impl<'a> Scanner<'a> {
         Ok(&self.text[start..self.at])
     }
 
+    /// The value, if it is a string.
     #[inline(always)]
     pub fn string(&mut self) -> Result<Option<Str<'a>>> {
         self.raw().map(Str::of)
@@ -249,37 +256,34 @@ impl<'a> Scanner<'a> {
         Ok(self.boolean()? == Some(true))
     }
 
+    /// The value, if it is `true` or `false`.
     #[inline(always)]
     pub fn boolean(&mut self) -> Result<Option<bool>> {
         match self.peek()? {
-            b't' => self.word(b"true").map(|()| Some(true)),
-            b'f' => self.word(b"false").map(|()| Some(false)),
+            b't' => self.keyword(b"true").map(|()| Some(true)),
+            b'f' => self.keyword(b"false").map(|()| Some(false)),
             _ => self.skip().map(|()| None),
         }
     }
+}
 
-    /// A whole number that is not negative, however it is spelled (`1.0`, `1e3`), up to 2^53.
-    #[inline]
-    pub fn count(&mut self) -> Result<Option<u64>> {
-        let rest = &self.text.as_bytes()[self.at..];
-        let mut count = 0;
-        for (length, &byte) in rest.iter().enumerate().take(15) {
-            match byte {
-                b'0'..=b'9' if length == 0 || count > 0 => count = count * 10 + u64::from(byte - b'0'),
-                b',' | b'}' if length > 0 => {
-                    self.at += length;
-                    return Ok(Some(count));
-                }
-                _ => break,
-            }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_that_stops_early_is_cut_and_not_wrong() {
+        let whole = r#"{"a":[true,-1.5e3,"x\"y"],"b":null}"#;
+        for length in 0..whole.len() {
+            assert_eq!(Scanner::new(&whole[..length]).skip(), Err(Error::Cut), "{length}");
         }
-        self.count_however_spelled()
+        assert_eq!(Scanner::new(whole).skip(), Ok(()));
+        assert_eq!(Scanner::new("[1,]").skip(), Err(Error::Syntax));
     }
 
-    #[cold]
-    fn count_however_spelled(&mut self) -> Result<Option<u64>> {
-        let raw = self.raw()?;
-        let spelled = || raw.parse().ok().filter(|n: &f64| *n >= 0.0 && n.fract() == 0.0).map(|n| n as u64);
-        Ok(raw.parse().ok().or_else(spelled).filter(|&count| count <= 1 << 53))
+    #[test]
+    fn nesting_past_the_limit_is_refused() {
+        let text = "[".repeat(MAX_DEPTH as usize + 1);
+        assert_eq!(Scanner::new(&text).skip(), Err(Error::TooDeep));
     }
 }

@@ -2,7 +2,13 @@
 
 use std::borrow::Cow;
 
-/// A valid JSON string, quotation marks included.
+/// A valid JSON string, quotation marks included. It is decoded only when [`Str::text`] is called.
+///
+/// ```
+/// let string = weighbridge_json::Str::of(r#""a\tb""#).unwrap();
+/// assert_eq!(string.escaped(), r"a\tb");
+/// assert_eq!(string.text(), "a\tb");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Str<'a>(pub(crate) &'a str);
 
@@ -12,6 +18,7 @@ impl<'a> Str<'a> {
         value.starts_with('"').then_some(Str(value))
     }
 
+    /// The string as it is written, with its quotation marks.
     pub fn json(self) -> &'a str {
         self.0
     }
@@ -22,6 +29,7 @@ impl<'a> Str<'a> {
         &self.0[1..self.0.len() - 1]
     }
 
+    /// The contents, decoded. Nothing is allocated unless there is an escape.
     #[inline]
     pub fn text(self) -> Cow<'a, str> {
         if has_backslash(self.0.as_bytes()) {
@@ -41,14 +49,21 @@ impl<'a> Str<'a> {
     }
 }
 
-/// Most strings are shorter than it takes memchr to start.
+/// Looks at eight bytes at a time, because most strings are shorter than it takes memchr to start.
 #[inline(always)]
 fn has_backslash(bytes: &[u8]) -> bool {
-    let within = |word: &[u8; 8]| word.iter().fold(false, |any, &byte| any | (byte == b'\\'));
-    match bytes.last_chunk() {
-        Some(last) => bytes.as_chunks().0.iter().any(within) || within(last),
-        None => bytes.contains(&b'\\'),
-    }
+    let Some(last_word) = bytes.last_chunk() else {
+        return bytes.contains(&b'\\');
+    };
+    // The last word overlaps the others, to cover the bytes that are left over.
+    let (words, _) = bytes.as_chunks();
+    words.iter().any(word_has_backslash) || word_has_backslash(last_word)
+}
+
+/// With no early exit, this compiles to one vector comparison.
+#[inline(always)]
+fn word_has_backslash(word: &[u8; 8]) -> bool {
+    word.iter().fold(false, |found, &byte| found | (byte == b'\\'))
 }
 
 /// `text` as a JSON string.
@@ -58,5 +73,26 @@ pub fn quote(text: &str) -> String {
 
 /// The text of a key that [`crate::Scanner::object`] gave.
 pub fn key_text(key: &str) -> Cow<'_, str> {
-    if key.contains('\\') { Cow::Owned(Str(&format!("\"{key}\"")).text().into_owned()) } else { key.into() }
+    if !key.contains('\\') {
+        return Cow::Borrowed(key);
+    }
+    let quoted = format!("\"{key}\"");
+    Cow::Owned(Str(&quoted).decoded())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backslash_is_found_at_every_place_in_every_length() {
+        for length in 0..26 {
+            assert!(!has_backslash(&vec![b'a'; length]));
+            for place in 0..length {
+                let mut bytes = vec![b'a'; length];
+                bytes[place] = b'\\';
+                assert!(has_backslash(&bytes), "{place} of {length}");
+            }
+        }
+    }
 }

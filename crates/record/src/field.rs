@@ -6,6 +6,7 @@ use weighbridge_json::{Result, Scanner, Str};
 
 use crate::Usd;
 
+/// A string field, borrowed from its line unless it had to be decoded or made.
 pub type Text<'a> = Cow<'a, str>;
 
 /// A JSON value as it is written. Bodies travel this way and are never decoded.
@@ -19,14 +20,18 @@ pub struct Named<'a, T>(pub Vec<(Text<'a>, T)>);
 /// A field's value, for code that is told the field's name at run time.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value<'a> {
+    /// A string, decoded.
     Text(Text<'a>),
+    /// A count, an amount in dollars, or any other number.
     Number(f64),
+    /// `true` or `false`.
     Flag(bool),
-    /// An array or an object.
+    /// An array or an object, as it is written.
     Nested(&'a str),
 }
 
 impl<'a> Value<'a> {
+    /// The value that the valid JSON `json` stands for. `None` for `null`.
     pub fn of_json(json: &'a str) -> Option<Self> {
         Some(match json.as_bytes().first()? {
             b'"' => Value::Text(Str::of(json)?.text()),
@@ -37,6 +42,7 @@ impl<'a> Value<'a> {
     }
 }
 
+/// A type that a field of a record or a row can have.
 pub trait Field<'a>: Sized {
     /// What an error message calls the type.
     const EXPECTED: &'static str;
@@ -44,8 +50,10 @@ pub trait Field<'a>: Sized {
     /// Consumes one value; `None` if it is of another type.
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>>;
 
+    /// Appends the value as JSON.
     fn write(&self, out: &mut Vec<u8>);
 
+    /// The value for grouping and for rules. `None` for a type that they cannot use.
     fn value(&self) -> Option<Value<'_>> {
         None
     }
@@ -54,9 +62,10 @@ pub trait Field<'a>: Sized {
 /// Reads a value into `slot`, null as absent. False if it has the wrong type.
 #[inline(always)]
 pub(crate) fn read_into<'a, T: Field<'a>>(scanner: &mut Scanner<'a>, slot: &mut Option<T>) -> Result<bool> {
-    let null = scanner.peek()? == b'n';
-    *slot = T::read(scanner)?.filter(|_| !null);
-    Ok(null || slot.is_some())
+    let is_null = scanner.peek()? == b'n';
+    let value = T::read(scanner)?;
+    *slot = if is_null { None } else { value };
+    Ok(is_null || slot.is_some())
 }
 
 impl<'a> Field<'a> for u64 {
@@ -84,7 +93,9 @@ impl<'a> Field<'a> for f64 {
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        if self.fract() == 0.0 && self.abs() < 1e15 {
+        // serde_json would write a whole number as `3.0`.
+        let is_whole = self.fract() == 0.0 && self.abs() < 1e15;
+        if is_whole {
             out.extend_from_slice(itoa::Buffer::new().format(*self as i64).as_bytes());
         } else {
             let _ = serde_json::to_writer(out, self);
@@ -134,7 +145,7 @@ impl<'a> Field<'a> for Text<'a> {
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        if self.bytes().fold(false, |any, byte| any | (byte < 0x20) | (byte == b'"') | (byte == b'\\')) {
+        if needs_escaping(self) {
             let _ = serde_json::to_writer(out, self);
         } else {
             out.push(b'"');
@@ -146,6 +157,12 @@ impl<'a> Field<'a> for Text<'a> {
     fn value(&self) -> Option<Value<'_>> {
         Some(Value::Text(Cow::Borrowed(self)))
     }
+}
+
+/// With no early exit, the compiler checks many bytes at once.
+#[inline(always)]
+fn needs_escaping(text: &str) -> bool {
+    text.bytes().fold(false, |found, byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\'))
 }
 
 impl<'a> Field<'a> for Json<'a> {
@@ -168,20 +185,24 @@ impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
     const EXPECTED: &'static str = "an array of the documented form";
 
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
-        let (mut items, mut sound) = (Vec::new(), scanner.peek()? == b'[');
+        let mut items = Vec::new();
+        let mut well_typed = scanner.peek()? == b'[';
         scanner.array(|scanner| {
-            let item = T::read(scanner)?;
-            sound &= item.is_some();
-            items.extend(item);
+            match T::read(scanner)? {
+                Some(item) => items.push(item),
+                None => well_typed = false,
+            }
             Ok(())
         })?;
-        Ok(sound.then_some(items))
+        Ok(well_typed.then_some(items))
     }
 
     fn write(&self, out: &mut Vec<u8>) {
         out.push(b'[');
         for (number, item) in self.iter().enumerate() {
-            out.extend_from_slice(if number == 0 { b"" } else { b"," });
+            if number > 0 {
+                out.push(b',');
+            }
             item.write(out);
         }
         out.push(b']');
@@ -192,14 +213,17 @@ impl<'a, T: Field<'a>> Field<'a> for Named<'a, T> {
     const EXPECTED: &'static str = "an object of the documented form";
 
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
-        let (mut items, mut sound) = (Vec::new(), scanner.peek()? == b'{');
+        let mut items = Vec::new();
+        let mut well_typed = scanner.peek()? == b'{';
         scanner.object(|scanner, key| {
             let mut item = None;
-            sound &= read_into(scanner, &mut item)?;
-            items.extend(item.map(|item| (weighbridge_json::key_text(key), item)));
+            well_typed &= read_into(scanner, &mut item)?;
+            if let Some(item) = item {
+                items.push((weighbridge_json::key_text(key), item));
+            }
             Ok(())
         })?;
-        Ok(sound.then_some(Named(items)))
+        Ok(well_typed.then_some(Named(items)))
     }
 
     fn write(&self, out: &mut Vec<u8>) {
@@ -212,11 +236,21 @@ impl<'a, T: Field<'a>> Field<'a> for Named<'a, T> {
 }
 
 /// Writes the members of one JSON object.
+///
+/// ```
+/// let mut out = Vec::new();
+/// let mut object = weighbridge_record::ObjectWriter::open(&mut out);
+/// object.put("calls", &3_u64);
+/// object.put("measured", &true);
+/// object.close();
+/// assert_eq!(out, br#"{"calls":3,"measured":true}"#);
+/// ```
 pub struct ObjectWriter<'o> {
     out: &'o mut Vec<u8>,
 }
 
 impl<'o> ObjectWriter<'o> {
+    /// Starts an object at the end of `out`.
     pub fn open(out: &'o mut Vec<u8>) -> Self {
         out.push(b'{');
         ObjectWriter { out }
@@ -236,23 +270,26 @@ impl<'o> ObjectWriter<'o> {
         self.out
     }
 
+    /// Adds a member. `name` is escaped as need be.
     pub fn put<'a>(&mut self, name: &str, value: &impl Field<'a>) {
         Cow::Borrowed(name).write(self.next());
         self.out.push(b':');
         value.write(self.out);
     }
 
-    /// `key` is the name with its quotation marks and colon.
+    /// Adds a member whose `key` is already JSON, with its quotation marks and colon.
     #[inline(always)]
     pub(crate) fn put_known<'a>(&mut self, key: &str, value: &impl Field<'a>) {
         self.next().extend_from_slice(key.as_bytes());
         value.write(self.out);
     }
 
+    /// Ends the object.
     pub fn close(self) {
         self.out.push(b'}');
     }
 
+    /// Ends the object and its line.
     pub fn close_line(self) {
         self.out.extend_from_slice(b"}\n");
     }
@@ -276,21 +313,22 @@ macro_rules! object {
             const EXPECTED: &'static str = "an object";
 
             fn read(scanner: &mut weighbridge_json::Scanner<'a>) -> weighbridge_json::Result<Option<Self>> {
-                let (mut this, mut sound) = (Self::default(), scanner.peek()? == b'{');
+                let mut this = Self::default();
+                let mut well_typed = scanner.peek()? == b'{';
                 scanner.object(|scanner, key| {
-                    sound &= match key {
+                    well_typed &= match key {
                         $(stringify!($always) => {
                             let mut slot = None;
-                            let sound = $crate::field::read_into(scanner, &mut slot)?;
+                            let well_typed = $crate::field::read_into(scanner, &mut slot)?;
                             this.$always = slot.unwrap_or_default();
-                            sound
+                            well_typed
                         })*
                         $(stringify!($optional) => $crate::field::read_into(scanner, &mut this.$optional)?,)*
                         _ => return scanner.skip(),
                     };
                     Ok(())
                 })?;
-                Ok(sound.then_some(this))
+                Ok(well_typed.then_some(this))
             }
 
             fn write(&self, out: &mut Vec<u8>) {
@@ -305,3 +343,45 @@ macro_rules! object {
     };
 }
 pub(crate) use object;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read<'a, T: Field<'a>>(json: &'a str) -> Option<T> {
+        T::read(&mut Scanner::new(json)).unwrap()
+    }
+
+    fn written<'a>(value: &impl Field<'a>) -> String {
+        let mut out = Vec::new();
+        value.write(&mut out);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn null_empties_a_slot_and_a_wrong_type_is_reported() {
+        let mut slot = Some(Json("1"));
+        assert_eq!(read_into(&mut Scanner::new("null"), &mut slot), Ok(true));
+        assert_eq!(slot, None);
+        assert_eq!(read_into::<u64>(&mut Scanner::new("\"1\""), &mut None), Ok(false));
+    }
+
+    #[test]
+    fn one_wrong_item_spoils_an_array_or_an_object() {
+        assert_eq!(read::<Vec<u64>>("[1,2]"), Some(vec![1, 2]));
+        assert_eq!(read::<Vec<u64>>("[1,true]"), None);
+        assert_eq!(read::<Vec<u64>>("1"), None);
+        assert_eq!(read::<Named<u64>>(r#"{"a":1,"b":true}"#), None);
+    }
+
+    #[test]
+    fn names_keep_their_escapes_and_null_members_are_dropped() {
+        let named: Named<Vec<u64>> = read(r#"{"a\"\n":[1,2],"b":null,"c":[]}"#).unwrap();
+        assert_eq!(written(&named), r#"{"a\"\n":[1,2],"c":[]}"#);
+    }
+
+    #[test]
+    fn a_whole_number_is_written_without_a_point() {
+        assert_eq!([3.0, -3.0, 0.25].map(|number: f64| written(&number)), ["3", "-3", "0.25"]);
+    }
+}

@@ -84,8 +84,9 @@ fn gemini_chat() -> (Value, Vec<Value>) {
     let message =
         |id, kind| json!({"id": id, "type": kind, "timestamp": "2026-09-01T10:00:00Z", "content": "text"});
     let mut answer = message("2", "gemini");
-    (answer["model"], answer["tokens"], answer["toolCalls"]) =
-        (json!("gemini-2.5-flash"), tokens, json!([call]));
+    answer["model"] = json!("gemini-2.5-flash");
+    answer["tokens"] = tokens;
+    answer["toolCalls"] = json!([call]);
     (header, vec![message("1", "user"), answer, message("3", "info")])
 }
 
@@ -161,7 +162,8 @@ fn stream_json_is_billed_at_its_closing_totals() {
 #[test]
 #[cfg(target_os = "linux")]
 fn cowork_is_read_without_its_audit_log() {
-    let (home, folder) = (Home::new(), ".config/Claude/local-agent-mode-sessions/a/b");
+    let home = Home::new();
+    let folder = ".config/Claude/local-agent-mode-sessions/a/b";
     home.write(&format!("{folder}/.claude/projects/p/s.jsonl"), ordinary("s").text());
     home.write(&format!("{folder}/audit.jsonl"), ordinary("audit").text());
     assert_eq!(sum(&home.json("pair"), "billed_tokens"), ordinary("s").billed as f64);
@@ -207,7 +209,8 @@ fn shunt_is_said_not_to_apply_to_other_agents() {
 
 #[test]
 fn an_archive_does_not_gain_a_codex_replay_when_its_parent_is_deleted() {
-    let (home, totals) = (Home::new(), "$ROOT/scripts/archive.sh a --agent codex; gzip -dc a/*.gz | sort");
+    let home = Home::new();
+    let totals = "$ROOT/scripts/archive.sh a --agent codex; gzip -dc a/*.gz | sort";
     codex_family(&home);
     home.same(totals, &format!("rm .codex/sessions/rollout-parent.jsonl; {totals}"));
 }

@@ -34,7 +34,8 @@ fn the_articles_month_gives_the_articles_figures() {
     let mut written = 0;
     for (row, (tool, command, calls, chars, lines)) in MONTH.into_iter().enumerate() {
         for call in 0..calls {
-            let (id, input) = (format!("toolu_{row}_{call}"), json!({"command": command}));
+            let id = format!("toolu_{row}_{call}");
+            let input = json!({"command": command});
             let size = chars / calls + usize::from(call < chars % calls);
             written += size + input.to_string().len();
             write("assistant", json!([tool_use(&id, tool, input)]));

@@ -6,7 +6,9 @@ fn classified(home: &Home, calls: &[(&str, Value)], options: &str) -> Vec<Value>
     let record =
         |(tool, input): &(&str, Value)| json!({"v": 1, "kind": "call", "tool": tool, "input": input});
     home.write("calls", ndjson(&calls.iter().map(record).collect::<Vec<_>>()));
-    home.json(&format!("classify {options} calls"))
+    let records = home.json(&format!("classify {options} calls"));
+    assert_eq!(records.len(), calls.len(), "every call comes out");
+    records
 }
 
 fn commands(commands: &[&str]) -> Vec<Value> {
@@ -73,10 +75,7 @@ fn every_agents_tools_get_the_same_families() {
         ("PowerShell", json!({"command": "Get-Content /a"})),
     ];
     let records = classified(&Home::new(), &calls, "");
-    assert!(
-        records.iter().all(|record| record["family"] == "read" && record["target"] == "/a"),
-        "{records:?}"
-    );
+    assert_each(&records, |record| record["family"] == "read" && record["target"] == "/a");
     assert_eq!([&records[0]["bounded"], &records[1]["bounded"]], [true, false]);
 }
 
@@ -106,5 +105,5 @@ fn deep_nesting_and_unclosed_quotes_are_classified_like_anything_else() {
     let nested = format!("ls {}x{}", "\"$(echo ".repeat(100_000), ")\"".repeat(100_000));
     let records =
         commands(&[&nested, &format!("{}ls", "(".repeat(1_000_000)), "ls 'é", "ls \\", "ls <<", "ls $(é\\"]);
-    assert!(records.iter().all(|record| record["family"] == "list"));
+    assert_each(&records, |record| record["family"] == "list");
 }

@@ -7,7 +7,8 @@ use crate::support::*;
 /// Asserts that `damage` done to a transcript's lines changes no record, and returns what pair said.
 #[track_caller]
 fn survives(damage: impl Fn(Vec<Vec<u8>>) -> Vec<u8>) -> String {
-    let (home, text) = (Home::new(), ordinary("s").text());
+    let home = Home::new();
+    let text = ordinary("s").text();
     home.write("clean.jsonl", &text);
     home.write("t.jsonl", damage(text.split_inclusive('\n').map(Into::into).collect()));
     home.same("pair clean.jsonl", "pair t.jsonl");
@@ -110,7 +111,8 @@ fn lines_past_a_limit_are_refused_and_the_rest_is_read() {
 #[test]
 fn long_lines_and_deep_inputs_below_the_limits_go_through_jq_too() {
     let deep = format!("{}1{}", "{\"a\":".repeat(300), "}".repeat(300));
-    let (home, mut session) = (Home::new(), Session::new("s"));
+    let home = Home::new();
+    let mut session = Session::new("s");
     session.call("Bash", json!({"command": "ls", "deep": "DEEP"}), &"x".repeat(7_000_000));
     home.write("t.jsonl", session.text().replace("\"DEEP\"", &deep));
     let jq = if has("jq") { "jq -c ." } else { "cat" };
@@ -154,8 +156,8 @@ fn a_file_that_changes_during_the_run_is_read_as_far_as_it_goes() {
 
 #[test]
 fn a_file_that_cannot_be_read_fails_the_run_but_not_the_rest() {
-    let (home, mut gzip) =
-        (Home::with(&[&ordinary("s")]), flate2::write::GzEncoder::new(Vec::new(), Default::default()));
+    let home = Home::with(&[&ordinary("s")]);
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
     gzip.write_all(ordinary("cut").text().as_bytes()).unwrap();
     home.write(".claude/projects/p/cut.jsonl.gz", &gzip.finish().unwrap()[..30]);
     assert!(home.fails("weighbridge", 1, "cut.jsonl.gz").out.contains("5 calls"));
@@ -199,7 +201,8 @@ fn records_that_other_tools_rewrote_give_the_same_tables() {
 
 #[test]
 fn a_bad_record_is_an_error_with_its_line_and_the_others_go_on() {
-    let (home, good) = (Home::new(), "{\"v\":1,\"kind\":\"prompt\",\"chars\":1}\n");
+    let home = Home::new();
+    let good = "{\"v\":1,\"kind\":\"prompt\",\"chars\":1}\n";
     for (bad, message) in [
         ("{\"v\":1,\"kind", "the record is cut short"),
         ("hello", "not a JSON object"),

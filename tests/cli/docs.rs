@@ -1,5 +1,7 @@
 //! The docs' examples work.
 
+use weighbridge_record::{Charge, Record, Saving};
+
 use crate::support::*;
 
 fn page(name: &str) -> String {
@@ -33,7 +35,8 @@ fn every_local_recipe_of_the_cookbook_runs() {
     if !(has("jq") && has("duckdb")) {
         return;
     }
-    let (home, recipes) = (home(), blocks(&page("docs/cookbook.md"), "sh"));
+    let home = home();
+    let recipes = blocks(&page("docs/cookbook.md"), "sh");
     assert!(recipes.len() >= 10);
     home.out("ln -s $ROOT/scripts scripts");
     recipes.iter().for_each(|recipe| assert!(!home.out(recipe).is_empty(), "{recipe}"));
@@ -46,10 +49,13 @@ fn the_duckdb_recipe_gives_aggregates_totals() {
             .into_iter()
             .find(|recipe| recipe.contains("duckdb"))
             .unwrap();
-        let (home, fields) = (home(), ["calls", "billed_tokens", "usd"]);
+        let home = home();
+        let fields = ["calls", "billed_tokens", "usd"];
         let theirs: Vec<Value> =
             serde_json::from_str(&home.out(&recipe.replace("duckdb ", "duckdb -json "))).unwrap();
-        for ours in home.json("weighbridge --by tool -f json") {
+        let rows = home.json("weighbridge --by tool -f json");
+        assert!(!rows.is_empty());
+        for ours in rows {
             let row = the(&theirs, "tool", ours["tool"].clone());
             fields.iter().for_each(|field| near(row[field].clone(), ours[field].as_f64().unwrap(), 1e-6));
         }
@@ -58,8 +64,9 @@ fn the_duckdb_recipe_gives_aggregates_totals() {
 
 #[test]
 fn the_readme_shows_the_demos_answer() {
-    let (demo, shown) = (Home::new().out("weighbridge --demo"), &blocks(&page("README.md"), "text")[0]);
-    shown.lines().filter(|line| *line != "...").for_each(|line| assert!(demo.contains(line), "{line}"));
+    let demo = Home::new().out("weighbridge --demo");
+    let shown = &blocks(&page("README.md"), "text")[0];
+    assert_each(shown.lines().filter(|line| *line != "..."), |line| demo.contains(line));
 }
 
 #[test]
@@ -71,10 +78,26 @@ fn the_example_files_are_accepted() {
     }
 }
 
+/// The names of a struct's fields, from its derived `Debug`, which lists the absent ones too.
+fn field_names(value: impl std::fmt::Debug) -> Vec<String> {
+    let listing = format!("{value:#?}");
+    let named_lines = listing.lines().filter_map(|line| line.split_once(": "));
+    named_lines.map(|(name, _)| name.trim().to_owned()).collect()
+}
+
 #[test]
-fn every_field_of_a_record_is_documented() {
-    let (docs, records) = (page("docs/record.md"), Home::new().json("pair --demo | classify | intercept"));
-    for field in records.iter().flat_map(|record| record.as_object().unwrap().keys()) {
-        assert!(docs.contains(&format!("`{field}`")), "{field}");
-    }
+fn every_field_that_a_record_can_have_is_documented() {
+    let docs = page("docs/record.md");
+    let mut fields = field_names(Record::default());
+    fields.retain(|name| Record::stage_of(name).is_some());
+    // The list must cover what is written, and go beyond it.
+    let records = Home::new().json("pair --demo | classify | intercept");
+    assert_each(records.iter().flat_map(|record| record.as_object().unwrap().keys()), |key| {
+        fields.contains(key)
+    });
+    assert!(fields.contains(&"unpriced".to_owned()));
+
+    fields.extend(field_names(Saving::default()));
+    fields.extend(field_names(Charge::default()));
+    assert_each(fields, |field| docs.contains(&format!("`{field}`")));
 }

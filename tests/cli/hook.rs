@@ -52,7 +52,8 @@ fn it_denies_whole_reads_of_long_files_and_prints_nothing_otherwise() {
 
 #[test]
 fn its_denial_says_what_to_do_instead() {
-    let (home, input) = (files(), json!({"file_path": "my big.txt"}));
+    let home = files();
+    let input = json!({"file_path": "my big.txt"});
     let plain = denial(&home, "", "Read", &input).unwrap();
     assert!(
         plain.starts_with("File is 500 lines (threshold: 350)")

@@ -35,7 +35,8 @@ fn a_result_pays_for_its_write_and_every_reread() {
 fn a_cache_miss_is_paid_by_what_lay_past_the_cached_prefix() {
     let mut session = Session::new("s");
     session.fetch(2000).reply().prompt();
-    (session.cached, session.fresh) = (BASELINE + PROMPT + OUTPUT + 500, 1500 + OUTPUT + PROMPT);
+    session.cached = BASELINE + PROMPT + OUTPUT + 500;
+    session.fresh = 1500 + OUTPUT + PROMPT;
     let records = records(session.reply());
     near(the(&records, "kind", "call")["result_usd"].clone(), 3500.0 * WRITE + 500.0 * READ, 1e-12);
 }
@@ -53,8 +54,8 @@ fn growth_that_no_content_explains_is_unlogged() {
 fn a_placeholder_output_count_measures_nothing() {
     let mut session = Session::new("s");
     session.fetch(2000).reply();
-    (session.lines[1]["message"]["stop_reason"], session.lines[1]["message"]["usage"]["output_tokens"]) =
-        (Value::Null, json!(1));
+    session.lines[1]["message"]["stop_reason"] = Value::Null;
+    session.lines[1]["message"]["usage"]["output_tokens"] = json!(1);
     session.billed -= OUTPUT - 1;
     assert_eq!(the(&records(&session), "kind", "call")["measured"], false);
 }
@@ -86,10 +87,13 @@ fn content_stops_costing_when_it_leaves_the_window() {
         },
         // A rewind to the first reply, and a drop with no marker.
         |session| {
-            (session.parent, session.cached, session.fresh) = (json!("s-1"), BASELINE + PROMPT + OUTPUT, 0)
+            session.parent = json!("s-1");
+            session.cached = BASELINE + PROMPT + OUTPUT;
+            session.fresh = 0;
         },
         |session| {
-            (session.cached, session.fresh) = (BASELINE, session.cached + session.fresh - BASELINE - 8000)
+            session.fresh = session.cached + session.fresh - BASELINE - 8000;
+            session.cached = BASELINE;
         },
     ];
     for leave in leaves {
@@ -177,7 +181,8 @@ fn an_unknown_model_is_named_and_can_be_given_a_price() {
 fn cost_falls_on_the_day_and_model_of_each_request() {
     let mut session = ordinary("s");
     session.model = "claude-haiku-4-5";
-    let (before, home) = (session.billed, Home::with(&[session.prompt().reply()]));
+    let before = session.billed;
+    let home = Home::with(&[session.prompt().reply()]);
     let by_model = home.json("weighbridge --by model -f json");
     assert_eq!(the(&by_model, "model", "claude-haiku-4-5")["billed_tokens"], session.billed - before);
     let row = "--by day -f json | grep 2026-09-02 | sed 's/,\"savings.*//'";

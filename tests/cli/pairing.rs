@@ -48,7 +48,8 @@ fn characters_are_scalar_values_plus_base64_plus_compact_input() {
 #[test]
 fn only_the_top_level_type_makes_a_line_context() {
     let clean = ordinary("s");
-    let (mut noisy, other) = (clean.clone(), ordinary("other"));
+    let mut noisy = clean.clone();
+    let other = ordinary("other");
     for line in &other.lines {
         noisy.line(json!({"type": "progress", "data": {"message": line}}));
         noisy.line(json!({"type": "api-request-blob", "message": line["message"]}));
@@ -90,10 +91,14 @@ fn a_fork_counts_once_whatever_ids_its_copy_gets() {
     let alone = totals(&records(&[&parent]));
     let rewrites: [fn(&mut Value); 3] = [
         |_| {},
-        |line| (line["sessionId"], line["cwd"]) = (json!("a-fork"), json!("/elsewhere")),
+        |line| {
+            line["sessionId"] = json!("a-fork");
+            line["cwd"] = json!("/elsewhere");
+        },
         |line| {
             line["forkedFrom"] = json!({"sessionId": "parent", "messageUuid": line["uuid"]});
-            (line["sessionId"], line["uuid"]) = (json!("a-fork"), json!(format!("new{}", line["uuid"])));
+            line["sessionId"] = json!("a-fork");
+            line["uuid"] = json!(format!("new{}", line["uuid"]));
         },
     ];
     for rewrite in rewrites {
@@ -152,9 +157,10 @@ fn a_provider_may_reuse_call_and_message_ids() {
 fn a_response_over_several_lines_has_one_usage_with_the_largest_output() {
     let mut session = Session::new("s");
     let mut early = session.reply().last().clone();
-    (early["uuid"], early["message"]["stop_reason"]) = (json!("early"), Value::Null);
-    (early["message"]["usage"]["output_tokens"], early["message"]["content"][0]["text"]) =
-        (json!(1), json!("first"));
+    early["uuid"] = json!("early");
+    early["message"]["stop_reason"] = Value::Null;
+    early["message"]["usage"]["output_tokens"] = json!(1);
+    early["message"]["content"][0]["text"] = json!("first");
     session.lines.insert(1, early);
     let records = records(&[&session]);
     assert_eq!(
@@ -165,10 +171,12 @@ fn a_response_over_several_lines_has_one_usage_with_the_largest_output() {
 
 #[test]
 fn subagents_are_windows_of_their_own_in_either_form() {
-    let (mut main, mut helpers) = (ordinary("s"), [ordinary("one"), ordinary("two"), ordinary("filed")]);
+    let mut main = ordinary("s");
+    let mut helpers = [ordinary("one"), ordinary("two"), ordinary("filed")];
     for line in helpers.iter_mut().flat_map(|helper| &mut helper.lines) {
-        (line["sessionId"], line["isSidechain"], line["cwd"]) =
-            (json!("s"), json!(true), json!("/work/shop/src"));
+        line["sessionId"] = json!("s");
+        line["isSidechain"] = json!(true);
+        line["cwd"] = json!("/work/shop/src");
     }
     let interleaved =
         helpers[0].lines.iter().zip(&helpers[1].lines).flat_map(|(a, b)| [a.clone(), b.clone()]);
@@ -207,7 +215,7 @@ fn a_files_own_date_neither_hides_nor_adds_lines() {
         Session::at("old", "2020-01-01T00:00:00Z".parse().unwrap()).fetch(50),
     ]);
     home.same("pair --since 7d", "touch -t 202001020000 .claude/projects/p/*; pair --since 7d");
-    assert!(home.json("pair --since 7d").iter().all(|record| record["session"] == "recent"));
+    assert_each(home.json("pair --since 7d"), |record| record["session"] == "recent");
 }
 
 #[test]
@@ -246,8 +254,9 @@ fn a_stream_of_a_session_and_its_fork_equals_their_files() {
 fn a_last_line_with_only_the_output_count_completes_its_response() {
     let mut session = Session::new("s");
     let mut last = session.reply().last().clone();
-    (last["uuid"], last["message"]["content"], last["message"]["usage"]) =
-        (json!("last"), json!([]), json!({"output_tokens": 700}));
+    last["uuid"] = json!("last");
+    last["message"]["content"] = json!([]);
+    last["message"]["usage"] = json!({"output_tokens": 700});
     session.lines.push(last);
     assert_eq!(sum(&records(&[&session]), "billed_tokens"), (BASELINE + PROMPT + 700) as f64);
 }

@@ -26,6 +26,68 @@ fn one_process_prints_the_bytes_of_four() {
     home.same("weighbridge pair | weighbridge classify | weighbridge intercept", FULL);
 }
 
+/// One process drops bodies early unless something needs them, and these rules do.
+#[test]
+fn one_process_equals_the_pipe_with_rules_that_read_bodies() {
+    let home = home();
+    for condition in
+        ["result = { pattern = '^M ' }", "'input.command' = 'git status'", "command = 'git status'"]
+    {
+        home.write("rules.toml", format!("[[rule]]\nname = 'mine'\nrate = 0.5\n[rule.when]\n{condition}\n"));
+        let rows = home.json("weighbridge --rules rules.toml --table savings -f json");
+        assert_eq!(the(&rows, "scenario", "mine")["calls"], 2, "{condition}");
+        for format in ["table", "json", "html"] {
+            home.same(
+                &format!("weighbridge --rules rules.toml -f {format}"),
+                &format!("{FULL} --rules rules.toml | aggregate -f {format}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn one_process_equals_the_pipe_when_comparing() {
+    let home = home();
+    home.out("pair --until 2026-09-02 | classify | intercept > records; aggregate records -f json > rows");
+    for saved in ["records", "rows"] {
+        assert!(home.out(&format!("weighbridge --compare {saved}")).contains("Against 2026-09-01"));
+        for format in ["table", "json", "html"] {
+            let options = format!("--compare {saved} -f {format}");
+            home.same(&format!("weighbridge {options}"), &format!("{FULL} | aggregate {options}"));
+        }
+    }
+}
+
+/// One process trusts that pair's ids are unique, while the pipe's aggregate drops repeats.
+#[test]
+fn one_process_equals_the_pipe_over_forks() {
+    let parent = ordinary("parent");
+    let mut fork = parent.fork("fork");
+    fork.prompt().read("/work/shop/big.rs", 900).reply();
+    let mut fork_of_fork = fork.fork("second");
+    fork_of_fork.wait(24).prompt().fetch(300).reply();
+    let home = Home::with(&[&parent, &fork, &fork_of_fork]);
+    let total = &home.json("weighbridge -f json")[0];
+    assert_eq!(total["billed_tokens"], parent.billed + fork.billed + fork_of_fork.billed);
+    for period in ["", "--since 2026-09-03"] {
+        for options in ["", "-f json", "--by session,kind -f csv"] {
+            home.same(
+                &format!("weighbridge {period} {options}"),
+                &format!("pair {period} | classify | intercept | aggregate {options}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn an_output_file_is_compressed_by_its_ending() {
+    let home = home();
+    home.same("pair", "pair -o records.gz; gzip -dc records.gz");
+    home.out("pair -o records.zst");
+    let unpacked = zstd::decode_all(std::fs::File::open(home.path("records.zst")).unwrap()).unwrap();
+    assert_eq!(unpacked, home.out("pair").as_bytes());
+}
+
 #[test]
 fn records_may_be_sorted_split_and_joined_between_stages() {
     let home = home();
@@ -44,10 +106,12 @@ fn shares_are_of_the_records_that_arrive() {
 
 #[test]
 fn unknown_fields_pass_untouched() {
-    let (home, mine) = (home(), r#""mine":{"z":1.10,"a":"\u00e9\/","n":123456789012345678901234567890}"#);
+    let home = home();
+    let mine = r#""mine":{"z":1.10,"a":"\u00e9\/","n":123456789012345678901234567890}"#;
     home.write("records", home.out("pair").replace("{\"v\":1,", &format!("{{{mine},\"v\":1,")));
     let out = home.out("classify --drop-text records | intercept | classify");
-    assert!(out.lines().all(|line| line.contains(mine)));
+    assert_eq!(out.lines().count(), home.read("records").lines().count());
+    assert_each(out.lines(), |line| line.contains(mine));
 }
 
 #[test]
@@ -78,8 +142,10 @@ fn dropping_text_changes_no_report() {
 
 #[test]
 fn plain_sums_give_the_bill_and_all_content() {
-    let (home, session) = (home(), ordinary("a"));
-    let (records, total) = (home.json("pair"), &home.json("weighbridge -f json")[0]);
+    let home = home();
+    let session = ordinary("a");
+    let records = home.json("pair");
+    let total = &home.json("weighbridge -f json")[0];
     assert_eq!(sum(&records, "billed_tokens"), 2.0 * session.billed as f64);
     near(total["usd"].clone(), sum(&records, "usd"), 1e-9);
     near(total["chars"].clone(), sum(&records, "chars"), 0.0);
@@ -159,7 +225,8 @@ fn aggregate_makes_the_tables_that_the_fields_allow() {
 #[test]
 fn transcripts_are_only_read() {
     home().fails("pair -o .claude/projects/p/a.jsonl", 2, "one of the files being read");
-    let (home, listing) = (home(), "find . -type f | sort | xargs cksum");
+    let home = home();
+    let listing = "find . -type f | sort | xargs cksum";
     home.same(listing, &format!("weighbridge > /dev/null; {listing}"));
 }
 

@@ -23,7 +23,10 @@ fn sessions(steps: &[(u8, u64)]) -> Vec<Session> {
                 session.model =
                     ["claude-opus-4-6", "claude-fable-5", "claude-sonnet-4-5", "no-price"][size as usize % 4]
             }
-            6 => (session.cached, session.fresh) = (0, session.cached + session.fresh),
+            6 => {
+                session.fresh += session.cached;
+                session.cached = 0;
+            }
             7 => session.cached = session.cached.saturating_sub(size * 3),
             8 => session.fresh += size,
             9 => {
@@ -80,7 +83,8 @@ fn totals(
     until: Option<&str>,
     ids: &mut Vec<String>,
 ) -> [i64; 4] {
-    let (since, until) = (since.map(Into::into), until.map(Into::into));
+    let since = since.map(Into::into);
+    let until = until.map(Into::into);
     let options = Options {
         paths: vec![home.path(".claude")],
         since,
@@ -90,7 +94,8 @@ fn totals(
     };
     let mut totals = [0; 4];
     weighbridge_pair::each_record(&options, prices, Job::default(), &mut |record| {
-        let (id, usd) = (record.id.as_deref().unwrap().to_owned(), record.usd.unwrap_or_default());
+        let id = record.id.as_deref().unwrap().to_owned();
+        let usd = record.usd.unwrap_or_default();
         let result_usd = record.result_usd.unwrap_or_default();
         assert!(!ids.contains(&id) && 0 <= result_usd.0 && result_usd <= usd, "{record:?}");
         ids.push(id);
@@ -117,14 +122,17 @@ proptest! {
     fn records_sum_to_the_bill_and_adjacent_periods_to_their_union(
         steps in prop::collection::vec((0..15_u8, 0..5000_u64), 1..40), cut: prop::sample::Index
     ) {
-        let (sessions, prices) = (sessions(&steps), Prices::load(&PriceArgs::default()).unwrap());
+        let sessions = sessions(&steps);
+        let prices = Prices::load(&PriceArgs::default()).unwrap();
         let home = Home::with(&sessions.iter().collect::<Vec<_>>());
         let whole = totals(&home, &prices, None, None, &mut Vec::new());
         prop_assert_eq!(whole[0] as u64, sessions.iter().map(|session| session.billed).sum::<u64>());
         prop_assert_eq!(whole[1], dollars(&sessions, &prices));
 
-        let (cut, mut ids) = (cut.get(&sessions.last().unwrap().lines)["timestamp"].as_str(), Vec::new());
-        let (before, after) = (totals(&home, &prices, None, cut, &mut ids), totals(&home, &prices, cut, None, &mut ids));
+        let cut = cut.get(&sessions.last().unwrap().lines)["timestamp"].as_str();
+        let mut ids = Vec::new();
+        let before = totals(&home, &prices, None, cut, &mut ids);
+        let after = totals(&home, &prices, cut, None, &mut ids);
         prop_assert_eq!([0, 1, 2, 3].map(|at| before[at] + after[at]), whole);
     }
 }

@@ -1,26 +1,29 @@
-//! Checks on real transcripts, which are not part of the project. They run if WEIGHBRIDGE_SHARED names a
-//! folder with `transcripts/transcripts.tar.xz`, `transcripts/expected.json` and `shunt-cases.jsonl`.
+//! Checks on real transcripts, which are not part of the project.
+//!
+//! Run them with `cargo test --test cli real_data -- --ignored`. WEIGHBRIDGE_SHARED must name a folder with
+//! `transcripts/transcripts.tar.xz`, `transcripts/expected.json` and `shunt-cases.jsonl`.
 
 use std::path::PathBuf;
 
 use crate::hook;
 use crate::support::*;
 
-fn shared(name: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("WEIGHBRIDGE_SHARED");
-    if folder.is_none() {
-        eprintln!("skipped: WEIGHBRIDGE_SHARED is not set");
-    }
-    Some(std::path::absolute(folder?).unwrap().join(name))
+fn shared(name: &str) -> PathBuf {
+    let folder =
+        std::env::var_os("WEIGHBRIDGE_SHARED").expect("WEIGHBRIDGE_SHARED must name the data's folder");
+    std::path::absolute(folder).unwrap().join(name)
 }
 
-fn unpacked() -> Option<(Home, Value)> {
-    let (home, folder) = (Home::new(), shared("transcripts")?);
-    home.out(&format!(
-        "tar xf '{}/transcripts.tar.xz'; for a in claude codex gemini; do mv $a .$a; done",
-        folder.display()
-    ));
-    Some((home, serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap()))
+/// A home with each agent's transcripts in their usual place.
+fn unpacked() -> Home {
+    let home = Home::new();
+    let archive = shared("transcripts/transcripts.tar.xz");
+    home.out(&format!("tar xf '{}'; for a in claude codex gemini; do mv $a .$a; done", archive.display()));
+    home
+}
+
+fn expected() -> Value {
+    serde_json::from_slice(&std::fs::read(shared("transcripts/expected.json")).unwrap()).unwrap()
 }
 
 fn entries(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
@@ -28,8 +31,10 @@ fn entries(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
 }
 
 #[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
 fn claude_code_counts_equal_the_expected_ones() {
-    let Some((home, expected)) = unpacked() else { return };
+    let home = unpacked();
+    let expected = expected();
     let expected = &expected["claude"];
     home.same("weighbridge", "pair | classify --drop-text | intercept | aggregate");
     let tools = home.json("weighbridge --by tool -f json");
@@ -53,15 +58,16 @@ fn claude_code_counts_equal_the_expected_ones() {
     });
 
     let records = home.json("pair | classify | intercept");
-    let (billed, calls) = (sum(&records, "billed_tokens"), having(&records, "kind", "call"));
+    let billed = sum(&records, "billed_tokens");
+    let calls = having(&records, "kind", "call");
     assert_eq!(expected["billed_tokens"], billed);
     assert_eq!(
         expected["calls_without_result"],
         calls.iter().filter(|call| call["result"].is_null()).count()
     );
-    assert!(
-        records.iter().flat_map(entries).all(|(_, value)| value.as_f64().is_none_or(|number| number >= 0.0))
-    );
+    assert_each(records.iter().flat_map(entries).filter_map(|(_, value)| value.as_f64()), |number| {
+        *number >= 0.0
+    });
     assert!(sum(having(&records, "kind", "unlogged"), "billed_tokens") <= 0.03 * billed);
     let bash = || having(&records, "tool", "Bash").into_iter();
     assert!(
@@ -78,13 +84,15 @@ fn claude_code_counts_equal_the_expected_ones() {
         expected["shunt_reads_proved_by_totalLines"]["result_chars"],
         sum(proved.clone(), "result_chars")
     );
-    assert!(proved.iter().all(|call| call["eligible"] == true));
+    assert_each(proved, |call| call["eligible"] == true);
 }
 
 #[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
 fn each_days_row_equals_a_run_limited_to_that_day() {
-    let Some((home, _)) = unpacked() else { return };
+    let home = unpacked();
     let days = home.json("pair --agent all | classify | aggregate --by day -f json");
+    assert!(!days.is_empty());
     for row in days.iter().step_by(4) {
         let day: jiff::civil::Date = row["day"].as_str().unwrap().parse().unwrap();
         let period = format!("--since {day} --until {}", day.tomorrow().unwrap());
@@ -96,8 +104,10 @@ fn each_days_row_equals_a_run_limited_to_that_day() {
 }
 
 #[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
 fn other_agents_counts_equal_the_expected_ones() {
-    let Some((home, expected)) = unpacked() else { return };
+    let home = unpacked();
+    let expected = expected();
     let all =
         home.json("pair --agent all | grep -v '\"tool\":\"web_search\"' | aggregate --by agent -f json");
     for agent in ["codex", "gemini"] {
@@ -117,39 +127,96 @@ fn other_agents_counts_equal_the_expected_ones() {
     }
 }
 
-#[test]
-fn shunts_verdicts_hold_live_and_are_never_contradicted_in_replay() {
-    let Some(cases) = shared("shunt-cases.jsonl") else { return };
-    let home = hook::files();
-    for case in home.json(&format!("cat '{}'", cases.display())) {
-        let (tool, input) = (case["tool"].as_str().unwrap(), &case["input"]);
-        let variable = case["SHUNT_MIN_LINES"]
-            .as_str()
-            .map(|value| format!("SHUNT_MIN_LINES={value}"))
-            .unwrap_or_default();
-        assert_eq!(
-            hook::denial(&home, &variable, tool, input).is_some(),
-            case["verdict"] == "block",
-            "{case}"
-        );
+/// Commands whose output does not show their file's length, so that a replay cannot give their verdict.
+const LENGTH_NOT_SHOWN: [&str; 9] = [
+    "cat big.txt small.txt",
+    "cat small.txt big.txt",
+    "cat bi*",
+    "cat big.txt && ls",
+    "cat big.txt\nls",
+    "head -5 big.txt",
+    "head --lines=5 big.txt",
+    "tail -f big.txt",
+    "more big.txt",
+];
 
+/// Commands that show all 351 lines of big.txt. The Bash tool trims the last newline, so the file could
+/// have 350 newlines or 351, which lie on either side of the threshold. With a longer file they are known.
+const AT_THE_THRESHOLD: [&str; 5] =
+    ["cat big.txt", "cat \"big.txt\"", "cat 'big.txt'", "cat   big.txt", "less big.txt"];
+
+/// One call, and what shunt's own hooks said of it.
+struct Case {
+    tool: String,
+    input: Value,
+    /// An assignment to put before a command, or nothing.
+    environment: String,
+    verdict: String,
+}
+
+impl Case {
+    fn all() -> Vec<Case> {
+        let text = std::fs::read_to_string(shared("shunt-cases.jsonl")).unwrap();
+        text.lines().map(Case::parse).collect()
+    }
+
+    fn parse(line: &str) -> Case {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let min_lines = case["SHUNT_MIN_LINES"].as_str();
+        Case {
+            tool: case["tool"].as_str().unwrap().into(),
+            input: case["input"].clone(),
+            environment: min_lines.map(|value| format!("SHUNT_MIN_LINES={value}")).unwrap_or_default(),
+            verdict: case["verdict"].as_str().unwrap().into(),
+        }
+    }
+
+    fn is_one_of(&self, commands: &[&str]) -> bool {
+        commands.iter().any(|command| self.input["command"] == *command)
+    }
+
+    /// Makes the call on the files of `home`, and returns intercept's verdict on the transcript of that.
+    fn replayed_verdict(&self, home: &Home) -> Value {
+        let script = match self.input["command"].as_str() {
+            // Pagers and `tail -f` would wait.
+            Some(command) => command.replace("tail -f", "tail").replace("more", "less"),
+            None => format!("cat '{}'", self.input["file_path"].as_str().unwrap()),
+        };
+        let ran = home.run(&format!("cd work; less() {{ cat \"$@\"; }}; {script}"));
         let mut session = Session::new("s");
-        let ran = match input["command"].as_str() {
-            Some(command) => home.run(&format!(
-                "cd work; less() {{ cat \"$@\"; }}; {}",
-                command.replace("tail -f", "tail").replace("more", "less")
-            )),
-            None => home.run(&format!("cd work; cat '{}'", input["file_path"].as_str().unwrap())),
-        };
-        let shown =
-            if tool == "Read" { numbered(ran.out.matches('\n').count()) } else { ran.out.trim_end().into() };
-        match ran.status {
-            0 => session.call(tool, input.clone(), &shown),
-            _ => session.call(tool, input.clone(), &ran.err).failed(),
-        };
+        if ran.status != 0 {
+            session.call(&self.tool, self.input.clone(), &ran.err).failed();
+        } else if self.tool == "Read" {
+            session.call(&self.tool, self.input.clone(), &numbered(ran.out.matches('\n').count()));
+        } else {
+            session.call(&self.tool, self.input.clone(), ran.out.trim_end());
+        }
         home.save(&session);
-        let records = home.json(&format!("pair | classify | {variable} intercept"));
-        let verdict = &the(&records, "kind", "call")["verdict"];
-        assert!(*verdict == case["verdict"] || verdict == "unknown" && tool == "Bash", "{case}: {verdict}");
+        let records = home.json(&format!("pair | classify | {} intercept", self.environment));
+        the(&records, "kind", "call")["verdict"].clone()
+    }
+}
+
+#[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
+fn shunts_verdicts_hold_live_and_in_replay_wherever_the_length_is_shown() {
+    let home = hook::files();
+    let cases = Case::all();
+    let mut unknown = 0;
+    for case in &cases {
+        let denial = hook::denial(&home, &case.environment, &case.tool, &case.input);
+        assert_eq!(denial.is_some(), case.verdict == "block", "{}", case.input);
+        if case.is_one_of(&LENGTH_NOT_SHOWN) || case.is_one_of(&AT_THE_THRESHOLD) {
+            assert_eq!(case.replayed_verdict(&home), "unknown", "{}", case.input);
+            unknown += 1;
+        } else {
+            assert_eq!(case.replayed_verdict(&home), case.verdict, "{}", case.input);
+        }
+    }
+    assert_eq!(unknown, LENGTH_NOT_SHOWN.len() + AT_THE_THRESHOLD.len());
+
+    home.write("work/big.txt", "x\n".repeat(352));
+    for case in cases.iter().filter(|case| case.is_one_of(&AT_THE_THRESHOLD)) {
+        assert_eq!(case.replayed_verdict(&home), "block", "{}", case.input);
     }
 }

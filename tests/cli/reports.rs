@@ -72,9 +72,8 @@ fn transcript_text_stays_text() {
         out
     });
     assert!(table.contains("a\\tb\\nc\\u{1b}") && !folded.contains(';'));
-    assert!(
-        tsv.lines().all(|line| line.split('\t').count() == tsv.lines().next().unwrap().split('\t').count())
-    );
+    let columns = tsv.lines().next().unwrap().split('\t').count();
+    assert_each(tsv.lines().skip(1), |line| line.split('\t').count() == columns);
     let cells: Vec<String> =
         csv::Reader::from_reader(csv.as_bytes()).records().map(|row| row.unwrap()[0].into()).collect();
     assert!(cells.contains(&"'=cmd|' /C calc'!A0".into()));
@@ -93,10 +92,7 @@ fn tables_fit_100_columns() {
         ["", "--compare before --chars-per-token 4", "--by project,session,tool,target,id,ts,model,kind"]
     {
         let width = |line: &str| line.chars().map(|c| if c >= '\u{3000}' { 2 } else { 1 }).sum::<usize>();
-        assert!(
-            home.out(&format!("weighbridge {options}")).lines().all(|line| width(line) <= 100),
-            "{options}"
-        );
+        assert_each(home.out(&format!("weighbridge {options}")).lines(), |line| width(line) <= 100);
     }
 }
 
@@ -126,7 +122,8 @@ fn the_tools_table_adds_up_to_the_whole() {
 fn offenders_come_with_where_to_find_them() {
     let mut session = ordinary("s");
     let home = Home::with(&[session.call("mcp__jira__get", json!({}), "ticket").reply()]);
-    let (rows, records) = (home.json("weighbridge --table top --limit 1 -f json"), home.json("pair"));
+    let rows = home.json("weighbridge --table top --limit 1 -f json");
+    let records = home.json("pair");
     let first = |what| having(&rows, "what", what)[0];
     assert_eq!(
         ["file", "command", "server", "result"].map(|what| &first(what)["name"]),

@@ -88,7 +88,8 @@ fn compare_shows_each_row_against_saved_records_or_rows() {
     home.out("pair --until 2026-10 > records; weighbridge --until 2026-10 --by tool -f json > rows");
     for saved in ["records", "rows"] {
         let rows = home.json(&format!("weighbridge --since 2026-10 --by tool --compare {saved} -f json"));
-        let (gone, then) = (the(&rows, "tool", "Read"), home.json("cat rows"));
+        let gone = the(&rows, "tool", "Read");
+        let then = home.json("cat rows");
         assert_eq!(
             [&gone["calls"], &gone["calls_before"], &gone["usd_before"]],
             [&json!(0), &json!(4), &the(&then, "tool", "Read")["usd"]]

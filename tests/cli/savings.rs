@@ -18,7 +18,8 @@ fn printed(lines: usize) -> String {
 
 #[test]
 fn a_read_is_judged_by_the_files_newlines() {
-    let (mut session, whole) = (Session::new("s"), |path| json!({"file_path": path}));
+    let mut session = Session::new("s");
+    let whole = |path| json!({"file_path": path});
     session.read("/edge", 350).read("/big", 351).call(
         "Read",
         json!({"file_path": "/big", "limit": 2000}),

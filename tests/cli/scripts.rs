@@ -36,7 +36,8 @@ fn the_weekly_report_is_dated_and_against_the_week_before() {
 
 #[test]
 fn the_archive_catches_up_and_may_run_again_or_twice_at_once() {
-    let (mut session, home) = (ordinary("s"), Home::new());
+    let mut session = ordinary("s");
+    let home = Home::new();
     for hours in [0, 1, 24 * 100, 24 * 30] {
         home.save(session.wait(hours).fetch(100).reply());
         cron(&home, "archive.sh archive");
@@ -50,7 +51,8 @@ fn the_archive_catches_up_and_may_run_again_or_twice_at_once() {
 
 #[test]
 fn the_archive_keeps_what_was_deleted_and_gains_what_is_new() {
-    let (old, mut live) = (ordinary("old"), ordinary("live"));
+    let old = ordinary("old");
+    let mut live = ordinary("live");
     let home = Home::with(&[&old, &live]);
     cron(&home, "archive.sh archive");
     home.save(live.fetch(300).reply());
@@ -121,7 +123,8 @@ fn bulk_read_pipes_files_and_question_to_the_worker_as_text() {
 
 #[test]
 fn code_write_changes_its_target_only_if_the_worker_succeeds() {
-    let (home, write) = (Home::new(), "$ROOT/scripts/code-write --spec new --reference old --target old");
+    let home = Home::new();
+    let write = "$ROOT/scripts/code-write --spec new --reference old --target old";
     home.write("old", "old\n");
     for (worker, message) in [("echo half; exit 4", "failed with status 4"), ("echo", "gave no answer")] {
         home.fails(&format!("WEIGHBRIDGE_WORKER='{worker}' {write}"), 1, message);

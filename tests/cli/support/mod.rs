@@ -59,7 +59,8 @@ impl Home {
 
     pub fn run(&self, script: &str) -> Ran {
         let output = self.command(script).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let out = String::from_utf8(output.stdout).unwrap();
+        let err = String::from_utf8(output.stderr).unwrap();
         Ran { status: output.status.code().unwrap_or(-1), out, err }
     }
 
@@ -110,6 +111,16 @@ pub fn has(tool: &str) -> bool {
         eprintln!("skipped: needs {tool}");
     }
     found
+}
+
+/// Asserts that there are items, which `Iterator::all` does not, and that each one holds.
+#[track_caller]
+pub fn assert_each<T: std::fmt::Debug>(items: impl IntoIterator<Item = T>, holds: impl Fn(&T) -> bool) {
+    let mut items = items.into_iter().peekable();
+    assert!(items.peek().is_some(), "there is nothing to check");
+    for item in items {
+        assert!(holds(&item), "does not hold for {item:?}");
+    }
 }
 
 pub fn sum<'a>(records: impl IntoIterator<Item = &'a Value>, field: &str) -> f64 {

@@ -48,10 +48,17 @@ impl Session {
     }
 
     pub fn at(id: &str, time: jiff::Timestamp) -> Self {
-        let (id, envelope) = (id.to_owned(), json!({"cwd": "/work/shop"}));
-        let (lines, model, parent) = (Vec::new(), "claude-opus-4-6", Value::Null);
-        let mut session =
-            Session { id, lines, model, time, envelope, parent, cached: 0, fresh: BASELINE, billed: 0 };
+        let mut session = Session {
+            id: id.to_owned(),
+            lines: Vec::new(),
+            model: "claude-opus-4-6",
+            time,
+            envelope: json!({"cwd": "/work/shop"}),
+            parent: Value::Null,
+            cached: 0,
+            fresh: BASELINE,
+            billed: 0,
+        };
         session.prompt();
         session
     }
@@ -80,8 +87,9 @@ impl Session {
         self.time += jiff::SignedDuration::from_secs(1);
         let uuid = json!(format!("{}-{}", self.id, self.lines.len()));
         line["parentUuid"] = std::mem::replace(&mut self.parent, uuid.clone());
-        (line["uuid"], line["sessionId"], line["timestamp"]) =
-            (uuid, json!(self.id), json!(self.time.to_string()));
+        line["uuid"] = uuid;
+        line["sessionId"] = json!(self.id);
+        line["timestamp"] = json!(self.time.to_string());
         line.as_object_mut().unwrap().extend(self.envelope.as_object().unwrap().clone());
         self.lines.push(line);
         self
@@ -102,7 +110,8 @@ impl Session {
             "output_tokens": output,
         });
         self.billed += self.cached + self.fresh + output;
-        (self.cached, self.fresh) = (self.cached + self.fresh, output);
+        self.cached += self.fresh;
+        self.fresh = output;
         let id = format!("msg_{}_{}", self.id, self.lines.len());
         let message = json!({"id": id, "model": self.model, "content": blocks, "stop_reason": "end_turn", "usage": usage});
         self.line(json!({"type": "assistant", "message": message}))
@@ -142,7 +151,9 @@ impl Session {
     }
 
     pub fn compact(&mut self) -> &mut Self {
-        (self.cached, self.fresh, self.parent) = (0, BASELINE, Value::Null);
+        self.cached = 0;
+        self.fresh = BASELINE;
+        self.parent = Value::Null;
         self.line(json!({"type": "system", "subtype": "compact_boundary"})).user(json!(words(200)), 200);
         self.last()["isCompactSummary"] = json!(true);
         self

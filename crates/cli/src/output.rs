@@ -14,7 +14,8 @@ const FLUSH_SIZE: usize = 128 << 10;
 /// The `--output` option of every command.
 #[derive(clap::Args, Default)]
 pub struct OutputArgs {
-    /// Write to FILE: atomically, readable only by you, and only if the run succeeds
+    /// Write to FILE: atomically, readable only by you, and only if the run succeeds. A name ending in .gz or
+    /// .zst is compressed
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }

@@ -24,9 +24,15 @@ const HUBER: f64 = 0.03;
 /// Short results say little about text, but they are what shows the wrapper's size.
 const SHORT_WEIGHT: f64 = 0.1;
 
-/// Few results have much text that is not ASCII, so left to them its weight is noise. This many made-up
+/// Rounds of reweighting, and the passes over the features that solve each round.
+const ROUNDS: usize = 40;
+const PASSES: usize = 3000;
+
+/// Few results have much text that is not ASCII, so left to them that feature's weight is noise. Made-up
 /// samples hold it near a token for each three-byte character.
-const HIGH_BYTES: (usize, f64, f64) = (11, 0.33, 20.0);
+const HIGH_BYTES_FEATURE: usize = 11;
+const HIGH_BYTES_WEIGHT: f64 = 0.33;
+const HIGH_BYTES_SAMPLES: f64 = 20.0;
 
 type Weights = [f64; FEATURES];
 
@@ -52,54 +58,106 @@ impl Sample {
         let counts = Counts::of_escaped(Str::of(record.result?.0)?.escaped());
         let terms = features(&counts).map(|term| f64::from(term) / growth.tokens as f64);
         let tokenizer = Tokenizer::of(record.model.as_deref()?);
-        (counts.chars > 0).then_some(Sample {
-            project,
-            tokenizer,
-            chars: counts.chars,
-            is_exact: growth.is_exact,
-            terms,
-        })
+        if counts.chars == 0 {
+            return None;
+        }
+        Some(Sample { project, tokenizer, chars: counts.chars, is_exact: growth.is_exact, terms })
     }
 
+    /// The relative error of the estimate that `weights` give.
     fn error(&self, weights: &Weights) -> f64 {
-        (self.terms.iter().zip(weights).map(|(term, weight)| term * weight).sum::<f64>() - 1.0).abs()
+        (dot(&self.terms, weights) - 1.0).abs()
     }
 }
 
-/// Huber regression on relative error, by reweighted least squares, with no weight below zero.
+fn dot(left: &Weights, right: &Weights) -> f64 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}
+
+/// The normal equations of weighted least squares: `gram` times the best weights is `target`.
+#[derive(Default)]
+struct Equations {
+    gram: [Weights; FEATURES],
+    target: Weights,
+}
+
+impl Equations {
+    fn add_sample(&mut self, terms: &Weights, trust: f64) {
+        for (row, term) in terms.iter().enumerate() {
+            self.target[row] += trust * term;
+            for (column, other) in terms.iter().enumerate() {
+                self.gram[row][column] += trust * term * other;
+            }
+        }
+    }
+
+    fn add_high_bytes_prior(&mut self) {
+        let pull = HIGH_BYTES_SAMPLES / HUBER / HIGH_BYTES_WEIGHT;
+        self.gram[HIGH_BYTES_FEATURE][HIGH_BYTES_FEATURE] += pull / HIGH_BYTES_WEIGHT;
+        self.target[HIGH_BYTES_FEATURE] += pull;
+    }
+
+    /// Coordinate descent from the present `weights`, with none below zero.
+    fn solve(&self, weights: &mut Weights) {
+        for _ in 0..PASSES {
+            for (feature, row) in self.gram.iter().enumerate() {
+                if row[feature] > 0.0 {
+                    let step = (self.target[feature] - dot(row, weights)) / row[feature];
+                    weights[feature] = (weights[feature] + step).max(0.0);
+                }
+            }
+        }
+    }
+}
+
+/// Huber regression on relative error, by reweighted least squares.
 fn fit(samples: &[&Sample]) -> Weights {
     let mut weights = [0.0; FEATURES];
-    for _ in 0..40 {
-        let (mut gram, mut target) = ([[0.0; FEATURES]; FEATURES], [0.0; FEATURES]);
+    for _ in 0..ROUNDS {
+        let mut equations = Equations::default();
         for sample in samples {
             let importance = if sample.chars < FITTED_FROM_CHARS { SHORT_WEIGHT } else { 1.0 };
             let trust = importance / sample.error(&weights).max(HUBER);
-            for (at, term) in sample.terms.iter().enumerate() {
-                target[at] += trust * term;
-                gram[at].iter_mut().zip(sample.terms).for_each(|(sum, other)| *sum += trust * term * other);
-            }
+            equations.add_sample(&sample.terms, trust);
         }
-        let (at, weight, count) = HIGH_BYTES;
-        gram[at][at] += count / HUBER / weight / weight;
-        target[at] += count / HUBER / weight;
-        for at in (0..FEATURES).cycle().take(FEATURES * 3000).filter(|&at| gram[at][at] > 0.0) {
-            let fitted: f64 = gram[at].iter().zip(weights).map(|(sum, weight)| sum * weight).sum();
-            weights[at] = (weights[at] + (target[at] - fitted) / gram[at][at]).max(0.0);
-        }
+        equations.add_high_bytes_prior();
+        equations.solve(&mut weights);
     }
     weights
 }
 
-fn summary(name: &str, mut errors: Vec<f64>) {
+/// The errors on each project's samples, with weights that were fitted on the other projects.
+fn held_out_errors(samples: &[&Sample]) -> Vec<f64> {
+    let projects: BTreeSet<usize> = samples.iter().map(|sample| sample.project).collect();
+    let mut errors = Vec::new();
+    for project in projects {
+        let others: Vec<&Sample> =
+            samples.iter().copied().filter(|sample| sample.project != project).collect();
+        if others.is_empty() {
+            continue;
+        }
+        let weights = fit(&others);
+        for sample in samples {
+            if sample.project == project && sample.is_exact && sample.chars >= CHECKED_FROM_CHARS {
+                errors.push(sample.error(&weights));
+            }
+        }
+    }
+    errors
+}
+
+fn print_errors(name: &str, mut errors: Vec<f64>) {
     errors.sort_by(f64::total_cmp);
     if let Some(last) = errors.len().checked_sub(1) {
-        let [median, high] = [last / 2, last * 9 / 10].map(|at| errors[at] * 100.0);
+        let median = errors[last / 2] * 100.0;
+        let high = errors[last * 9 / 10] * 100.0;
         eprintln!("{name}: {} results, median error {median:.1}%, 90th percentile {high:.1}%", errors.len());
     }
 }
 
 fn run(args: Args) -> Result<Status> {
-    let (prices, mut samples) = (Prices::load(&PriceArgs::default())?, Vec::new());
+    let prices = Prices::load(&PriceArgs::default())?;
+    let mut samples = Vec::new();
     for (project, folder) in args.projects.into_iter().enumerate() {
         let options = Options { paths: vec![folder], quiet: true, ..Options::default() };
         weighbridge_pair::each_record(&options, &prices, Job::default(), &mut |record| {
@@ -112,23 +170,14 @@ fn run(args: Args) -> Result<Status> {
     for tokenizer in Tokenizer::ALL {
         let own: Vec<&Sample> = samples.iter().filter(|sample| sample.tokenizer == tokenizer).collect();
         println!("    [{}],", fit(&own).map(|weight| format!("{weight:.4}")).join(", "));
-        let mut errors = Vec::new();
-        for project in own.iter().map(|sample| sample.project).collect::<BTreeSet<_>>() {
-            let (held_out, others): (Vec<&Sample>, _) =
-                own.iter().partition(|sample| sample.project == project);
-            let weights = fit(&others);
-            let checked = held_out
-                .iter()
-                .filter(|sample| sample.is_exact && sample.chars >= CHECKED_FROM_CHARS && !others.is_empty());
-            errors.extend(checked.map(|sample| sample.error(&weights)));
-        }
+        let errors = held_out_errors(&own);
         if tokenizer != Tokenizer::Gpt {
             claude.extend(&errors);
         }
-        summary(&format!("{tokenizer:?}"), errors);
+        print_errors(&format!("{tokenizer:?}"), errors);
     }
     println!("]");
-    summary("all Claude", claude);
+    print_errors("all Claude", claude);
     Ok(Status::Success)
 }
 

@@ -1,9 +1,12 @@
 //! What the executable prints about itself.
 
+use std::io::{self, Write};
+
 use clap::CommandFactory;
 use weighbridge_cli::run::{Result, Status, Stop};
 use weighbridge_cli::{Output, OutputArgs};
 
+/// An executable that has a man page and completions.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Program {
     Weighbridge,
@@ -25,20 +28,24 @@ impl Program {
     }
 }
 
-fn print(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Status> {
+/// Prints to stdout what `write` produces.
+fn print(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Status> {
     let mut output = Output::open(&OutputArgs::default())?;
     write(&mut output.buffer).map_err(|error| Stop::writing("the output", &error))?;
     output.finish(Status::Success)
 }
 
+/// Prints the built-in price file.
 pub fn prices() -> Result<Status> {
-    print(|out| std::io::Write::write_all(out, weighbridge_ledger::BUILT_IN_PRICES.as_bytes()))
+    print(|out| out.write_all(weighbridge_ledger::BUILT_IN_PRICES.as_bytes()))
 }
 
+/// Prints the man page of `program`, as roff.
 pub fn man(program: Program) -> Result<Status> {
     print(|out| clap_mangen::Man::new(program.command()).render(out))
 }
 
+/// Prints the script that makes `shell` complete the options of `program`.
 pub fn completions(shell: clap_complete::Shell, program: Program) -> Result<Status> {
     let mut command = program.command();
     let name = command.get_name().to_owned();

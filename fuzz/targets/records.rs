@@ -8,14 +8,16 @@ use weighbridge_aggregate::{Aggregator, Args, Ids};
 use weighbridge_fuzz::{CLASSIFIER, PRICES, file_of};
 use weighbridge_intercept::Interceptor;
 
+const FORMATS: [&str; 7] = ["table", "html", "json", "csv", "markdown", "folded", "table --by=week,model"];
+
 static INTERCEPTOR: LazyLock<Mutex<Interceptor>> = LazyLock::new(|| {
     let args = weighbridge_intercept::Args::parse_from(["intercept"]);
     Mutex::new(Interceptor::new(&args.options, &PRICES).unwrap())
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let format =
-        ["table", "html", "json", "csv", "markdown", "folded", "table --by=week,model"][bytes.len() % 7];
+    // The length picks the options, so that every byte is left for the records.
+    let format = FORMATS[bytes.len() % FORMATS.len()];
     let args = Args::parse_from(format!("aggregate -o /dev/null -f {format}").split(' '));
     let mut aggregator = Aggregator::new(&args.options, &args.output, Ids::MayRepeat).unwrap();
     let status = weighbridge_record::read_records(&[file_of(bytes)], |record, _| {

@@ -11,8 +11,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     options.rules = vec![file_of(bytes)];
     if let Ok(mut interceptor) = Interceptor::new(&options, &PRICES) {
         let mut record = Record::default();
-        (record.tool, record.input) = (Some("Bash".into()), Some(Json(r#"{"command":"ls"}"#)));
-        (record.lines, record.result_chars) = (Some(100), Some(1000));
+        record.tool = Some("Bash".into());
+        record.input = Some(Json(r#"{"command":"ls"}"#));
+        record.lines = Some(100);
+        record.result_chars = Some(1000);
         interceptor.intercept(&mut record);
     }
 });

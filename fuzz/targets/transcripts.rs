@@ -16,9 +16,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let mut line = Vec::new();
         record.write_line(&mut line);
         serde_json::from_slice::<&serde_json::value::RawValue>(&line).unwrap();
-        assert!(
-            record.usd.is_none_or(|usd| usd.0 >= 0) && ids.insert(record.id.as_deref().unwrap().to_owned())
-        );
+        assert!(record.usd.is_none_or(|usd| usd.0 >= 0));
+        let id = record.id.as_deref().unwrap().to_owned();
+        assert!(ids.insert(id), "an id is repeated");
         Ok(())
     });
 });

@@ -1,3 +1,5 @@
+//! The `pair` stage as an executable of its own.
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

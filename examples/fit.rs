@@ -2,7 +2,7 @@
 //!
 //!     cargo run --release --example fit -- FOLDER... > weights.rs
 //!
-//! The weights go to stdout in the form of crates/ledger/src/weights.rs, and the errors to stderr. A sample
+//! The weights go to stdout in the form of crates/transcripts/src/content/weights.rs, and the errors to stderr. A sample
 //! is a text result that was all that entered its window between two requests. No sample is dropped for
 //! being implausible. Errors are measured on one project folder at a time, with weights fitted on the
 //! others, and only where the output count before the result was final.
@@ -13,9 +13,10 @@ use std::process::ExitCode;
 
 use weighbridge_cli::run::{Result, Status};
 use weighbridge_json::{Counts, Str};
-use weighbridge_ledger::{FEATURES, PriceArgs, Prices, Tokenizer, features};
+use weighbridge_ledger::{PriceArgs, Prices, tokenizer_of};
 use weighbridge_pair::{Job, Options};
 use weighbridge_record::Record;
+use weighbridge_transcripts::{FEATURES, Tokenizer, features};
 
 const FITTED_FROM_CHARS: u32 = 500;
 const CHECKED_FROM_CHARS: u32 = 2000;
@@ -57,7 +58,7 @@ impl Sample {
         let growth = record.growth.filter(|growth| growth.tokens > 0 && record.images == Some(0))?;
         let counts = Counts::of_escaped(Str::of(record.result?.0)?.escaped());
         let terms = features(&counts).map(|term| f64::from(term) / growth.tokens as f64);
-        let tokenizer = Tokenizer::of(record.model.as_deref()?);
+        let tokenizer = tokenizer_of(record.model.as_deref()?);
         if counts.chars == 0 {
             return None;
         }

@@ -2,15 +2,18 @@
 //! both over the things that the request carried. docs/ledger.md has the method.
 
 mod account;
-mod estimate;
+mod books;
 mod model;
+mod period;
 mod prices;
 mod request;
 mod window;
 
 pub use account::{Account, Bucket, Cost, Part};
-pub use estimate::{Estimate, FEATURES, Form, features};
-pub use model::{Model, Models, Tokenizer, plain_name};
+pub use books::{Finished, Item, Ledger};
+pub use model::{Model, Models, plain_name, tokenizer_of};
+pub use period::Period;
 pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates};
-pub use request::{Request, Usage};
+pub use request::Request;
+use weighbridge_transcripts::{Estimate, Tokenizer, Usage};
 pub use window::{Booked, Class, Entry, EntryId, Piece, Window};

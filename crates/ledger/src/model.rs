@@ -3,32 +3,20 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use weighbridge_transcripts::Tokenizer;
 
 use crate::prices::{Price, Prices};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tokenizer {
-    /// Claude before 4.7, and models of which nothing is known.
-    #[default]
-    Claude3,
-    Claude47,
-    /// OpenAI's models. Gemini borrows this fit.
-    Gpt,
-}
-
-impl Tokenizer {
-    pub const ALL: [Tokenizer; 3] = [Tokenizer::Claude3, Tokenizer::Claude47, Tokenizer::Gpt];
-
-    pub fn of(model: &str) -> Tokenizer {
-        let name = plain_name(model);
-        match claude_version(&name) {
-            Some(version) if version < (4, 7) => Tokenizer::Claude3,
-            Some(_) => Tokenizer::Claude47,
-            None if ["gpt", "codex", "o3", "o4", "gemini"].iter().any(|maker| name.starts_with(maker)) => {
-                Tokenizer::Gpt
-            }
-            None => Tokenizer::Claude3,
+/// The tokenizer of the model with this name.
+pub fn tokenizer_of(model: &str) -> Tokenizer {
+    let name = plain_name(model);
+    match claude_version(&name) {
+        Some(version) if version < (4, 7) => Tokenizer::Claude3,
+        Some(_) => Tokenizer::Claude47,
+        None if ["gpt", "codex", "o3", "o4", "gemini"].iter().any(|maker| name.starts_with(maker)) => {
+            Tokenizer::Gpt
         }
+        None => Tokenizer::Claude3,
     }
 }
 
@@ -62,7 +50,7 @@ impl<'p> Models<'p> {
         let model = Arc::new(Model {
             name: name.into(),
             price: self.prices.find(name).cloned(),
-            tokenizer: Tokenizer::of(name),
+            tokenizer: tokenizer_of(name),
             keeps_thinking: claude_version(&plain).is_some_and(|version| version >= keeps_from),
         });
         self.known.insert(name.into(), model.clone());
@@ -120,9 +108,9 @@ mod tests {
 
     #[test]
     fn the_tokenizer_changed_with_4_7() {
-        assert_eq!(Tokenizer::of("claude-3-5-haiku-20241022"), Tokenizer::Claude3);
-        assert_eq!(Tokenizer::of("claude-opus-4-6"), Tokenizer::Claude3);
-        assert_eq!(Tokenizer::of("claude-opus-4-7"), Tokenizer::Claude47);
-        assert_eq!(Tokenizer::of("claude-fable-5"), Tokenizer::Claude47);
+        assert_eq!(tokenizer_of("claude-3-5-haiku-20241022"), Tokenizer::Claude3);
+        assert_eq!(tokenizer_of("claude-opus-4-6"), Tokenizer::Claude3);
+        assert_eq!(tokenizer_of("claude-opus-4-7"), Tokenizer::Claude47);
+        assert_eq!(tokenizer_of("claude-fable-5"), Tokenizer::Claude47);
     }
 }

@@ -4,41 +4,12 @@ use std::sync::Arc;
 
 use weighbridge_record::Usd;
 
+use weighbridge_transcripts::Usage;
+
 use crate::{Model, Rates};
 
 /// What a response spends on one short tool call.
 const SHORT_RESPONSE: u64 = 100;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Usage {
-    pub input: u64,
-    pub cache_read: u64,
-    pub cache_write: u64,
-    pub cache_write_1h: u64,
-    pub output: u64,
-    pub fast: bool,
-    pub us_only: bool,
-    /// A sum over many requests, so no long-context tier can be told from it.
-    pub is_total: bool,
-}
-
-impl Usage {
-    pub fn prompt(&self) -> u64 {
-        self.input + self.cache_read + self.cache_write + self.cache_write_1h
-    }
-
-    pub fn billed(&self) -> u64 {
-        self.prompt() + self.output
-    }
-
-    pub fn cost(&self, rates: &Rates) -> Usd {
-        rates.input.times(self.input)
-            + rates.cache_read.times(self.cache_read)
-            + rates.cache_write.times(self.cache_write)
-            + rates.cache_write_1h.times(self.cache_write_1h)
-            + rates.output.times(self.output)
-    }
-}
 
 #[derive(Clone)]
 pub struct Request {
@@ -65,5 +36,16 @@ impl Request {
             (self.rates(&self.usage).filter(|_| self.usage.prompt() > 0)?, self.usage.prompt());
         let rate = if self.usage.input == prompt { rates.input } else { rates.cache_read };
         Some(rate.times(prompt) + rates.output.times(SHORT_RESPONSE))
+    }
+}
+
+impl Rates {
+    /// What `usage` costs at these rates.
+    pub fn cost(&self, usage: &Usage) -> Usd {
+        self.input.times(usage.input)
+            + self.cache_read.times(usage.cache_read)
+            + self.cache_write.times(usage.cache_write)
+            + self.cache_write_1h.times(usage.cache_write_1h)
+            + self.output.times(usage.output)
     }
 }

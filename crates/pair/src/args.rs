@@ -3,8 +3,10 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use weighbridge_cli::OutputArgs;
 use weighbridge_ledger::PriceArgs;
+use weighbridge_transcripts::agent_names;
 
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate
@@ -24,15 +26,14 @@ pub struct Args {
     pub output: OutputArgs,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-pub enum Agents {
-    #[default]
-    Claude,
-    Codex,
-    Gemini,
-    All,
+/// The value of `--agent` that stands for every agent.
+const ALL_AGENTS: &str = "all";
+
+fn agent_choices() -> PossibleValuesParser {
+    PossibleValuesParser::new(agent_names().chain([ALL_AGENTS]))
 }
 
+/// What to read. `weighbridge` takes these options too.
 #[derive(clap::Args, Default)]
 #[group(id = "pair")]
 pub struct Options {
@@ -40,8 +41,8 @@ pub struct Options {
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Whose folder to read when no path is given
-    #[arg(long, value_enum, default_value_t)]
-    pub agent: Agents,
+    #[arg(long, value_parser = agent_choices(), default_value = agent_names().next())]
+    pub agent: String,
     /// Start here: 30d, 12h, 2w, today, 2026-09, 2026-09-01 or an RFC 3339 time
     #[arg(long, value_name = "TIME")]
     pub since: Option<String>,
@@ -72,6 +73,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// The agent whose folders to read, or `None` for all of them.
+    pub(crate) fn only_agent(&self) -> Option<&str> {
+        (self.agent != ALL_AGENTS).then_some(&self.agent)
+    }
+
     pub(crate) fn threads(&self) -> usize {
         // The books are kept by one thread at a time, so past this more threads only take memory.
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));

@@ -1,8 +1,7 @@
 //! A made-up fortnight of Claude Code use, written as a transcript and read like any other.
 
 use serde_json::{Value, json};
-
-use crate::period::{DAY, Time, timestamp};
+use weighbridge_transcripts::time::{DAY, Time, timestamp};
 
 /// 2026-09-01T09:00:00Z.
 const START: Time = 1_788_253_200_000;

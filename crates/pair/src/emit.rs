@@ -6,18 +6,17 @@ use std::fmt::Write;
 use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::Offset;
 use weighbridge_cli::run::{Result, warn};
-use weighbridge_ledger::{Cost, Entry, Part};
+use weighbridge_ledger::{Cost, Finished, Item, Part, Period};
 use weighbridge_record::{Charge, Json, Kind, Named, Record, Text, Usd, VERSION};
 
-use crate::context::Item;
-use crate::period::{DAY, Period, Time, timestamp};
-use crate::{Options, Visit};
+use weighbridge_transcripts::FileUse;
+use weighbridge_transcripts::time::{DAY, Time, timestamp};
+
+use crate::args::Options;
 
 pub struct Emitter<'a> {
-    pub period: Period,
+    period: &'a Period,
     options: &'a Options,
-    visit: &'a mut Visit<'a>,
-    outcome: Result<()>,
     selected: bool,
     passed_over: bool,
     id: String,
@@ -34,44 +33,32 @@ fn text(text: &str) -> Option<Text<'_>> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(options: &'a Options, period: Period, visit: &'a mut Visit<'a>) -> Self {
+    pub fn new(options: &'a Options, period: &'a Period) -> Self {
         let (id, time, day) = (String::new(), String::new(), (i32::MIN, String::new()));
-        Emitter {
-            period,
-            options,
-            visit,
-            outcome: Ok(()),
-            selected: false,
-            passed_over: false,
-            id,
-            time,
-            day,
-        }
+        Emitter { period, options, selected: false, passed_over: false, id, time, day }
     }
 
-    /// The first error that a record met. None is emitted after it.
-    pub fn outcome(&mut self) -> Result<()> {
-        std::mem::replace(&mut self.outcome, Ok(()))
-    }
-
-    pub fn close(self) -> Result<()> {
+    pub fn close(self) {
         if self.passed_over && !self.selected && !self.options.quiet {
             warn(
                 "nothing in the period matches --project or --session; list them with `weighbridge --by project,session`",
             );
         }
-        self.outcome
     }
 
-    pub fn emit(&mut self, entry: &Entry<Box<Item>>) {
+    pub fn emit(
+        &mut self,
+        entry: &Finished,
+        visit: &mut (dyn FnMut(&mut Record) -> Result<()> + Send),
+    ) -> Result<()> {
         let (item, account, place) = (&entry.content, &entry.account, &entry.content.place);
         let is_ledgers = item.kind.is_from_ledger();
-        if self.outcome.is_err() || is_ledgers && account.costs.is_empty() {
-            return;
+        if is_ledgers && account.costs.is_empty() {
+            return Ok(());
         }
         if !self.options.selects(&place.project, &place.session) {
             self.passed_over = true;
-            return;
+            return Ok(());
         }
         self.selected = true;
         let day = self.period.day(item.time);
@@ -109,7 +96,7 @@ impl<'a> Emitter<'a> {
         (record.measured, record.rereads) = (Some(account.measured()), Some(account.rereads()));
         record.growth = account.growth;
         put_costs(&mut record, &account.costs, day, item.call.is_some() || item.kind == Kind::Earlier);
-        self.outcome = (self.visit)(&mut record);
+        visit(&mut record)
     }
 }
 
@@ -136,7 +123,7 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     record.file_missing = item.length.missing.then_some(true);
     record.shunt_blocked = item.shunt_blocked.then_some(true);
     record.shares_turn = item.shares_turn.then_some(true);
-    record.edited_later = matches!(call.file, crate::context::FileUse::Read(..)).then_some(item.edited_later);
+    record.edited_later = matches!(call.file, FileUse::Read(..)).then_some(item.edited_later);
     (record.context_tokens, record.turn_usd) =
         (Some(item.context_tokens).filter(|&size| size > 0), item.turn_usd);
 }

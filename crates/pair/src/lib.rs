@@ -1,51 +1,40 @@
 //! pair: transcripts in, one record out for each thing that entered a context window.
 //!
-//! Threads read and parse (`sources`, `agents`), and then take turns, in a fixed order, to remove replays,
-//! pair calls with results and keep the books (`context`). So the output never depends on the
-//! number of threads.
+//! It joins three parts: `weighbridge_transcripts` reads events, `weighbridge_ledger` books them, and `emit`
+//! turns what was booked into records.
 
-mod agents;
+#![warn(missing_docs)]
+
 mod args;
-mod content;
-mod context;
 mod demo;
 mod emit;
-mod key;
-mod media;
-mod message;
 mod period;
-mod progress;
-mod shown;
-mod sources;
 
 use std::io::IsTerminal;
-
-use weighbridge_cli::Output;
-use weighbridge_cli::run::{Result, Status};
-use weighbridge_ledger::Prices;
-use weighbridge_record::Record;
+use std::path::Path;
 
 pub use args::{Args, Options};
-pub use content::Bodies;
+use weighbridge_cli::Output;
+use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_ledger::{Ledger, Prices};
+use weighbridge_record::Record;
+pub use weighbridge_transcripts::Bodies;
+use weighbridge_transcripts::{Input, Settings, Transcripts};
 
-use crate::agents::Threads;
-use crate::context::Books;
-use crate::period::Period;
-use crate::progress::Progress;
-use crate::sources::Losses;
+use crate::emit::Emitter;
 
 /// What the records are wanted for.
 #[derive(Default)]
 pub struct Job<'a> {
+    /// Whether they need their `result` and `text`.
     pub bodies: Bodies,
+    /// Whether a long run may show its progress on the terminal.
     pub show_progress: bool,
-    /// The file that the run will replace.
-    pub output: Option<&'a std::path::Path>,
+    /// The file that the run will replace. It must not be one of the transcripts.
+    pub output: Option<&'a Path>,
 }
 
-/// Takes the records one at a time, on any thread.
-pub type Visit<'a> = dyn FnMut(&mut Record) -> Result<()> + Send + 'a;
-
+/// Runs the `pair` command.
 pub fn run(args: Args) -> Result<Status> {
     let prices = Prices::load(&args.prices)?;
     let mut output = Output::open(&args.output)?;
@@ -58,37 +47,42 @@ pub fn run(args: Args) -> Result<Status> {
     output.finish(status)
 }
 
-/// Calls `visit` on every record. No two have the same id.
+/// Calls `visit` on every record, one at a time and on any thread. No two records have the same id.
 pub fn each_record(
     options: &Options,
     prices: &Prices,
-    Job { bodies, show_progress, output }: Job,
-    visit: &mut Visit,
+    job: Job,
+    visit: &mut (dyn FnMut(&mut Record) -> Result<()> + Send),
 ) -> Result<Status> {
-    let period = Period::new(options)?;
-    let mut losses = Losses::new(options);
-    let sources = sources::find(options, &period, &mut losses)?;
-    sources::refuse_to_overwrite(&sources, output)?;
-    let bytes = sources.iter().map(|source| source.length).sum();
-    let mut progress = Progress::new(show_progress && !options.quiet, bytes);
-    let mut books = Books::new(options, period, prices, visit);
-    books.seen.expect(bytes);
-    let mut threads: Option<(usize, Threads)> = None;
-    sources::read(&sources, options.threads(), bodies, |mut batch| {
-        let source = &sources[batch.source];
-        if let Some((_, finished)) = threads.take_if(|(number, _)| *number != batch.source) {
-            finished.close(&mut books);
-        }
-        let (_, open) = threads.get_or_insert_with(|| (batch.source, Threads::new(source)));
-        batch.lines.drain(..).for_each(|line| open.feed(line, &mut books));
-        losses.note(source, &batch);
-        progress.advance(batch.bytes);
-        books.emitter.outcome()
-    })?;
-    if let Some((_, open)) = threads {
-        open.close(&mut books);
+    let period = period::period(options)?;
+    let demo = options.demo.then(demo::transcript);
+    let input = match &demo {
+        Some(text) => Input::Text(text),
+        None if options.paths.is_empty() => Input::DefaultFolders(options.only_agent()),
+        None => Input::Paths(&options.paths),
+    };
+    let settings = Settings {
+        input,
+        since: period.since,
+        threads: options.threads(),
+        bodies: job.bodies,
+        strict: options.strict,
+        quiet: options.quiet,
+        show_progress: job.show_progress && !options.quiet,
+    };
+    let transcripts = Transcripts::find(&settings)?;
+    if let Some(output) = job.output.filter(|output| transcripts.includes(output)) {
+        let output = output.display();
+        return Err(Stop::Usage(format!("-o {output} is one of the files being read; write somewhere else")));
     }
-    books.close()?;
-    drop(progress);
-    Ok(losses.report())
+
+    let mut ledger = Ledger::new(&period, prices, transcripts.bytes());
+    let mut emitter = Emitter::new(options, &period);
+    let status = transcripts
+        .read(&mut |event| ledger.book(event).try_for_each(|entry| emitter.emit(&entry, visit)))?;
+    for entry in ledger.close() {
+        emitter.emit(&entry, visit)?;
+    }
+    emitter.close();
+    Ok(status)
 }

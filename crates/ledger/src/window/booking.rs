@@ -80,7 +80,7 @@ impl<T> Window<T> {
 
     /// Sums up a request's first pass and `later_passes`, against the window as it stands.
     fn booked(&self, request: &Request, later_passes: &[Usage]) -> Booked {
-        let price_of = |pass: &Usage| request.rates(pass).map(|rates| pass.cost(&rates));
+        let price_of = |pass: &Usage| request.rates(pass).map(|rates| rates.cost(pass));
         let mut usage = request.usage;
         let mut later_usd = Usd::ZERO;
         for pass in later_passes {

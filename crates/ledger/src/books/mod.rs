@@ -1,0 +1,150 @@
+//! The ledger itself: events in, finished entries out.
+
+mod calls;
+mod context;
+mod files;
+mod item;
+mod responses;
+mod seen;
+mod shared;
+mod strays;
+mod totals;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+pub use item::{Finished, Item};
+use weighbridge_transcripts::{Event, Key, Message, MessageNumber, Place, Totals, WindowId};
+
+use self::context::Context;
+use self::shared::Shared;
+use crate::period::Period;
+use crate::prices::Prices;
+
+/// What a reader's window id stands for.
+struct Handle {
+    /// The key of its context. A window that follows a replay shares the replay's.
+    context: WindowId,
+    place: Arc<Place>,
+}
+
+/// Removes replays, pairs calls with their results, and splits each request's bill over what it carried.
+///
+/// An entry is finished when it leaves its window or the window closes, since it costs nothing after that.
+pub struct Ledger<'a> {
+    shared: Shared<'a>,
+    handles: HashMap<WindowId, Handle>,
+    /// By the id of the window that opened each.
+    contexts: IndexMap<WindowId, Box<Context>, foldhash::fast::RandomState>,
+    /// Each session's project, by the key of the session's id.
+    projects: HashMap<Key, Box<str>>,
+}
+
+impl<'a> Ledger<'a> {
+    /// A ledger that charges the requests in `period`, with room for `expected_bytes` of transcripts.
+    pub fn new(period: &'a Period, prices: &'a Prices, expected_bytes: u64) -> Self {
+        Ledger {
+            shared: Shared::new(period, prices, expected_bytes),
+            handles: HashMap::default(),
+            contexts: IndexMap::default(),
+            projects: HashMap::default(),
+        }
+    }
+
+    /// Books one event, and returns the entries that it finished.
+    pub fn book(&mut self, event: Event) -> impl Iterator<Item = Finished> {
+        match event {
+            Event::Open { window, place, continues, may_follow } => {
+                self.open(window, place, continues, &may_follow);
+            }
+            Event::Move { window, place } => {
+                let place = self.with_sessions_project(place);
+                if let Some(handle) = self.handles.get_mut(&window) {
+                    handle.place = place;
+                }
+            }
+            Event::Message { window, number, message } => self.add_message(window, number, message),
+            Event::Compaction { window, key, preserved } => {
+                self.with_context(window, |context, shared| context.compact(key, &preserved, shared));
+            }
+            Event::Clearing { window, calls } => {
+                self.with_context(window, |context, shared| context.clear_results(&calls, shared));
+            }
+            Event::Rewind { window, after } => {
+                self.with_context(window, |context, shared| context.rewind(after, shared));
+            }
+            Event::Totals { window, totals } => self.add_totals(window, totals),
+            Event::Close { window } => self.close_window(window),
+        }
+        self.shared.finished.drain(..)
+    }
+
+    /// Ends the run, and returns the calls and results that never found their other half.
+    pub fn close(mut self) -> Vec<Finished> {
+        self.shared.strays.give_up(&mut self.shared.finished);
+        self.shared.finished
+    }
+
+    fn open(&mut self, window: WindowId, place: Place, continues: bool, may_follow: &[WindowId]) {
+        let place = self.with_sessions_project(place);
+        let mut candidates = may_follow.iter().filter_map(|earlier| self.handles.get(earlier));
+        let replay = candidates.find(|handle| self.contexts[&handle.context].is_only_replay());
+        let context = replay.map_or(window, |handle| handle.context);
+        if context == window {
+            self.contexts.insert(window, Box::new(Context::new(window, place.clone(), continues)));
+        }
+        self.handles.insert(window, Handle { context, place });
+    }
+
+    /// A subagent belongs to its session's project, wherever the shell had gone when it started.
+    fn with_sessions_project(&mut self, mut place: Place) -> Arc<Place> {
+        if let Some(session) = Key::of_id(&place.session) {
+            if place.subagent.is_empty() {
+                self.projects.insert(session, place.project.as_str().into());
+            } else if let Some(project) = self.projects.get(&session).filter(|project| !project.is_empty()) {
+                place.project = project.to_string();
+            }
+        }
+        Arc::new(place)
+    }
+
+    #[inline]
+    fn with_context(&mut self, window: WindowId, act: impl FnOnce(&mut Context, &mut Shared)) {
+        let Some(handle) = self.handles.get(&window) else { return };
+        let context = &mut self.contexts[&handle.context];
+        if !Arc::ptr_eq(&context.place, &handle.place) {
+            context.place = handle.place.clone();
+        }
+        act(context, &mut self.shared);
+    }
+
+    fn add_message(&mut self, window: WindowId, number: MessageNumber, message: Message) {
+        if let Some(response) = &message.response
+            && let Some(main_thread) = response.totalled_in
+        {
+            let is_main = self.handles.get(&window).is_some_and(|handle| handle.place.subagent.is_empty());
+            self.with_context(main_thread, |context, _| context.run.note(response, is_main));
+        }
+        self.with_context(window, |context, shared| context.add(number, message, shared));
+    }
+
+    /// Totals cover a session's subagents too, so all its responses are booked before they are compared.
+    fn add_totals(&mut self, window: WindowId, totals: Totals) {
+        let Some(handle) = self.handles.get(&window) else { return };
+        for context in self.contexts.values_mut() {
+            if context.place.session == handle.place.session {
+                context.close_response(&mut self.shared);
+            }
+        }
+        self.with_context(window, |context, shared| context.add_totals(totals, shared));
+    }
+
+    fn close_window(&mut self, window: WindowId) {
+        let Some(closed) = self.handles.remove(&window) else { return };
+        let is_still_used = self.handles.values().any(|handle| handle.context == closed.context);
+        if !is_still_used && let Some(context) = self.contexts.shift_remove(&closed.context) {
+            context.close(&mut self.shared);
+        }
+    }
+}

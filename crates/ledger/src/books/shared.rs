@@ -1,0 +1,43 @@
+//! What all windows share.
+
+use super::item::Finished;
+use super::seen::Seen;
+use super::strays::Strays;
+use crate::model::Models;
+use crate::period::Period;
+use crate::prices::Prices;
+
+/// The part of the ledger that every window's booking reads or changes.
+pub struct Shared<'a> {
+    /// Only requests in it are charged.
+    pub period: &'a Period,
+    /// Each model met so far, with its price.
+    pub models: Models<'a>,
+    /// Everything met so far, so that a replay counts once.
+    pub seen: Seen,
+    /// Calls and results that left their windows without their other half.
+    pub strays: Strays,
+    /// Entries that are ready to become records.
+    pub finished: Vec<Finished>,
+}
+
+impl<'a> Shared<'a> {
+    /// The state before any event.
+    pub fn new(period: &'a Period, prices: &'a Prices, expected_bytes: u64) -> Self {
+        let mut seen = Seen::default();
+        seen.expect(expected_bytes);
+        Shared { period, models: Models::new(prices), seen, strays: Strays::default(), finished: Vec::new() }
+    }
+
+    /// Takes an entry that has left its window.
+    pub fn finish(&mut self, entry: Finished) {
+        if !entry.counted {
+            return;
+        }
+        if entry.content.lacks_other_half() {
+            self.strays.offer(entry, &mut self.finished);
+        } else {
+            self.finished.push(entry);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! stream-json dates only its user lines. An undated line takes the nearest date in its session, or else
+//! the file's modification time.
+
+use std::sync::Arc;
+
+use super::line::Line;
+use crate::time::Time;
+
+/// A run of undated lines is held back until a date comes, but not for ever.
+const MAX_HELD: usize = 500;
+
+/// The date of a line that has one.
+struct Dated {
+    time: Time,
+    session: Arc<str>,
+}
+
+/// Gives every line of one file a time.
+#[derive(Default)]
+pub struct Dates {
+    last: Option<Dated>,
+    #[expect(clippy::vec_box, reason = "lines are large, and arrive in boxes")]
+    held: Vec<Box<Line>>,
+}
+
+impl Dates {
+    /// Takes the next line, and passes on those that can now be dated, in order.
+    pub fn push(&mut self, line: Box<Line>, fallback: Time, mut pass_on: impl FnMut(Line, Time)) {
+        let Some(time) = line.time else {
+            self.held.push(line);
+            if self.held.len() > MAX_HELD {
+                self.release(None, fallback, &mut pass_on);
+            }
+            return;
+        };
+        let dated = Dated { time, session: line.session.clone() };
+        self.release(Some(&dated), fallback, &mut pass_on);
+        self.last = Some(dated);
+        pass_on(*line, time);
+    }
+
+    /// Passes on the undated lines at the end of the file.
+    pub fn finish(mut self, fallback: Time, mut pass_on: impl FnMut(Line, Time)) {
+        self.release(None, fallback, &mut pass_on);
+    }
+
+    /// The first half of the held lines prefers the date before them, and the second half the one after.
+    /// A date of the line's own session wins over either.
+    fn release(&mut self, next: Option<&Dated>, fallback: Time, pass_on: &mut impl FnMut(Line, Time)) {
+        let count = self.held.len();
+        let last = self.last.as_ref();
+        for (number, line) in self.held.drain(..).enumerate() {
+            let sides = if number * 2 < count { [last, next] } else { [next, last] };
+            let nearest = sides.into_iter().flatten().min_by_key(|dated| dated.session != line.session);
+            pass_on(*line, nearest.map_or(fallback, |dated| dated.time));
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Where Claude Code keeps its files, and what their names and first bytes tell.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use serde::Deserialize;
+use weighbridge_cli::input::bare_name;
+
+use crate::agent::path_variable;
+use crate::source::{Head, Rank, Source, read_side_file};
+
+/// The `.meta.json` beside a subagent's transcript.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SubagentMeta {
+    agent_type: String,
+}
+
+/// The folders that may hold transcripts: the configured ones, or else the usual ones and Cowork's.
+pub fn default_folders(home: &Path) -> Vec<PathBuf> {
+    if let Some(configured) = path_variable("CLAUDE_CONFIG_DIR") {
+        return split_list(configured).into_iter().map(|folder| folder.join("projects")).collect();
+    }
+    let config = path_variable("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
+    let app_data =
+        if cfg!(target_os = "macos") { home.join("Library/Application Support") } else { config.clone() };
+    let cowork = path_variable("APPDATA").unwrap_or(app_data).join("Claude/local-agent-mode-sessions");
+    vec![home.join(".claude/projects"), config.join("claude/projects"), cowork]
+}
+
+/// ccusage's users put comma lists in `CLAUDE_CONFIG_DIR`. A folder that exists is never split.
+fn split_list(configured: PathBuf) -> Vec<PathBuf> {
+    match configured.to_str() {
+        Some(list) if !configured.exists() => {
+            list.split(',').map(str::trim).filter(|folder| !folder.is_empty()).map(PathBuf::from).collect()
+        }
+        _ => vec![configured],
+    }
+}
+
+/// Tells a main thread's file from a subagent's and from a stream-json log.
+pub fn describe(start: &[u8], source: &mut Source) -> Option<Head> {
+    let has = |quoted_key: &str| start.contains_str(quoted_key);
+    let subagent =
+        bare_name(&source.path).strip_suffix(".jsonl").and_then(|stem| stem.strip_prefix("agent-"));
+    let rank = if has("\"session_id\"") && !has("\"sessionId\"") {
+        Rank::Streamed
+    } else if let Some(subagent) = subagent
+        && (has("\"agentId\"") || source.path.iter().any(|folder| folder == "subagents"))
+    {
+        let meta = read_side_file(&source.path.with_file_name(format!("agent-{subagent}.meta.json")));
+        let meta: SubagentMeta = meta.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+        source.subagent = Some(subagent.into());
+        source.subagent_type = meta.agent_type;
+        Rank::Subagent
+    } else if start.trim_ascii_start().starts_with(b"{") && has("\"sessionId\"") {
+        Rank::Main
+    } else {
+        return None;
+    };
+    Some(Head { rank, starts_with_copy: has("\"forkedFrom\""), ..Head::default() })
+}

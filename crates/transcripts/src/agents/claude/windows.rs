@@ -1,0 +1,239 @@
+//! Sends each line of a file to its context window: a main thread's or a subagent's.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+
+use super::line::{Line, Link, What};
+use crate::block::{Block, Blocks};
+use crate::event::{Event, Events, Message, MessageNumber, Place, Response, Totals, WindowId};
+use crate::key::{Key, Occurrences};
+use crate::source::Source;
+use crate::time::Time;
+
+/// Nothing marks the end of a window, so the least recently used ones are closed past this many.
+const MAX_OPEN: usize = 64;
+/// They are also closed when the idle ones hold more than this many bytes between them.
+const MAX_IDLE_WEIGHT: u64 = 16 << 20;
+/// A line's parent is nearly always recent, so the table of lines starts afresh at this size.
+const MAX_POSITIONS: usize = 200_000;
+
+/// A window that lines may still be sent to.
+struct OpenWindow {
+    id: WindowId,
+    place: Place,
+    /// `None` for a main thread, and empty for a subagent whose lines do not name it.
+    subagent: Option<CompactString>,
+    last_message: Option<MessageNumber>,
+    /// Roughly the bytes that have entered since its last compaction.
+    weight: u64,
+}
+
+/// Where a line left its window.
+#[derive(Clone, Copy)]
+struct Position {
+    window: WindowId,
+    last_message: Option<MessageNumber>,
+}
+
+/// The windows of one file.
+#[derive(Default)]
+pub struct Windows {
+    /// The most recently used is last.
+    open: Vec<OpenWindow>,
+    /// By the line's uuid, for the lines that name it as their parent.
+    positions: HashMap<Key, Position>,
+    /// Some line has named a parent, so a prompt without one starts over.
+    has_parents: bool,
+    occurrences: Occurrences,
+}
+
+impl Windows {
+    /// Notes a line that is not context. A later line that names it as its parent follows its own parent.
+    pub fn link(&mut self, link: &Link) {
+        if let Some(&position) = self.positions.get(&link.parent) {
+            self.positions.insert(link.uuid, position);
+        }
+    }
+
+    /// Sends the events of one line.
+    pub fn add(&mut self, line: Line, time: Time, source: &Source, events: &mut Events) {
+        let key = line.origin.unwrap_or_else(|| self.occurrences.identify(line.fingerprint));
+        let parent = line.parent.and_then(|parent| self.positions.get(&parent).copied());
+        let is_subagent = line.is_sidechain || source.subagent.is_some();
+        let parent_window = parent.map(|parent| parent.window);
+        let at = match self.find(&line, parent_window, is_subagent, source) {
+            Some(at) => at,
+            None => self.open_for(&line, key, parent_window, source, events),
+        };
+        self.open[at..].rotate_left(1);
+        let totalled_in = line.is_streamed.then(|| self.main_thread_of_current(&line.session));
+        let starts_over = line.parent.is_none() && self.has_parents;
+        self.has_parents |= line.parent.is_some();
+
+        let Some(current) = self.open.last_mut() else { return };
+        let window = current.id;
+        current.follow(&line, events);
+        if line.is_prompt() {
+            if let Some(after) = parent.and_then(|parent| parent.last_message) {
+                events.send(Event::Rewind { window, after: Some(after) });
+            } else if starts_over || parent_window == Some(window) {
+                events.send(Event::Rewind { window, after: None });
+            }
+        }
+        match line.what {
+            What::Message(response, blocks) => {
+                current.weight += weight(&blocks);
+                let message = Message {
+                    time,
+                    key,
+                    line: line.uuid.unwrap_or_default(),
+                    folder: Some(line.cwd).filter(|cwd| !cwd.is_empty()),
+                    response: response
+                        .map(|response| Response { totalled_in: totalled_in.flatten(), ..response }),
+                    blocks,
+                };
+                current.last_message = Some(events.message(window, message));
+            }
+            What::Compaction(preserved) => {
+                current.weight = 0;
+                events.send(Event::Compaction { window, key: Some(key), preserved });
+            }
+            What::ClearedResults(calls) => events.send(Event::Clearing { window, calls }),
+            What::Totals(totals) => {
+                events.send(Event::Totals { window, totals: Totals { key, time, ..totals } })
+            }
+            What::Start => {}
+        }
+
+        if self.positions.len() >= MAX_POSITIONS {
+            self.positions.clear();
+        }
+        if let Some(uuid) = line.uuid {
+            self.positions.insert(uuid, Position { window, last_message: current.last_message });
+        }
+        self.close_idle(&line.session, events);
+    }
+
+    /// Closes every window, the least recently used first.
+    pub fn close(self, events: &mut Events) {
+        for open in self.open {
+            events.send(Event::Close { window: open.id });
+        }
+    }
+
+    /// The position in `open` of the window that `line` belongs to, if it does not start one.
+    fn find(
+        &self,
+        line: &Line,
+        parent: Option<WindowId>,
+        is_subagent: bool,
+        source: &Source,
+    ) -> Option<usize> {
+        if !line.subagent.is_empty() {
+            return self.open.iter().rposition(|open| {
+                open.subagent.as_ref() == Some(&line.subagent) && open.place.session == *line.session
+            });
+        }
+        let is_same_sort = |open: &OpenWindow| open.subagent.is_some() == is_subagent;
+        if let Some(at) = self.open.iter().rposition(|open| Some(open.id) == parent && is_same_sort(open)) {
+            return Some(at);
+        }
+        // Version 1.0 keeps subagents in the main file, unnamed. Each starts with a prompt that has no parent.
+        if is_subagent && source.subagent.is_none() && line.is_prompt() && line.parent.is_none() {
+            return None;
+        }
+        let is_in_session =
+            |open: &OpenWindow| open.place.session == *line.session || line.session.is_empty();
+        self.open.iter().rposition(|open| is_same_sort(open) && is_in_session(open))
+    }
+
+    /// Opens a window for `line`, and returns its position in `open`.
+    fn open_for(
+        &mut self,
+        line: &Line,
+        key: Key,
+        parent: Option<WindowId>,
+        source: &Source,
+        events: &mut Events,
+    ) -> usize {
+        let is_named = !line.subagent.is_empty();
+        let is_subagent = line.is_sidechain || source.subagent.is_some();
+        let mut place = Place {
+            agent: super::NAME,
+            project: line.cwd.to_string(),
+            session: line.session.to_string(),
+            ..Place::default()
+        };
+        if is_subagent {
+            place.subagent = match &source.subagent {
+                _ if is_named => line.subagent.to_string(),
+                Some(from_file_name) => from_file_name.clone(),
+                None => key.to_string(),
+            };
+            place.subagent_type = source.subagent_type.clone();
+        }
+        // A fork goes on from its replayed history under a new session id, or a new subagent id.
+        let may_be_its_history = |open: &&OpenWindow| match open.subagent {
+            None => !is_subagent,
+            Some(_) => is_named && Some(open.id) == parent,
+        };
+        let may_follow = self.open.iter().rev().filter(may_be_its_history).map(|open| open.id).collect();
+        self.open.push(OpenWindow {
+            id: events.open(place.clone(), line.parent.is_some(), may_follow),
+            place,
+            subagent: is_subagent.then(|| line.subagent.clone()),
+            last_message: None,
+            weight: 0,
+        });
+        self.open.len() - 1
+    }
+
+    /// The main thread of `session`, or the current window if the log has none.
+    fn main_thread_of_current(&self, session: &Arc<str>) -> Option<WindowId> {
+        let current = self.open.last()?;
+        let is_main = |open: &&OpenWindow| open.subagent.is_none() && open.place.session == **session;
+        let main = self.open.iter().rfind(is_main).filter(|_| current.subagent.is_some());
+        Some(main.unwrap_or(current).id)
+    }
+
+    /// A main thread is idle while its subagents work, so that of the current session stays open.
+    fn close_idle(&mut self, session: &str, events: &mut Events) {
+        while let Some((_, idle)) = self.open.split_last() {
+            let idle_weight: u64 = idle.iter().map(|open| open.weight).sum();
+            if idle.len() < MAX_OPEN && idle_weight <= MAX_IDLE_WEIGHT {
+                return;
+            }
+            let can_close = |open: &OpenWindow| open.subagent.is_some() || open.place.session != session;
+            let Some(oldest) = idle.iter().position(can_close) else { return };
+            events.send(Event::Close { window: self.open.remove(oldest).id });
+        }
+    }
+}
+
+impl OpenWindow {
+    /// Keeps the window's place up with what its lines say.
+    fn follow(&mut self, line: &Line, events: &mut Events) {
+        let has_new_session = !line.session.is_empty() && self.place.session != *line.session;
+        let has_new_project = !line.cwd.is_empty() && (has_new_session || self.place.project.is_empty());
+        let has_new_type =
+            self.subagent.is_some() && self.place.subagent_type.is_empty() && !line.subagent_type.is_empty();
+        if has_new_session {
+            self.place.session = line.session.to_string();
+        }
+        if has_new_project {
+            self.place.project = line.cwd.to_string();
+        }
+        if has_new_type {
+            self.place.subagent_type = line.subagent_type.to_string();
+        }
+        if has_new_session || has_new_project || has_new_type {
+            events.send(Event::Move { window: self.id, place: self.place.clone() });
+        }
+    }
+}
+
+fn weight(blocks: &Blocks) -> u64 {
+    blocks.iter().map(Block::weight).sum()
+}

@@ -1,0 +1,57 @@
+//! Codex CLI rollouts.
+//!
+//! A fork replays its parent with new timestamps, and most lines have no id. So a line's identity is its
+//! content, within its family of forks and its turn.
+
+mod line;
+mod reader;
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use weighbridge_json::{Result, Scanner};
+
+use crate::agent::{Agent, Parsed, Reader, path_variable};
+use crate::content::Bodies;
+use crate::key::Key;
+use crate::source::{Head, Source, find_string};
+
+const NAME: &str = "codex";
+
+/// OpenAI's Codex CLI.
+pub struct Codex;
+
+impl Agent for Codex {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn default_folders(&self, home: &Path) -> Vec<PathBuf> {
+        let codex = path_variable("CODEX_HOME").unwrap_or(home.join(".codex"));
+        vec![codex.join("sessions"), codex.join("archived_sessions")]
+    }
+
+    fn describe(&self, start: &[u8], _source: &mut Source) -> Option<Head> {
+        start.contains_str("\"session_meta\"").then(|| Head {
+            session: find_string(start, "\"id\"").map(Key::of),
+            forked_from: find_string(start, "\"forked_from_id\"").map(Key::of),
+            ..Head::default()
+        })
+    }
+
+    fn is_likely(&self, opening: &[u8]) -> bool {
+        opening.starts_with(b"{\"timestamp\"")
+    }
+
+    fn parse(&self, scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
+        line::parse(scanner, bodies)
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::new(reader::CodexReader::default())
+    }
+}

@@ -1,0 +1,15 @@
+//! One folder for each agent, and the one list of them.
+
+mod claude;
+mod codex;
+mod gemini;
+
+use crate::agent::Agent;
+
+/// Every agent. The first is the default, and the one whose format is tried first.
+pub const AGENTS: &[&dyn Agent] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli];
+
+/// The names that `--agent` takes. The first is the default.
+pub fn agent_names() -> impl Iterator<Item = &'static str> {
+    AGENTS.iter().map(|agent| agent.name())
+}

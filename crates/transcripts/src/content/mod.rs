@@ -1,0 +1,139 @@
+//! Measures content while its line is still at hand, so that the text need not be kept.
+
+pub mod estimate;
+pub mod evidence;
+pub mod file_use;
+mod media;
+
+use std::borrow::Cow;
+
+use weighbridge_json::{Counts, Scanner, Str};
+
+use self::estimate::{Estimate, Form};
+use self::evidence::Shown;
+use crate::key::Key;
+
+/// jq 1.6 stops at 256 levels and counts an object's twice.
+const DEEPEST_FOR_JQ: u32 = 120;
+
+/// Whether records need their `result` and `text`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Bodies {
+    #[default]
+    Keep,
+    Drop,
+}
+
+#[derive(Clone, Default)]
+pub struct Body {
+    /// The text as a JSON string.
+    pub json: Option<Box<str>>,
+    pub chars: u64,
+    pub lines: u32,
+    pub images: u32,
+    pub estimate: Estimate,
+    pub fingerprint: Key,
+    /// The length of the text, whether or not it is kept.
+    pub bytes: u32,
+}
+
+/// Collects the blocks of one body.
+#[derive(Default)]
+pub struct Content<'a> {
+    /// Escaped.
+    text: Option<Cow<'a, str>>,
+    rest: Body,
+}
+
+impl<'a> Content<'a> {
+    pub fn of(text: Option<Str<'a>>) -> Self {
+        Content { text: text.map(|text| text.escaped().into()), rest: Body::default() }
+    }
+
+    pub fn add_text(&mut self, text: Option<Str<'a>>) {
+        let Some(text) = text else { return };
+        match &mut self.text {
+            None => self.text = Some(text.escaped().into()),
+            Some(joined) => joined.to_mut().extend(["\\n", text.escaped()]),
+        }
+    }
+
+    pub fn add_image(&mut self, base64: &str) {
+        self.rest.images += 1;
+        self.add_encoded(base64, media::image(base64));
+    }
+
+    pub fn add_document(&mut self, base64: &str) {
+        self.add_encoded(base64, media::document(base64));
+    }
+
+    fn add_encoded(&mut self, base64: &str, estimate: Estimate) {
+        self.rest.chars += base64.len() as u64;
+        self.rest.fingerprint = self.rest.fingerprint.and(base64);
+        self.add_unseen(estimate);
+    }
+
+    /// Tokens that have no characters in the transcript.
+    pub fn add_unseen(&mut self, estimate: Estimate) {
+        self.rest.estimate += estimate;
+    }
+
+    pub fn escaped(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
+    pub fn finish(self, form: Form, bodies: Bodies) -> Body {
+        self.body(&Counts::of_escaped(self.escaped()), form, bodies)
+    }
+
+    pub fn finish_result(self, is_error: bool, bodies: Bodies) -> (Body, Shown) {
+        let counts = Counts::of_escaped(self.escaped());
+        (self.body(&counts, Form::Result, bodies), Shown::read(self.escaped(), &counts, is_error))
+    }
+
+    fn body(&self, counts: &Counts, form: Form, bodies: Bodies) -> Body {
+        let mut estimate = self.rest.estimate;
+        estimate += Estimate::text(counts, form);
+        Body {
+            json: (bodies == Bodies::Keep).then(|| ["\"", self.escaped(), "\""].concat().into()),
+            chars: self.rest.chars + u64::from(counts.chars),
+            lines: counts.lines() as u32,
+            images: self.rest.images,
+            bytes: self.escaped().len() as u32,
+            estimate,
+            fingerprint: self.rest.fingerprint.and(self.escaped()),
+        }
+    }
+}
+
+/// Reads a call's input as compact JSON.
+pub fn read_input<'a>(scanner: &mut Scanner<'a>) -> weighbridge_json::Result<Cow<'a, str>> {
+    scanner.peek()?;
+    scanner.spaced = false;
+    let raw = scanner.raw()?;
+    Ok(if scanner.spaced { weighbridge_json::compact(raw).into() } else { raw.into() })
+}
+
+/// `input` with any member that nests too deep for jq turned into a string of its JSON.
+pub fn within_reach_of_jq(input: &str) -> Box<str> {
+    let too_deep = |json: &str| {
+        let mut scanner = Scanner::new(json);
+        scanner.skip().is_ok() && scanner.deepest > DEEPEST_FOR_JQ
+    };
+    let openers = memchr::memchr2_iter(b'{', b'[', input.as_bytes());
+    if input.len() < DEEPEST_FOR_JQ as usize * 2
+        || openers.take(DEEPEST_FOR_JQ as usize).count() < DEEPEST_FOR_JQ as usize
+        || !too_deep(input)
+    {
+        return input.into();
+    }
+    if !input.starts_with('{') {
+        return weighbridge_json::quote(input).into();
+    }
+    let mut members = Vec::new();
+    weighbridge_json::members(input, |key, value| {
+        let value = if too_deep(value) { weighbridge_json::quote(value) } else { value.into() };
+        members.push(format!("\"{key}\":{value}"));
+    });
+    format!("{{{}}}", members.join(",")).into()
+}

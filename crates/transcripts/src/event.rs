@@ -1,0 +1,214 @@
+//! What a reader makes of a transcript, and all that the ledger knows of it.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use weighbridge_cli::run::Result;
+
+use crate::block::Blocks;
+use crate::key::Key;
+use crate::time::Time;
+use crate::usage::Usage;
+
+/// One context window: a session's main thread, or a subagent. No two windows of a run share an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WindowId(pub u32);
+
+/// A message's place among all the messages of a run. A rewind refers to a message by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MessageNumber(pub u64);
+
+/// One thing that happened to a context window. Every window gets an `Open` first and a `Close` last.
+#[expect(clippy::large_enum_variant, reason = "nearly every event is a message")]
+pub enum Event {
+    /// A window begins.
+    Open {
+        /// The new window.
+        window: WindowId,
+        /// Whose window it is.
+        place: Place,
+        /// The transcript goes on from history that it does not hold.
+        continues: bool,
+        /// Open windows that this one may be the sequel of, the likeliest first.
+        ///
+        /// A fork's file can start with a copy of its parent's lines, under the parent's ids, and then go on
+        /// under its own. Only the ledger can tell a copy from an original, so it makes the choice.
+        may_follow: Vec<WindowId>,
+    },
+    /// Later lines gave a window another session, project or subagent, or told more about it.
+    Move {
+        /// The window.
+        window: WindowId,
+        /// Whose window it is from here on.
+        place: Place,
+    },
+    /// Content entered a window.
+    Message {
+        /// The window.
+        window: WindowId,
+        /// How a rewind refers to this message.
+        number: MessageNumber,
+        /// What entered.
+        message: Message,
+    },
+    /// The agent replaced a window's history with a summary, which comes as the next message.
+    Compaction {
+        /// The window.
+        window: WindowId,
+        /// The marker's identity, if the agent may write the same marker again.
+        key: Option<Key>,
+        /// The messages that stay in the window, by their [`Message::line`].
+        preserved: Vec<Key>,
+    },
+    /// The agent took some calls' results out of a window.
+    Clearing {
+        /// The window.
+        window: WindowId,
+        /// The keys of those calls' ids.
+        calls: Vec<Key>,
+    },
+    /// The next message follows on from an earlier point, so what came after that may have left the window.
+    Rewind {
+        /// The window.
+        window: WindowId,
+        /// The last message that stays. `None` goes back to the window's start.
+        after: Option<MessageNumber>,
+    },
+    /// The agent stated its own count of what a session was billed.
+    Totals {
+        /// The session's main window.
+        window: WindowId,
+        /// The count.
+        totals: Totals,
+    },
+    /// Nothing more will happen to a window.
+    Close {
+        /// The window.
+        window: WindowId,
+    },
+}
+
+/// Whose window it is. A part that the transcript does not give is empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Place {
+    /// The agent's name, as `--agent` takes it.
+    pub agent: &'static str,
+    /// The folder that the session started in.
+    pub project: String,
+    /// The session's id. A subagent has its parent's.
+    pub session: String,
+    /// The subagent's id, or empty for a main thread.
+    pub subagent: String,
+    /// What sort of subagent it is, such as `Explore`.
+    pub subagent_type: String,
+}
+
+/// Blocks that entered a window together.
+pub struct Message {
+    /// When it was logged.
+    pub time: Time,
+    /// The same for every replay of this message, as far as its own id can tell.
+    pub key: Key,
+    /// How a compaction that preserves it refers to it.
+    pub line: Key,
+    /// The working folder at that moment, if the transcript gives it. Relative paths start there.
+    pub folder: Option<Arc<str>>,
+    /// Set if a model made it. One response can span several messages.
+    pub response: Option<Response>,
+    /// Its content.
+    pub blocks: Blocks,
+}
+
+/// A model's response, and what its request was billed.
+#[derive(Clone, Default)]
+pub struct Response {
+    /// The provider's id, which need not be unique.
+    pub id: String,
+    /// The same for every line and replay of this response.
+    pub key: Key,
+    /// A second identity, where a replay may keep only one of the two.
+    pub alias: Option<Key>,
+    /// The model's name, as it was logged.
+    pub model: CompactString,
+    /// What the first pass over the window was billed.
+    pub usage: Usage,
+    /// Further passes of the same model over the same window, when the server ran tools.
+    pub later_passes: Vec<Usage>,
+    /// What was billed with it for no content of this window, such as an advisor's pass, by model.
+    pub asides: Vec<(CompactString, Usage)>,
+    /// False if the output count may be a placeholder.
+    pub is_final: bool,
+    /// The window whose [`Totals`] will include this response, in a log that has totals.
+    pub totalled_in: Option<WindowId>,
+}
+
+impl Response {
+    /// A response with a real prompt identifies its blocks even when a replay gives their lines new ids.
+    pub fn witness(&self) -> Option<Key> {
+        (self.usage.prompt() > 0).then_some(self.key)
+    }
+
+    /// The output tokens of all the model's own passes.
+    pub fn output(&self) -> u64 {
+        self.later_passes.iter().fold(self.usage.output, |sum, pass| sum + pass.output)
+    }
+}
+
+/// An agent's own count of what it was billed. It is true where its lines' usage is zero or a placeholder.
+#[derive(Clone, Default)]
+pub struct Totals {
+    /// The same for every copy of this count.
+    pub key: Key,
+    /// When it was logged.
+    pub time: Time,
+    /// Everything since the agent's process began, subagents included, by model.
+    pub by_model: Vec<(CompactString, Usage)>,
+    /// The main thread's last turn alone.
+    pub turn: Usage,
+}
+
+/// Where readers send their events. It numbers windows and messages.
+pub struct Events<'a> {
+    receive: &'a mut (dyn FnMut(Event) -> Result<()> + Send),
+    /// The receiver's first error. No event is sent after it.
+    outcome: Result<()>,
+    windows: u32,
+    messages: u64,
+}
+
+impl<'a> Events<'a> {
+    /// Events that go to `receive`, one at a time.
+    pub fn new(receive: &'a mut (dyn FnMut(Event) -> Result<()> + Send)) -> Self {
+        Events { receive, outcome: Ok(()), windows: 0, messages: 0 }
+    }
+
+    /// Sends any event but `Open` and `Message`, which have methods of their own.
+    #[inline]
+    pub fn send(&mut self, event: Event) {
+        if self.outcome.is_ok() {
+            self.outcome = (self.receive)(event);
+        }
+    }
+
+    /// Sends an [`Event::Open`], and returns the new window's id.
+    pub fn open(&mut self, place: Place, continues: bool, may_follow: Vec<WindowId>) -> WindowId {
+        self.windows += 1;
+        let window = WindowId(self.windows);
+        self.send(Event::Open { window, place, continues, may_follow });
+        window
+    }
+
+    /// Sends an [`Event::Message`], and returns the message's number.
+    #[inline]
+    pub fn message(&mut self, window: WindowId, message: Message) -> MessageNumber {
+        self.messages += 1;
+        let number = MessageNumber(self.messages);
+        self.send(Event::Message { window, number, message });
+        number
+    }
+
+    /// Takes the receiver's error, if it had one. Reading must stop then.
+    pub fn take_outcome(&mut self) -> Result<()> {
+        std::mem::replace(&mut self.outcome, Ok(()))
+    }
+}

@@ -1,0 +1,29 @@
+//! Finds agents' transcripts and turns them into [`Event`]s.
+//!
+//! Everything that is particular to an agent's format ends here. An event owns its data and says only what
+//! the transcript says: whether it is a replay, and what it cost, is for the ledger to work out.
+//!
+//! Threads read and parse lines in parallel (`reading`), and then take turns, in a fixed order, to give them
+//! to their agent's reader (`agents`). So the events never depend on the number of threads.
+
+mod agent;
+mod agents;
+mod block;
+mod content;
+mod event;
+mod key;
+mod reading;
+mod source;
+pub mod time;
+mod usage;
+
+pub use agents::agent_names;
+pub use block::{Block, Blocks, Call, Outcome, RANDOM_ID, is_anthropics};
+pub use content::estimate::{Estimate, FEATURES, Form, Tokenizer, features};
+pub use content::evidence::{Notice, Shown};
+pub use content::file_use::{FileUse, View};
+pub use content::{Bodies, Body};
+pub use event::{Event, Message, MessageNumber, Place, Response, Totals, WindowId};
+pub use key::Key;
+pub use reading::{Input, Settings, Transcripts};
+pub use usage::Usage;

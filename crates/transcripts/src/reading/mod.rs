@@ -1,0 +1,99 @@
+//! Finds transcripts, puts them in the order in which they get credit, and reads them on all cores.
+
+mod discover;
+mod formats;
+mod line;
+mod losses;
+mod ordered;
+mod progress;
+mod read;
+mod settings;
+mod survey;
+
+use std::fs;
+use std::path::Path;
+
+pub use settings::{Input, Settings};
+use weighbridge_cli::run::{Result, Status};
+
+use self::losses::Losses;
+use self::progress::Progress;
+use crate::agent::Reader;
+use crate::agents::AGENTS;
+use crate::event::{Event, Events};
+use crate::source::{Access, Source};
+
+/// The sources of one run, in the order in which they will be read.
+pub struct Transcripts<'s> {
+    settings: &'s Settings<'s>,
+    sources: Vec<Source>,
+    losses: Losses,
+}
+
+impl<'s> Transcripts<'s> {
+    /// Looks for the sources. It fails if none was named and no default folder exists.
+    pub fn find(settings: &'s Settings<'s>) -> Result<Self> {
+        let mut losses = Losses::new(settings);
+        let found = match settings.input {
+            Input::Paths(paths) => discover::named(paths, &mut losses),
+            Input::DefaultFolders(agent) => discover::in_default_folders(agent, &mut losses)?,
+            Input::Text(text) => {
+                vec![Source { access: Access::Memory(text.as_bytes().into()), ..Source::default() }]
+            }
+        };
+        let (sources, any_stale) = survey::survey(found, settings.since, settings.threads);
+        losses.any_found = any_stale;
+        Ok(Transcripts { settings, sources, losses })
+    }
+
+    /// The size of the sources on disk. Streams count as empty.
+    pub fn bytes(&self) -> u64 {
+        self.sources.iter().map(|source| source.length).sum()
+    }
+
+    /// Whether the file at `path` is one of the sources, under any name.
+    pub fn includes(&self, path: &Path) -> bool {
+        let (Ok(real_path), Ok(file)) = (fs::canonicalize(path), fs::metadata(path)) else { return false };
+        let is_same = |source: &Source| {
+            source.length == file.len() && fs::canonicalize(&source.path).is_ok_and(|path| path == real_path)
+        };
+        file.is_file() && self.sources.iter().any(is_same)
+    }
+
+    /// Calls `receive` with every event, in order, and stops at its first error. Damage and files that
+    /// cannot be read are reported on stderr, and show in the status.
+    pub fn read(self, receive: &mut (dyn FnMut(Event) -> Result<()> + Send)) -> Result<Status> {
+        let mut progress = Progress::new(self.settings.show_progress, self.bytes());
+        let Transcripts { settings, sources, mut losses } = self;
+        let mut events = Events::new(receive);
+        // A stream may hold several agents' transcripts, one after another.
+        let mut readers: Vec<Box<dyn Reader>> = AGENTS.iter().map(|agent| agent.reader()).collect();
+        let mut current = None;
+        read::read(&sources, settings.threads, settings.bodies, |mut batch| {
+            if let Some(previous) = current.replace(batch.source)
+                && previous != batch.source
+            {
+                finish(&mut readers, &sources[previous], &mut events);
+            }
+            let source = &sources[batch.source];
+            for parsed in batch.lines.drain(..) {
+                readers[parsed.agent].read(parsed.line, source, &mut events);
+            }
+            losses.note(source, &batch);
+            progress.advance(batch.bytes);
+            events.take_outcome()
+        })?;
+        if let Some(last) = current {
+            finish(&mut readers, &sources[last], &mut events);
+        }
+        events.take_outcome()?;
+        drop(progress);
+        Ok(losses.report())
+    }
+}
+
+fn finish(readers: &mut [Box<dyn Reader>], source: &Source, events: &mut Events) {
+    for reader in readers {
+        reader.finish(source, events);
+    }
+}

@@ -1,0 +1,21 @@
+//! Moments, as transcripts log them.
+
+use jiff::Timestamp;
+
+/// Milliseconds since 1970.
+pub type Time = i64;
+
+/// The length of a day.
+pub const DAY: Time = 86_400_000;
+
+/// Reads an RFC 3339 time.
+pub fn parse_time(text: &str) -> Option<Time> {
+    // Years that RFC 3339 cannot write are damage.
+    let time = text.parse::<Timestamp>().ok()?.as_millisecond();
+    (0..250_000_000_000_000).contains(&time).then_some(time)
+}
+
+/// The same moment, for jiff.
+pub fn timestamp(time: Time) -> Timestamp {
+    Timestamp::from_millisecond(time).unwrap_or_default()
+}

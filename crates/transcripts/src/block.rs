@@ -1,4 +1,4 @@
-//! What every agent's module makes of its transcripts, and all that the rest of pair knows of them.
+//! The parts of a message, in one form for every agent: text, tool calls and their results.
 
 use compact_str::CompactString;
 use weighbridge_json::Counts;
@@ -7,7 +7,7 @@ use weighbridge_record::Kind;
 use crate::content::estimate::{Estimate, Form};
 use crate::content::evidence::Shown;
 use crate::content::file_use::FileUse;
-use crate::content::{Bodies, Body, Content, within_reach_of_jq};
+use crate::content::{Bodies, Body, Content, MeasuredResult, within_reach_of_jq};
 use crate::key::Key;
 
 /// An id this long is random. A shorter one, such as `search:0`, may come again in any turn or session.
@@ -21,23 +21,33 @@ pub fn is_anthropics(call_id: &str) -> bool {
 /// Nearly every line has one block.
 pub type Blocks = smallvec::SmallVec<[Block; 1]>;
 
+/// One part of a message.
 pub enum Block {
-    /// `source` says what injected it.
+    /// Anything that is neither a call nor a result.
     Text {
+        /// What sort of text it is.
         kind: Kind,
+        /// The text and its size.
         body: Body,
+        /// What injected it, or empty.
         source: CompactString,
     },
+    /// The model calls a tool.
     Call(Call),
+    /// A tool answers.
     Result(Outcome),
 }
 
 impl Block {
+    /// A text block with no source.
     pub fn text(kind: Kind, content: Content, bodies: Bodies) -> Block {
         Block::Text { kind, body: content.finish(Form::Plain, bodies), source: CompactString::default() }
     }
 
     /// The keys by which a replay of this block is known. It is block `number` of its message.
+    ///
+    /// For example, the result of call `toolu_…` is known by that id alone, wherever it is replayed. A text is
+    /// known by its message and position, and also, given a `witness` (its request), by what it says there.
     pub fn identity(&self, message: Key, number: usize, witness: Option<Key>) -> (Key, Option<Key>) {
         match self {
             Block::Call(call) if is_anthropics(&call.id) && call.id.len() >= RANDOM_ID => {
@@ -63,6 +73,7 @@ impl Block {
         }
     }
 
+    /// A hash of what the block says, wherever it stands.
     pub fn fingerprint(&self) -> Key {
         match self {
             Block::Text { kind, body, .. } => body.fingerprint.and(kind.name()),
@@ -72,12 +83,19 @@ impl Block {
     }
 }
 
+/// The model's call of a tool.
 pub struct Call {
+    /// The id that its result refers to.
     pub id: String,
+    /// The tool's name, or `unknown`.
     pub tool: CompactString,
+    /// The arguments, as compact JSON.
     pub input: Box<str>,
+    /// The characters in the arguments.
     pub chars: u64,
+    /// The call's estimated tokens.
     pub estimate: Estimate,
+    /// What it does to a file.
     pub file: FileUse,
 }
 
@@ -96,16 +114,22 @@ impl Call {
     }
 }
 
+/// A tool's result.
 pub struct Outcome {
+    /// The id of the call that it answers.
     pub call_id: String,
+    /// The call failed or was denied.
     pub is_error: bool,
+    /// The result's text and size.
     pub body: Body,
+    /// What the text shows about a file that was read.
     pub shown: Shown,
 }
 
 impl Outcome {
+    /// Measures `content` as the result of a call.
     pub fn new(call_id: &str, content: Content, is_error: bool, bodies: Bodies) -> Self {
-        let (body, shown) = content.finish_result(is_error, bodies);
+        let MeasuredResult { body, shown } = content.finish_result(is_error, bodies);
         Outcome { call_id: call_id.into(), is_error, body, shown }
     }
 }

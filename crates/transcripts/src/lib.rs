@@ -6,6 +6,8 @@
 //! Threads read and parse lines in parallel (`reading`), and then take turns, in a fixed order, to give them
 //! to their agent's reader (`agents`). So the events never depend on the number of threads.
 
+#![warn(missing_docs)]
+
 mod agent;
 mod agents;
 mod block;

@@ -4,20 +4,24 @@ use std::ops::AddAssign;
 
 use weighbridge_json::Counts;
 
+/// A family of models that cut text into tokens alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tokenizer {
     /// Claude before 4.7, and models of which nothing is known.
     #[default]
     Claude3,
+    /// Claude from 4.7 on.
     Claude47,
     /// OpenAI's models. Gemini borrows this fit.
     Gpt,
 }
 
 impl Tokenizer {
+    /// Every tokenizer, in the order of the rows of weights.
     pub const ALL: [Tokenizer; 3] = [Tokenizer::Claude3, Tokenizer::Claude47, Tokenizer::Gpt];
 }
 
+/// How many terms [`features`] gives.
 pub const FEATURES: usize = 13;
 const WEIGHTS: [[f32; FEATURES]; 3] = include!("weights.rs");
 /// What a call takes beyond its input: for Claude, the median over responses that were a single call.
@@ -46,9 +50,11 @@ pub fn features(counts: &Counts) -> [f32; FEATURES] {
 /// How a text is wrapped when it is sent.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
+    /// With no wrapper.
     Plain,
     /// The fit's constant is the cost of this wrapper.
     Result,
+    /// As the arguments of a tool call.
     Call,
 }
 
@@ -56,12 +62,14 @@ pub enum Form {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Estimate {
     tokens: [u32; 3],
+    /// The characters of text that it covers.
     pub chars: u32,
     /// The server expands or decrypts it, so the transcript gives only a rough idea.
     pub opaque: bool,
 }
 
 impl Estimate {
+    /// The size of a text with these counts. Any text at all takes at least one token.
     pub fn text(counts: &Counts, form: Form) -> Self {
         let mut terms = features(counts);
         if form != Form::Result {
@@ -78,20 +86,24 @@ impl Estimate {
         estimate
     }
 
+    /// The size of an image of so many pixels.
     pub fn image(width: u64, height: u64) -> Self {
-        let (older, newer) =
-            (image_tokens(width, height, 1568, 1568), image_tokens(width, height, 2576, 4784));
+        let older = image_tokens(width, height, 1568, 1568);
+        let newer = image_tokens(width, height, 2576, 4784);
         Estimate { tokens: [older, newer, older], ..Self::default() }
     }
 
+    /// The same size under every tokenizer.
     pub fn about(tokens: u32) -> Self {
         Estimate { tokens: [tokens; 3], ..Self::default() }
     }
 
+    /// A rough size for content that the transcript does not show.
     pub fn opaque(tokens: u32) -> Self {
         Estimate { opaque: true, ..Self::about(tokens) }
     }
 
+    /// The size under `tokenizer`.
     pub fn tokens(&self, tokenizer: Tokenizer) -> u64 {
         self.tokens[tokenizer as usize].into()
     }
@@ -109,8 +121,12 @@ impl AddAssign for Estimate {
 
 /// One token per 28-pixel patch, at the largest size that fits both limits.
 fn image_tokens(width: u64, height: u64, max_edge: u64, max_tokens: u64) -> u32 {
-    let (long, short) = (width.max(height).max(1), width.min(height).max(1));
-    let patches = |edge: u64| edge.div_ceil(28) * ((short * edge + long / 2) / long).max(1).div_ceil(28);
+    let long = width.max(height).max(1);
+    let short = width.min(height).max(1);
+    let patches = |edge: u64| {
+        let short_edge = ((short * edge + long / 2) / long).max(1);
+        edge.div_ceil(28) * short_edge.div_ceil(28)
+    };
     (1..=long.min(max_edge)).rev().map(patches).find(|&tokens| tokens <= max_tokens).unwrap_or(1) as u32
 }
 

@@ -10,40 +10,47 @@ use weighbridge_shunt::Denial;
 const NOTICE_BYTES: usize = 600;
 const NOTICE_LINES: usize = 16;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+/// What the agent, or a hook, says in a result about the read.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Notice {
+    /// Nothing.
     #[default]
     None,
     /// The file's newline count is stated.
     Length(u32),
     /// A hook like shunt's denied the call, giving the file's length or that it is over a length.
     Blocked {
+        /// The length that it gives.
         lines: u32,
+        /// That is the file's length, and not only a limit that the file is over.
         exact: bool,
     },
     /// The output is cut, by at least this many lines.
     Cut(u32),
+    /// There is no such file, or it is a folder.
     Missing,
+    /// The file is as it was at the last read, and is not shown again.
     Unchanged,
 }
 
+/// The evidence in a result from which a file's length can be worked out.
 #[derive(Clone, Copy, Default)]
 pub struct Shown {
+    /// What the result says about the read.
     pub notice: Notice,
     /// The number of the last row, if rows are numbered from 1.
     pub last_row: Option<u32>,
+    /// The newlines in the output, without any reminder after it.
     pub newlines: u32,
+    /// That output ends in a newline.
     pub ends_in_newline: bool,
 }
 
 impl Shown {
-    /// `text` is escaped.
+    /// Reads a result's escaped `text`, whose counts are `counts`. For example, `1→a\n2→b` has one newline,
+    /// 2 for its last row, and no notice.
     pub fn read(text: &str, counts: &Counts, is_error: bool) -> Self {
-        // Claude Code appends reminders, which are not the file's.
-        let reminder = Some(text).filter(|text| text.trim_end_matches("\\n").ends_with("</system-reminder>"));
-        let output =
-            reminder.and_then(|text| text.rsplit_once("<system-reminder>")).map(|(output, _)| output);
-        let shown = output.map_or(*counts, |output| Counts::of_escaped(without_last_newlines(output)));
+        let shown = before_reminder(text).map_or(*counts, Counts::of_escaped);
         Shown {
             notice: notice(text, is_error).unwrap_or_default(),
             last_row: last_row(text).filter(|row| (1..=counts.newlines + 1).contains(row)),
@@ -53,10 +60,16 @@ impl Shown {
     }
 }
 
-fn without_last_newlines(text: &str) -> &str {
-    text.trim_end_matches("\\n").trim_end_matches('\\')
+/// The output without the reminder that Claude Code appended to it, if there is one.
+fn before_reminder(text: &str) -> Option<&str> {
+    if !text.trim_end_matches("\\n").ends_with("</system-reminder>") {
+        return None;
+    }
+    let output = &text[..text.rfind("<system-reminder>")?];
+    Some(output.trim_end_matches("\\n").trim_end_matches('\\'))
 }
 
+/// The number that `text` ends with.
 fn number_before(text: &str) -> Option<u32> {
     text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().ok()
 }
@@ -95,25 +108,58 @@ fn notice(text: &str, is_error: bool) -> Option<Notice> {
 fn row_number(line: &str) -> Option<u32> {
     let line = line.trim_start_matches(' ');
     let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    (rest.starts_with("\\t") || rest.starts_with('→'))
-        .then(|| line[..line.len() - rest.len()].parse().ok())?
+    if !rest.starts_with("\\t") && !rest.starts_with('→') {
+        return None;
+    }
+    line[..line.len() - rest.len()].parse().ok()
 }
 
+/// The number of the last row, if the first is row 1. Notices may stand before and after the rows.
 fn last_row(text: &str) -> Option<u32> {
-    let starts_line =
-        |at: &usize| text[..*at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
-    let row_after = |at: usize| row_number(&text[at + 2..]);
-    let first = match text.starts_with("<system-reminder>") {
-        true => memmem::find_iter(text.as_bytes(), "\\n")
-            .filter(starts_line)
-            .take(NOTICE_LINES)
-            .find_map(row_after),
-        false => row_number(text),
+    let first = if text.starts_with("<system-reminder>") {
+        nearest_row(text, memmem::find_iter(text.as_bytes(), "\\n"))
+    } else {
+        row_number(text)
     };
-    first.filter(|&row| row == 1)?;
-    memmem::rfind_iter(text.as_bytes(), "\\n")
-        .filter(starts_line)
-        .take(NOTICE_LINES)
-        .find_map(row_after)
-        .or(first)
+    if first != Some(1) {
+        return None;
+    }
+    nearest_row(text, memmem::rfind_iter(text.as_bytes(), "\\n")).or(first)
+}
+
+/// The number of the first row that follows one of the first few `newlines`, which are offsets of `\n`.
+fn nearest_row(text: &str, newlines: impl Iterator<Item = usize>) -> Option<u32> {
+    // In `\\n` the backslash is itself escaped, and there is no newline.
+    let is_newline = |at: &usize| {
+        let backslashes = text[..*at].bytes().rev().take_while(|&byte| byte == b'\\').count();
+        backslashes % 2 == 0
+    };
+    newlines.filter(is_newline).take(NOTICE_LINES).find_map(|at| row_number(&text[at + 2..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, is_error: bool) -> Shown {
+        Shown::read(text, &Counts::of_escaped(text), is_error)
+    }
+
+    #[test]
+    fn rows_count_only_when_numbered_from_one() {
+        assert_eq!(read(r"  1→a\n  2→b", false).last_row, Some(2));
+        assert_eq!(read(r"2\ta\n3\tb", false).last_row, None);
+    }
+
+    #[test]
+    fn a_reminder_adds_no_lines() {
+        assert_eq!(read(r"a\nb\n\n<system-reminder>\nx\n</system-reminder>", false).newlines, 1);
+    }
+
+    #[test]
+    fn notices_tell_of_cut_output_and_missing_files() {
+        assert_eq!(read("a ... [12 lines truncated] ... b", false).notice, Notice::Cut(12));
+        assert_eq!(read("ENOENT", true).notice, Notice::Missing);
+        assert_eq!(read("ENOENT", false).notice, Notice::None);
+    }
 }

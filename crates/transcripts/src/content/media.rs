@@ -13,6 +13,7 @@ fn decode_start(base64: &str, length: usize) -> Vec<u8> {
     STANDARD.decode(&base64.as_bytes()[..length.min(base64.len()) / 4 * 4]).unwrap_or_default()
 }
 
+/// The tokens of an image, or a typical figure if its header cannot be read.
 pub fn image(base64: &str) -> Estimate {
     // A JPEG's size can come after a long preamble.
     let size = [1 << 10, 1 << 18]
@@ -21,6 +22,7 @@ pub fn image(base64: &str) -> Estimate {
     size.map_or(Estimate::opaque(1500), |size| Estimate::image(size.width as u64, size.height as u64))
 }
 
+/// The tokens of a PDF, from its number of pages.
 pub fn document(base64: &str) -> Estimate {
     let bytes = decode_start(base64, usize::MAX);
     let is_page = |&at: &usize| {

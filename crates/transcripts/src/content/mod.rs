@@ -19,22 +19,38 @@ const DEEPEST_FOR_JQ: u32 = 120;
 /// Whether records need their `result` and `text`.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Bodies {
+    /// Keep the text, and its measures.
     #[default]
     Keep,
+    /// Keep only the measures.
     Drop,
 }
 
+/// The measures of some content, and its text if that is kept.
 #[derive(Clone, Default)]
 pub struct Body {
     /// The text as a JSON string.
     pub json: Option<Box<str>>,
+    /// Its characters, with the base64 of images and documents.
     pub chars: u64,
+    /// The lines of its text.
     pub lines: u32,
+    /// How many images it has.
     pub images: u32,
+    /// Its estimated tokens.
     pub estimate: Estimate,
+    /// A hash of all of it.
     pub fingerprint: Key,
     /// The length of the text, whether or not it is kept.
     pub bytes: u32,
+}
+
+/// What is kept of a tool's result.
+pub struct MeasuredResult {
+    /// Its text and size.
+    pub body: Body,
+    /// What it shows about a file.
+    pub shown: Shown,
 }
 
 /// Collects the blocks of one body.
@@ -42,14 +58,17 @@ pub struct Body {
 pub struct Content<'a> {
     /// Escaped.
     text: Option<Cow<'a, str>>,
+    /// The measures of everything but the text.
     rest: Body,
 }
 
 impl<'a> Content<'a> {
+    /// Content that starts with `text`, if there is any.
     pub fn of(text: Option<Str<'a>>) -> Self {
         Content { text: text.map(|text| text.escaped().into()), rest: Body::default() }
     }
 
+    /// Adds `text` on a new line.
     pub fn add_text(&mut self, text: Option<Str<'a>>) {
         let Some(text) = text else { return };
         match &mut self.text {
@@ -58,11 +77,13 @@ impl<'a> Content<'a> {
         }
     }
 
+    /// Adds an image, sized by its pixels.
     pub fn add_image(&mut self, base64: &str) {
         self.rest.images += 1;
         self.add_encoded(base64, media::image(base64));
     }
 
+    /// Adds a PDF, sized by its pages.
     pub fn add_document(&mut self, base64: &str) {
         self.add_encoded(base64, media::document(base64));
     }
@@ -78,17 +99,23 @@ impl<'a> Content<'a> {
         self.rest.estimate += estimate;
     }
 
+    /// The text so far, with JSON's escapes.
     pub fn escaped(&self) -> &str {
         self.text.as_deref().unwrap_or_default()
     }
 
+    /// Measures the content as it is sent in `form`.
     pub fn finish(self, form: Form, bodies: Bodies) -> Body {
         self.body(&Counts::of_escaped(self.escaped()), form, bodies)
     }
 
-    pub fn finish_result(self, is_error: bool, bodies: Bodies) -> (Body, Shown) {
+    /// Measures the content as a tool's result.
+    pub fn finish_result(self, is_error: bool, bodies: Bodies) -> MeasuredResult {
         let counts = Counts::of_escaped(self.escaped());
-        (self.body(&counts, Form::Result, bodies), Shown::read(self.escaped(), &counts, is_error))
+        MeasuredResult {
+            body: self.body(&counts, Form::Result, bodies),
+            shown: Shown::read(self.escaped(), &counts, is_error),
+        }
     }
 
     fn body(&self, counts: &Counts, form: Form, bodies: Bodies) -> Body {
@@ -116,15 +143,7 @@ pub fn read_input<'a>(scanner: &mut Scanner<'a>) -> weighbridge_json::Result<Cow
 
 /// `input` with any member that nests too deep for jq turned into a string of its JSON.
 pub fn within_reach_of_jq(input: &str) -> Box<str> {
-    let too_deep = |json: &str| {
-        let mut scanner = Scanner::new(json);
-        scanner.skip().is_ok() && scanner.deepest > DEEPEST_FOR_JQ
-    };
-    let openers = memchr::memchr2_iter(b'{', b'[', input.as_bytes());
-    if input.len() < DEEPEST_FOR_JQ as usize * 2
-        || openers.take(DEEPEST_FOR_JQ as usize).count() < DEEPEST_FOR_JQ as usize
-        || !too_deep(input)
-    {
+    if !is_too_deep(input) {
         return input.into();
     }
     if !input.starts_with('{') {
@@ -132,8 +151,21 @@ pub fn within_reach_of_jq(input: &str) -> Box<str> {
     }
     let mut members = Vec::new();
     weighbridge_json::members(input, |key, value| {
-        let value = if too_deep(value) { weighbridge_json::quote(value) } else { value.into() };
+        let value = if is_too_deep(value) { weighbridge_json::quote(value) } else { value.into() };
         members.push(format!("\"{key}\":{value}"));
     });
     format!("{{{}}}", members.join(",")).into()
+}
+
+fn is_too_deep(json: &str) -> bool {
+    // Each level takes two brackets, so nearly every input is cleared without being parsed.
+    let levels = DEEPEST_FOR_JQ as usize;
+    if json.len() < levels * 2 {
+        return false;
+    }
+    if memchr::memchr2_iter(b'{', b'[', json.as_bytes()).take(levels).count() < levels {
+        return false;
+    }
+    let mut scanner = Scanner::new(json);
+    scanner.skip().is_ok() && scanner.deepest > DEEPEST_FOR_JQ
 }

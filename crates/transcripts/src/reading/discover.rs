@@ -32,44 +32,50 @@ fn source(path: PathBuf, metadata: Option<&Metadata>, is_named: bool) -> Source 
 fn walk(folder: &Path, any_name: bool, found: &mut Vec<Source>, losses: &mut Losses) {
     let is_content = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_passed_over(entry.path());
     for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_content) {
-        let file = entry.and_then(|entry| {
-            let wanted = entry.file_type().is_file() && (any_name || has_transcript_name(entry.path()));
-            wanted.then(|| Ok((entry.metadata()?, entry.into_path()))).transpose()
-        });
-        match file {
-            Ok(file) => found.extend(file.map(|(metadata, path)| source(path, Some(&metadata), false))),
-            // Links that loop or dangle, and files deleted meanwhile, hide no transcript.
-            Err(error) => {
-                let path = error.path().unwrap_or(folder);
-                let is_bad_link = || {
-                    path.is_symlink()
-                        && fs::metadata(path).is_err_and(|it| it.kind() != ErrorKind::PermissionDenied)
-                };
-                if let Some(cause) =
-                    error.io_error().filter(|cause| cause.kind() != ErrorKind::NotFound && !is_bad_link())
-                {
-                    losses.unreadable(path, cause);
-                }
+        let outcome = entry.and_then(|entry| {
+            if entry.file_type().is_file() && (any_name || has_transcript_name(entry.path())) {
+                let metadata = entry.metadata()?;
+                found.push(source(entry.into_path(), Some(&metadata), false));
             }
+            Ok(())
+        });
+        let Err(error) = outcome else { continue };
+        let path = error.path().unwrap_or(folder);
+        // Links that loop or dangle, and files deleted meanwhile, hide no transcript.
+        if let Some(cause) = error.io_error()
+            && cause.kind() != ErrorKind::NotFound
+            && !is_broken_link(path)
+        {
+            losses.unreadable(path, cause);
         }
     }
 }
 
+fn is_broken_link(path: &Path) -> bool {
+    path.is_symlink() && fs::metadata(path).is_err_and(|error| error.kind() != ErrorKind::PermissionDenied)
+}
+
+/// The sources at the paths that the user gave. Folders are searched to any depth.
 pub fn named(paths: &[PathBuf], losses: &mut Losses) -> Vec<Source> {
     let mut found = Vec::new();
     for path in paths {
-        match (!is_stdin(path)).then(|| walkdir::metadata(path)).transpose() {
-            Ok(Some(metadata)) if metadata.is_dir() => {
+        if is_stdin(path) {
+            found.push(source(path.clone(), None, true));
+            continue;
+        }
+        match walkdir::metadata(path) {
+            Ok(metadata) if metadata.is_dir() => {
                 losses.looked_in(path);
                 walk(path, true, &mut found, losses);
             }
-            Ok(metadata) => found.push(source(path.clone(), metadata.as_ref(), true)),
+            Ok(metadata) => found.push(source(path.clone(), Some(&metadata), true)),
             Err(error) => losses.unreadable(path, &error),
         }
     }
     found
 }
 
+/// The sources in the folders of one agent, or of all. It fails if none of the folders exists.
 pub fn in_default_folders(only_agent: Option<&str>, losses: &mut Losses) -> Result<Vec<Source>> {
     let home = std::env::home_dir().unwrap_or_default();
     let agents = AGENTS.iter().filter(|agent| only_agent.is_none_or(|name| name == agent.name()));

@@ -36,9 +36,16 @@ pub fn describe(start: &[u8], source: &mut Source) -> Option<Head> {
     AGENTS.iter().rev().find_map(|agent| agent.describe(start, source))
 }
 
-/// Reads the object at the scanner's position. Returns the position in [`AGENTS`] of the agent that knew
-/// it, with what that agent made of it.
-pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<(usize, Parsed)> {
+/// Who knew an object, and what they made of it.
+pub struct Answer {
+    /// The agent's position in [`AGENTS`]. It means nothing for a foreign object.
+    pub agent: usize,
+    /// What that agent made of the object.
+    pub parsed: Parsed,
+}
+
+/// Reads the object at the scanner's position, asking the likeliest agent first.
+pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Answer> {
     let start = scanner.position();
     let opening = &scanner.text().as_bytes()[start..];
     let likeliest = AGENTS.iter().position(|agent| agent.is_likely(opening)).unwrap_or(0);
@@ -46,10 +53,10 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<(usize, Parsed)> {
         scanner.restart(start);
         let parsed = AGENTS[agent].parse(scanner, bodies)?;
         if !matches!(parsed, Parsed::Foreign) {
-            return Ok((agent, parsed));
+            return Ok(Answer { agent, parsed });
         }
     }
-    Ok((likeliest, Parsed::Foreign))
+    Ok(Answer { agent: likeliest, parsed: Parsed::Foreign })
 }
 
 /// What is whole of the damaged object at the scanner's position.

@@ -9,34 +9,37 @@ use weighbridge_cli::text::plural;
 use weighbridge_json::{Error, MAX_DEPTH};
 
 use super::formats::{has_transcript_name, titles};
-use super::line::Holds;
-use super::read::{Batch, Damage, MAX_DOCUMENT, MAX_LINE};
+use super::line::FormatMatch;
+use super::read::{Batch, Damage, DamagedLine, MAX_DOCUMENT, MAX_LINE};
 use super::settings::Settings;
 use crate::source::{Access, Source};
 
 /// What is known of the source being read.
-struct Current {
+struct SourceTally {
     number: usize,
     name: String,
     is_named: bool,
-    is_usual: bool,
-    content: Holds,
+    /// It has a transcript's name, or is a stream, so damage in it is worth a report.
+    is_expected: bool,
+    format: FormatMatch,
     lines: u64,
     damaged: u64,
-    first_damage: Option<(u64, Damage)>,
+    first_damage: Option<DamagedLine>,
 }
 
+/// Collects what went wrong in a run, for one summary at its end.
 #[derive(Default)]
 pub struct Losses {
     strict: bool,
     quiet: bool,
     folders: Vec<String>,
-    current: Option<Current>,
+    current: Option<SourceTally>,
+    /// There was a transcript, even if it was too old to be read.
     pub any_found: bool,
     failed: bool,
-    lines: u64,
-    files: u64,
-    first: Option<String>,
+    damaged_lines: u64,
+    damaged_files: u64,
+    first_damage: Option<String>,
 }
 
 impl Damage {
@@ -52,23 +55,28 @@ impl Damage {
 }
 
 impl Losses {
+    /// Starts with nothing lost.
     pub fn new(settings: &Settings) -> Self {
         Losses { strict: settings.strict, quiet: settings.quiet, ..Losses::default() }
     }
 
+    /// Remembers a folder, to name it if nothing is found.
     pub fn looked_in(&mut self, folder: &Path) {
         self.folders.push(folder.display().to_string());
     }
 
+    /// The message for a search that found no transcript.
     pub fn nothing_found(&self) -> String {
         format!("no transcripts in {}; name a folder, or try --demo", self.folders.join(", "))
     }
 
+    /// Reports at once a file or folder that cannot be read, and makes the run incomplete.
     pub fn unreadable(&mut self, path: &Path, error: &io::Error) {
         self.failed = true;
         warn(&format!("{}: {error}", display_name(path)));
     }
 
+    /// Counts the next batch. Batches must come in order.
     pub fn note(&mut self, source: &Source, batch: &Batch) {
         if self.current.as_ref().is_some_and(|current| current.number != batch.source) {
             self.close_source();
@@ -79,50 +87,69 @@ impl Losses {
         {
             self.unreadable(&source.path, error);
         }
-        let current = self.current.get_or_insert_with(|| Current {
+        let current = self.current.get_or_insert_with(|| SourceTally {
             number: batch.source,
             name: display_name(&source.path),
             is_named: source.is_named,
-            is_usual: has_transcript_name(&source.path) || source.access == Access::Stream,
-            content: Holds::Nothing,
+            is_expected: has_transcript_name(&source.path) || source.access == Access::Stream,
+            format: FormatMatch::Nothing,
             lines: 0,
             damaged: 0,
             first_damage: None,
         });
-        current.first_damage =
-            current.first_damage.or(batch.first_damage.map(|(line, why)| (current.lines + line, why)));
-        current.content = current.content.max(batch.content);
-        (current.lines, current.damaged) =
-            (current.lines + batch.line_count, current.damaged + batch.damaged);
+        if current.first_damage.is_none()
+            && let Some(first) = batch.first_damage
+        {
+            current.first_damage = Some(DamagedLine { number: current.lines + first.number, ..first });
+        }
+        current.format = current.format.max(batch.format);
+        current.lines += batch.line_count;
+        current.damaged += batch.damaged;
     }
 
     fn close_source(&mut self) {
         let Some(current) = self.current.take() else { return };
-        let is_transcript = current.content == Holds::Transcript;
+        let is_transcript = current.format == FormatMatch::Transcript;
         self.any_found |= is_transcript || current.is_named;
-        let damage =
-            current.first_damage.map(|(line, damage)| format!("line {}: {}", line.max(1), damage.describe()));
-        let is_unknown = current.is_named && (current.content != Holds::Nothing || damage.is_some())
-            || current.is_usual && current.content == Holds::ForeignUsage;
-        if is_unknown && !is_transcript {
+        let damage = current
+            .first_damage
+            .map(|line| format!("line {}: {}", line.number.max(1), line.damage.describe()));
+        let is_unknown_format = match current.format {
+            FormatMatch::Transcript => false,
+            FormatMatch::ForeignUsage => current.is_named || current.is_expected,
+            FormatMatch::Foreign => current.is_named,
+            FormatMatch::Nothing => current.is_named && damage.is_some(),
+        };
+        if is_unknown_format {
             self.failed = true;
             let detail = damage.map_or(String::new(), |damage| format!(" ({damage})"));
             warn(&format!("{}: not a transcript of any known format: {}{detail}", current.name, titles()));
-        } else if let Some(damage) = damage.filter(|_| is_transcript || current.is_usual) {
-            (self.lines, self.files) = (self.lines + current.damaged, self.files + 1);
-            self.first.get_or_insert(format!("{}, {damage}", current.name));
+        } else if let Some(damage) = damage
+            && (is_transcript || current.is_expected)
+        {
+            self.damaged_lines += current.damaged;
+            self.damaged_files += 1;
+            self.first_damage.get_or_insert(format!("{}, {damage}", current.name));
         }
     }
 
+    /// Prints the summary on stderr, and says whether the run is complete.
     pub fn report(mut self) -> Status {
         self.close_source();
         if !self.any_found && !self.folders.is_empty() && !self.quiet {
             warn(&self.nothing_found());
         }
-        if let Some(first) = self.first.as_ref().filter(|_| self.strict || !self.quiet) {
-            let (lines, files) = (plural(self.lines, "damaged line"), plural(self.files, "file"));
+        if let Some(first) = &self.first_damage
+            && (self.strict || !self.quiet)
+        {
+            let lines = plural(self.damaged_lines, "damaged line");
+            let files = plural(self.damaged_files, "file");
             warn(&format!("skipped {lines} in {files}, keeping any whole record on them; first: {first}"));
         }
-        if self.failed || self.strict && self.lines > 0 { Status::Incomplete } else { Status::Success }
+        if self.failed || (self.strict && self.damaged_lines > 0) {
+            Status::Incomplete
+        } else {
+            Status::Success
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod discover;
 mod formats;
+mod jobs;
 mod line;
 mod losses;
 mod ordered;
@@ -41,9 +42,9 @@ impl<'s> Transcripts<'s> {
                 vec![Source { access: Access::Memory(text.as_bytes().into()), ..Source::default() }]
             }
         };
-        let (sources, any_stale) = survey::survey(found, settings.since, settings.threads);
-        losses.any_found = any_stale;
-        Ok(Transcripts { settings, sources, losses })
+        let survey = survey::survey(found, settings.since, settings.threads);
+        losses.any_found = survey.any_stale;
+        Ok(Transcripts { settings, sources: survey.sources, losses })
     }
 
     /// The size of the sources on disk. Streams count as empty.
@@ -53,7 +54,8 @@ impl<'s> Transcripts<'s> {
 
     /// Whether the file at `path` is one of the sources, under any name.
     pub fn includes(&self, path: &Path) -> bool {
-        let (Ok(real_path), Ok(file)) = (fs::canonicalize(path), fs::metadata(path)) else { return false };
+        let Ok(real_path) = fs::canonicalize(path) else { return false };
+        let Ok(file) = fs::metadata(path) else { return false };
         let is_same = |source: &Source| {
             source.length == file.len() && fs::canonicalize(&source.path).is_ok_and(|path| path == real_path)
         };

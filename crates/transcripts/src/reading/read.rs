@@ -1,4 +1,4 @@
-//! Cuts the sources into jobs of similar size, and parses each into batches of lines.
+//! Parses the sources into batches of lines, a job at a time on each thread.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
@@ -10,84 +10,75 @@ use weighbridge_cli::run::Result;
 use weighbridge_json::Error;
 
 use super::formats::AgentLine;
-use super::line::{self, Holds};
+use super::jobs::{self, JOB_BYTES, Job};
+use super::line::{self, FormatMatch};
 use super::ordered::ordered;
 use crate::content::Bodies;
 use crate::source::{Access, Source};
 
 /// The API refuses requests over 32 MB, and a line may hold its content twice.
 pub const MAX_LINE: usize = 64 << 20;
+/// The limit for an indented document, which is held whole.
 pub const MAX_DOCUMENT: usize = 256 << 20;
-const JOB_BYTES: u64 = 4 << 20;
-/// Opening a file costs about as much as parsing this many bytes.
-const OPEN_BYTES: u64 = 16 << 10;
-const COMPRESSION_RATIO: u64 = 5;
+/// How far one read goes past the end of a span.
+const OVERRUN_BYTES: u64 = 16 << 10;
 
+/// Why a line could not be read.
 #[derive(Clone, Copy)]
 pub enum Damage {
+    /// It is not valid JSON.
     Json(Error),
+    /// It is longer than [`MAX_LINE`].
     LongLine,
+    /// It is a document longer than [`MAX_DOCUMENT`].
     LongDocument,
+}
+
+/// Where a line was lost, and why.
+#[derive(Clone, Copy)]
+pub struct DamagedLine {
+    /// Counted from 1.
+    pub number: u64,
+    /// What was wrong with it.
+    pub damage: Damage,
 }
 
 /// Consecutive lines of one source.
 #[derive(Default)]
 pub struct Batch {
+    /// The source's position in the run.
     pub source: usize,
+    /// The records that a reader needs.
     pub lines: Vec<AgentLine>,
+    /// How many bytes were parsed.
     pub bytes: u64,
+    /// How many physical lines were seen.
     pub line_count: u64,
-    pub content: Holds,
+    /// The best match of any of them.
+    pub format: FormatMatch,
+    /// How many of them were damaged.
     pub damaged: u64,
-    /// With its line's number in this batch.
-    pub first_damage: Option<(u64, Damage)>,
+    /// The first of those, numbered within this batch.
+    pub first_damage: Option<DamagedLine>,
+    /// What stopped the reading after these lines.
     pub error: Option<io::Error>,
 }
 
 impl Batch {
     fn note_damage(&mut self, damage: Damage) {
         self.damaged += 1;
-        self.first_damage.get_or_insert((self.line_count, damage));
+        self.first_damage.get_or_insert(DamagedLine { number: self.line_count, damage });
     }
 }
 
-/// The lines of a source that start within `bytes`.
-struct Span {
-    source: usize,
-    bytes: Range<u64>,
-}
-
-fn jobs(sources: &[Source]) -> Vec<Vec<Span>> {
-    let (mut jobs, mut load) = (Vec::<Vec<Span>>::new(), JOB_BYTES);
-    for (number, source) in sources.iter().enumerate() {
-        let (parts, size) = match source.access {
-            Access::Plain => (source.length.div_ceil(JOB_BYTES).max(1), source.length),
-            Access::Encoded => (1, source.length.saturating_mul(COMPRESSION_RATIO)),
-            Access::Stream | Access::Memory(_) => (1, JOB_BYTES),
-        };
-        let step = size / parts;
-        for part in 0..parts {
-            if load + step > JOB_BYTES {
-                jobs.push(Vec::new());
-                load = 0;
-            }
-            load += step + OPEN_BYTES;
-            // The last part takes whatever a live file has gained.
-            let end = if part + 1 == parts { u64::MAX } else { (part + 1) * step };
-            if let Some(job) = jobs.last_mut() {
-                job.push(Span { source: number, bytes: part * step..end });
-            }
-        }
-    }
-    jobs
-}
-
+/// Memory that a thread keeps from job to job.
 #[derive(Default)]
 struct Scratch {
     buffer: Vec<u8>,
     spare: String,
 }
 
+/// One job in progress: `batch` is being filled, and those in `done` wait to be sent.
 struct Worker<'a> {
     bodies: Bodies,
     spare: &'a mut String,
@@ -103,7 +94,7 @@ pub fn read(
     bodies: Bodies,
     mut consume: impl FnMut(Batch) -> Result<()> + Send,
 ) -> Result<()> {
-    let work = |job: Vec<Span>, scratch: &mut Scratch, send: &mut dyn FnMut(Vec<Batch>) -> bool| {
+    let work = |job: Job, scratch: &mut Scratch, send: &mut dyn FnMut(Vec<Batch>) -> bool| {
         let mut worker =
             Worker { bodies, spare: &mut scratch.spare, batch: Batch::default(), done: Vec::new(), send };
         for span in job {
@@ -114,38 +105,49 @@ pub fn read(
         }
         worker.done
     };
-    ordered(jobs(sources), threads, work, |batches| batches.into_iter().try_for_each(&mut consume))
+    ordered(jobs::cut(sources), threads, work, |batches| batches.into_iter().try_for_each(&mut consume))
 }
 
 fn open(source: &Source, at: u64) -> io::Result<input::Reader> {
     match &source.access {
         Access::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
         Access::Stream | Access::Encoded => input::open(&source.path),
-        Access::Plain => {
-            let mut file = File::open(&source.path)?;
-            if at > 0 {
-                file.seek(SeekFrom::Start(at))?;
-            }
-            Ok(Box::new(file))
-        }
+        Access::Plain => Ok(Box::new(open_raw(source, at)?)),
     }
 }
 
-/// Reads in small steps past `end`, where only the rest of one line is wanted.
-struct Tapered<R>(R, u64);
+/// The source's bytes as they are on disk, from `offset` on.
+pub fn open_raw(source: &Source, offset: u64) -> io::Result<File> {
+    let mut file = File::open(&source.path)?;
+    if offset > 0 {
+        file.seek(SeekFrom::Start(offset))?;
+    }
+    Ok(file)
+}
 
-impl<R: Read> Read for Tapered<R> {
+/// Reads in small steps past a span's end, where only the rest of one line is wanted.
+struct SpanReader {
+    inner: input::Reader,
+    left_in_span: u64,
+}
+
+impl Read for SpanReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = self.1.saturating_add(16 << 10).min(buffer.len() as u64) as usize;
-        self.0.read(&mut buffer[..wanted]).inspect(|&count| self.1 = self.1.saturating_sub(count as u64))
+        let wanted = self.left_in_span.saturating_add(OVERRUN_BYTES).min(buffer.len() as u64) as usize;
+        let count = self.inner.read(&mut buffer[..wanted])?;
+        self.left_in_span = self.left_in_span.saturating_sub(count as u64);
+        Ok(count)
     }
 }
 
 impl Worker<'_> {
+    /// Parses the lines that start within `bytes`. If lines start at 0, 90 and 130, the span `0..100` reads
+    /// the first two, up to byte 130, and the span `100..200` skips to the third.
     fn read_span(&mut self, source: &Source, bytes: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {
         // From the byte before, so that a line which starts exactly at the span's start is not skipped.
         let from = bytes.start.saturating_sub(1);
-        let mut chunks = Chunks::new(Tapered(open(source, from)?, bytes.end - from), buffer, MAX_LINE);
+        let reader = SpanReader { inner: open(source, from)?, left_in_span: bytes.end - from };
+        let mut chunks = Chunks::new(reader, buffer, MAX_LINE);
         if bytes.start > 0 && !chunks.skip_line(bytes.end - from)? {
             return Ok(());
         }
@@ -181,7 +183,10 @@ impl Worker<'_> {
                 at += line.len() as u64;
                 self.parse(line, !line.ends_with(b"\n"));
             }
-            if at >= bytes.end || self.batch.bytes > JOB_BYTES && !self.hand_over() {
+            if at >= bytes.end {
+                break;
+            }
+            if self.batch.bytes > JOB_BYTES && !self.hand_over() {
                 break;
             }
         }
@@ -194,14 +199,19 @@ impl Worker<'_> {
     /// A last line that stops short is what a live transcript looks like.
     fn parse(&mut self, line: &[u8], is_last: bool) {
         let batch = &mut self.batch;
-        (batch.line_count, batch.bytes) = (batch.line_count + 1, batch.bytes + line.len() as u64);
-        let (content, error) = line::parse(input::trimmed(line), self.bodies, self.spare, &mut batch.lines);
-        batch.content = batch.content.max(content);
-        if let Some(error) = error.filter(|&error| !(is_last && error == Error::Cut)) {
+        batch.line_count += 1;
+        batch.bytes += line.len() as u64;
+        let finding = line::parse(input::trimmed(line), self.bodies, self.spare, &mut batch.lines);
+        batch.format = batch.format.max(finding.format);
+        let is_being_written = is_last && finding.damage == Some(Error::Cut);
+        if let Some(error) = finding.damage
+            && !is_being_written
+        {
             batch.note_damage(Damage::Json(error));
         }
     }
 
+    /// Sends the batches so far, which bounds memory on a long stream. Returns whether more are wanted.
     fn hand_over(&mut self) -> bool {
         let next = Batch { source: self.batch.source, ..Batch::default() };
         self.done.push(std::mem::replace(&mut self.batch, next));

@@ -1,15 +1,15 @@
-//! A glance at each file's ends: whether a period needs it, and where it stands among copies of the same
-//! history.
+//! Looks at each file's ends, to learn whether a period needs it and where it stands among copies of the
+//! same history.
 
 use std::convert::Infallible;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Read;
 
 use foldhash::HashSet;
 use weighbridge_cli::input;
 
 use super::formats::{self, has_transcript_name};
 use super::ordered::ordered;
+use super::read::open_raw;
 use crate::key::Key;
 use crate::source::{self, Access, Head, Rank, Source, first_time};
 use crate::time::{DAY, Time};
@@ -18,35 +18,39 @@ use crate::time::{DAY, Time};
 const LOOKS: [u64; 3] = [4 << 10, 24 << 10, 128 << 10];
 const FILES_PER_JOB: usize = 64;
 
+/// A source that may be read, with what its ends tell.
 #[derive(Default)]
-struct Glance {
+struct Candidate {
     source: Source,
+    /// It ended before the period.
     is_stale: bool,
     head: Head,
     /// Found in a folder, with neither the name nor the look of a transcript.
     is_foreign: bool,
     first_time: Option<Time>,
-    has_twin: bool,
+    /// Another file has the same [`Start`], so one may be a copy of the other.
+    shares_start: bool,
     last_time: Option<Time>,
 }
 
 fn last_time(source: &Source) -> Option<Time> {
-    let mut file = File::open(&source.path).ok()?;
-    LOOKS.into_iter().find_map(|length| {
-        let mut tail = vec![0; length.min(source.length) as usize];
-        file.seek(SeekFrom::Start(source.length - tail.len() as u64))
-            .and_then(|_| file.read_exact(&mut tail))
-            .ok()?;
-        source::last_time(&tail)
-    })
+    for look in LOOKS {
+        let length = look.min(source.length);
+        let mut tail = vec![0; length as usize];
+        open_raw(source, source.length - length).ok()?.read_exact(&mut tail).ok()?;
+        if let Some(time) = source::last_time(&tail) {
+            return Some(time);
+        }
+    }
+    None
 }
 
-impl Glance {
+impl Candidate {
     /// A file that is not there to be read is reported when its turn comes.
     fn look_at_head(&mut self) -> Option<()> {
         let source = &mut self.source;
         let mut head = Vec::with_capacity(LOOKS[0] as usize);
-        let mut reader: input::Reader = Box::new(File::open(&source.path).ok()?);
+        let mut reader: input::Reader = Box::new(open_raw(source, 0).ok()?);
         reader.by_ref().take(LOOKS[0]).read_to_end(&mut head).ok()?;
         if input::is_plain(&head) {
             source.access = Access::Plain;
@@ -69,7 +73,7 @@ impl Glance {
     }
 
     /// Both the file system and the last line must put the file before the period: either alone can mislead.
-    fn take(&mut self, since: Option<Time>) {
+    fn inspect(&mut self, since: Option<Time>) {
         if matches!(self.source.access, Access::Stream | Access::Memory(_)) {
             return;
         }
@@ -80,65 +84,110 @@ impl Glance {
         }
     }
 
-    fn order(&self) -> (Rank, Time) {
-        (self.head.rank, self.first_time.unwrap_or(Time::MAX))
+    fn start(&self) -> Start {
+        Start { rank: self.head.rank, time: self.first_time.unwrap_or(Time::MAX) }
+    }
+
+    fn reading_order(&self) -> ReadingOrder<'_> {
+        ReadingOrder {
+            start: self.start(),
+            is_document: input::bare_name(&self.source.path).ends_with(".json"),
+            last_time: self.last_time,
+            path: self.source.path.as_os_str(),
+        }
     }
 }
 
-fn for_each(glances: &mut [Glance], threads: usize, look: impl Fn(&mut Glance) + Sync) {
-    if glances.len() <= FILES_PER_JOB {
-        return glances.iter_mut().for_each(look);
+/// What copies of one history have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Start {
+    rank: Rank,
+    time: Time,
+}
+
+/// Files are read in the order of these fields.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ReadingOrder<'a> {
+    start: Start,
+    /// A whole document is older than the log beside it, which is read first.
+    is_document: bool,
+    /// Of two copies, the one that ends first is taken for the original.
+    last_time: Option<Time>,
+    path: &'a std::ffi::OsStr,
+}
+
+/// Runs `look` on every file, on several threads if there are many.
+fn for_each(candidates: &mut [Candidate], threads: usize, look: impl Fn(&mut Candidate) + Sync) {
+    if candidates.len() <= FILES_PER_JOB {
+        return candidates.iter_mut().for_each(look);
     }
-    let jobs = glances.chunks_mut(FILES_PER_JOB.max(glances.len() / threads / 4)).collect();
-    let work = |job: &mut [Glance], _: &mut (), _: &mut dyn FnMut(()) -> bool| job.iter_mut().for_each(&look);
+    let jobs = candidates.chunks_mut(FILES_PER_JOB.max(candidates.len() / threads / 4)).collect();
+    let work =
+        |job: &mut [Candidate], _: &mut (), _: &mut dyn FnMut(()) -> bool| job.iter_mut().for_each(&look);
     let Ok(()) = ordered(jobs, threads, work, |()| Ok::<(), Infallible>(()));
 }
 
 /// A Codex fork replays its family's history under new dates, so the family must be read to recognise it.
-fn recall_relatives(glances: &mut [Glance], threads: usize) {
-    let mut family: HashSet<Key> = glances.iter().filter_map(|glance| glance.head.forked_from).collect();
+fn recall_relatives(candidates: &mut [Candidate], threads: usize) {
+    let mut family: HashSet<Key> =
+        candidates.iter().filter_map(|candidate| candidate.head.forked_from).collect();
     if family.is_empty() {
         return;
     }
-    for_each(glances, threads, |glance| {
-        if glance.is_stale {
-            glance.look_at_head();
+    for_each(candidates, threads, |candidate| {
+        if candidate.is_stale {
+            candidate.look_at_head();
         }
     });
-    let mut size = 0;
-    while std::mem::replace(&mut size, family.len()) < family.len() {
-        for glance in glances.iter_mut() {
-            let ids = [glance.head.session, glance.head.forked_from].into_iter().flatten();
-            if ids.clone().any(|id| family.contains(&id)) {
-                glance.is_stale = false;
-                family.extend(ids);
-            }
-        }
-    }
+    while add_relatives(&mut family, candidates) {}
 }
 
-/// The sources that the period needs: main threads first, and the earliest first.
-/// Also whether there were older ones.
-pub fn survey(sources: Vec<Source>, since: Option<Time>, threads: usize) -> (Vec<Source>, bool) {
-    let mut glances: Vec<Glance> =
-        sources.into_iter().map(|source| Glance { source, ..Glance::default() }).collect();
-    for_each(&mut glances, threads, |glance| glance.take(since));
-    recall_relatives(&mut glances, threads);
-    let any_stale = glances.iter().any(|glance| glance.is_stale);
-    glances.retain(|glance| !glance.is_stale && !glance.is_foreign);
-    // Copies of one history start at the same time. Then the one that ends first is taken for the original.
-    glances.sort_unstable_by_key(Glance::order);
-    for twins in glances.chunk_by_mut(|a, b| a.order() == b.order()).filter(|twins| twins.len() > 1) {
-        twins.iter_mut().for_each(|glance| glance.has_twin = true);
+/// Marks the files of `family` as needed, and adds their sessions and parents to it. Returns whether it grew.
+fn add_relatives(family: &mut HashSet<Key>, candidates: &mut [Candidate]) -> bool {
+    let size_before = family.len();
+    for candidate in candidates {
+        let ids = [candidate.head.session, candidate.head.forked_from];
+        if ids.iter().flatten().any(|id| family.contains(id)) {
+            candidate.is_stale = false;
+            family.extend(ids.into_iter().flatten());
+        }
     }
-    for_each(&mut glances, threads, |glance| {
-        if glance.has_twin && glance.source.access == Access::Plain {
-            glance.last_time = last_time(&glance.source);
+    family.len() > size_before
+}
+
+/// Puts originals before their copies. Only files that start alike need their ends read.
+fn sort_for_reading(candidates: &mut [Candidate], threads: usize) {
+    candidates.sort_unstable_by_key(Candidate::start);
+    for alike in candidates.chunk_by_mut(|a, b| a.start() == b.start()) {
+        let shares_start = alike.len() > 1;
+        for candidate in alike {
+            candidate.shares_start = shares_start;
+        }
+    }
+    for_each(candidates, threads, |candidate| {
+        if candidate.shares_start && candidate.source.access == Access::Plain {
+            candidate.last_time = last_time(&candidate.source);
         }
     });
-    // A whole document is older than the log beside it.
-    let is_document = |glance: &Glance| input::bare_name(&glance.source.path).ends_with(".json");
-    let rank = |glance: &Glance| (glance.order(), is_document(glance), glance.last_time);
-    glances.sort_by(|a, b| (rank(a), a.source.path.as_os_str()).cmp(&(rank(b), b.source.path.as_os_str())));
-    (glances.into_iter().map(|glance| glance.source).collect(), any_stale)
+    candidates.sort_by(|a, b| a.reading_order().cmp(&b.reading_order()));
+}
+
+/// The sources that a period needs.
+pub struct Survey {
+    /// Main threads first, and the earliest first.
+    pub sources: Vec<Source>,
+    /// Some were left out because they ended before the period.
+    pub any_stale: bool,
+}
+
+/// Chooses and orders the sources for the period that starts at `since`.
+pub fn survey(sources: Vec<Source>, since: Option<Time>, threads: usize) -> Survey {
+    let mut candidates: Vec<Candidate> =
+        sources.into_iter().map(|source| Candidate { source, ..Candidate::default() }).collect();
+    for_each(&mut candidates, threads, |candidate| candidate.inspect(since));
+    recall_relatives(&mut candidates, threads);
+    let any_stale = candidates.iter().any(|candidate| candidate.is_stale);
+    candidates.retain(|candidate| !candidate.is_stale && !candidate.is_foreign);
+    sort_for_reading(&mut candidates, threads);
+    Survey { sources: candidates.into_iter().map(|candidate| candidate.source).collect(), any_stale }
 }

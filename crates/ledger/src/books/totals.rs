@@ -104,3 +104,80 @@ impl Run {
         excess.into_iter().map(usage).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OPUS: &str = "claude-opus-4-6";
+    const HAIKU: &str = "claude-haiku-4-5";
+
+    #[derive(Default)]
+    struct Session {
+        run: Run,
+        seen: Seen,
+    }
+
+    impl Session {
+        fn log(&mut self, id: &str, model: &str, usage: Usage) {
+            let response = Response { key: Key::of(id), model: model.into(), usage, ..Response::default() };
+            self.seen.raise_output(response.key, usage.output);
+            self.run.note(&response, true);
+        }
+
+        fn close(&mut self, by_model: &[(&str, Usage)], turn: Usage) -> Vec<Usage> {
+            let by_model = by_model.iter().map(|&(model, usage)| (model.into(), usage)).collect();
+            let excess = self.run.excess(Totals { by_model, turn, ..Totals::default() }, &self.seen);
+            excess.into_iter().map(|(_, usage)| usage).collect()
+        }
+    }
+
+    fn used(input: u64, output: u64) -> Usage {
+        Usage { input, output, is_total: true, ..Usage::default() }
+    }
+
+    #[test]
+    fn each_model_owes_what_its_own_lines_did_not_log() {
+        let mut session = Session::default();
+        session.log("a", "claude-opus-4-6-20260101", used(120, 1));
+        let excess = session.close(&[(HAIKU, used(30, 5)), (OPUS, used(100, 40))], used(100, 40));
+        assert_eq!(excess, [used(30, 5), used(0, 39)]);
+    }
+
+    #[test]
+    fn a_model_under_another_name_is_set_against_any_total() {
+        let mut session = Session::default();
+        session.log("a", "gateway-large", used(100, 1));
+        assert_eq!(session.close(&[(OPUS, used(100, 40))], used(100, 40)), [used(0, 39)]);
+    }
+
+    #[test]
+    fn running_totals_count_each_turn_once() {
+        let mut session = Session::default();
+        session.close(&[(OPUS, used(100, 40))], used(100, 40));
+        assert_eq!(session.close(&[(OPUS, used(250, 50))], used(150, 10)), [used(150, 10)]);
+    }
+
+    #[test]
+    fn a_resumed_process_counts_from_zero() {
+        let mut session = Session::default();
+        session.close(&[(OPUS, used(100, 40))], used(100, 40));
+        assert_eq!(session.close(&[(OPUS, used(250, 50))], used(250, 50)), [used(250, 50)]);
+    }
+
+    #[test]
+    fn the_turn_stands_in_where_no_model_is_listed() {
+        let mut session = Session::default();
+        session.log("a", OPUS, used(100, 1));
+        assert_eq!(session.close(&[], used(100, 40)), [used(0, 39)]);
+    }
+
+    #[test]
+    fn unlogged_hour_long_writes_go_to_the_main_model() {
+        let written = |cache_write, cache_write_1h| Usage { cache_write, cache_write_1h, ..used(0, 0) };
+        let mut session = Session::default();
+        session.log("a", OPUS, written(0, 10));
+        let excess = session.close(&[(OPUS, written(100, 0)), (HAIKU, written(50, 0))], written(30, 70));
+        assert_eq!(excess, [written(30, 60), written(50, 0)]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::civil::Date;
 use weighbridge_record::{Growth, Usd};
 
 use crate::Model;
@@ -18,8 +19,8 @@ pub enum Part {
 /// The day and model that a cost falls on.
 #[derive(Clone)]
 pub struct Bucket {
-    /// The day of the requests that paid, numbered as in [`Request::day`](crate::Request::day).
-    pub day: i32,
+    /// The day of the requests that paid, in the period's time zone.
+    pub day: Date,
     /// The model that those requests went to.
     pub model: Arc<Model>,
     /// False if the model has no price, which leaves the dollars at zero.

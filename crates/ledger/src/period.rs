@@ -1,7 +1,8 @@
 //! The stretch of time whose requests are charged.
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use weighbridge_transcripts::time::{DAY, Time, timestamp};
+use weighbridge_transcripts::time::{Time, timestamp};
 
 /// From `since` up to, but not including, `until`, so that adjacent periods add up.
 pub struct Period {
@@ -19,9 +20,8 @@ impl Period {
         self.since.is_none_or(|since| time >= since) && self.until.is_none_or(|until| time < until)
     }
 
-    /// Days since 1970, in the chosen zone.
-    pub fn day(&self, time: Time) -> i32 {
-        let offset = Time::from(self.zone.to_offset(timestamp(time)).seconds()) * 1000;
-        (time + offset).div_euclid(DAY) as i32
+    /// The date at `time`, in the period's zone.
+    pub fn day(&self, time: Time) -> Date {
+        self.zone.to_datetime(timestamp(time)).date()
     }
 }

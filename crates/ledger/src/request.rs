@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::civil::Date;
 use weighbridge_record::Usd;
-
 use weighbridge_transcripts::Usage;
 
 use crate::{Model, Rates};
@@ -11,13 +11,16 @@ use crate::{Model, Rates};
 /// What a response spends on one short tool call.
 const SHORT_RESPONSE: u64 = 100;
 
+/// A request as a window books it.
 #[derive(Clone)]
 pub struct Request {
+    /// The model that answered.
     pub model: Arc<Model>,
-    /// Any number that is equal for the requests of one day.
-    pub day: i32,
+    /// The day on which it was made, in the period's time zone.
+    pub day: Date,
     /// False for a request outside the period, or replayed. It still sizes what it carried.
     pub charged: bool,
+    /// What the first pass over the window was billed.
     pub usage: Usage,
     /// Further passes of the same model over the same window, when the server ran tools.
     pub later_passes: Vec<Usage>,
@@ -26,14 +29,19 @@ pub struct Request {
 }
 
 impl Request {
+    /// The rates for one of its passes, if the model has a price.
     pub(crate) fn rates(&self, usage: &Usage) -> Option<Rates> {
         self.model.price.as_ref()?.rates(usage)
     }
 
     /// What another request on the same window would cost, with a short response.
-    pub fn one_more(&self) -> Option<Usd> {
-        let (rates, prompt) =
-            (self.rates(&self.usage).filter(|_| self.usage.prompt() > 0)?, self.usage.prompt());
+    pub fn cost_of_one_more(&self) -> Option<Usd> {
+        let prompt = self.usage.prompt();
+        if prompt == 0 {
+            return None;
+        }
+        let rates = self.rates(&self.usage)?;
+        // A request that used the cache at all leaves its whole prompt there for the next.
         let rate = if self.usage.input == prompt { rates.input } else { rates.cache_read };
         Some(rate.times(prompt) + rates.output.times(SHORT_RESPONSE))
     }

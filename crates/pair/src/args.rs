@@ -18,16 +18,26 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Parser)]
 #[command(name = "pair", version, after_help = EXAMPLES)]
 pub struct Args {
+    /// What to read.
     #[command(flatten)]
     pub options: Options,
+    /// Which prices to use.
     #[command(flatten)]
     pub prices: PriceArgs,
+    /// Where to write.
     #[command(flatten)]
     pub output: OutputArgs,
 }
 
 /// The value of `--agent` that stands for every agent.
 const ALL_AGENTS: &str = "all";
+
+/// The books are kept by one thread at a time, so past this more threads only take memory.
+const MAX_THREADS: usize = 8;
+/// The fewest characters that may stand for a session's id.
+const MIN_SESSION_PREFIX: usize = 8;
+/// A transcript may come from Unix or from Windows.
+const SEPARATORS: [char; 2] = ['/', '\\'];
 
 fn agent_choices() -> PossibleValuesParser {
     PossibleValuesParser::new(agent_names().chain([ALL_AGENTS]))
@@ -78,22 +88,33 @@ impl Options {
         (self.agent != ALL_AGENTS).then_some(&self.agent)
     }
 
+    /// How many threads read transcripts.
     pub(crate) fn threads(&self) -> usize {
-        // The books are kept by one thread at a time, so past this more threads only take memory.
-        let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
-        self.threads.map_or_else(cores, |threads| threads.get().into())
+        match self.threads {
+            Some(threads) => threads.get().into(),
+            None => std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)),
+        }
     }
 
+    /// Whether `--project` and `--session` let this session's records through.
     pub(crate) fn selects(&self, project: &str, session: &str) -> bool {
-        let is_project = |name: &String| {
-            let trimmed = name.trim_end_matches(['/', '\\']);
-            project == name
-                || project
-                    .strip_suffix(trimmed)
-                    .is_some_and(|rest| rest.is_empty() || rest.ends_with(['/', '\\']))
-        };
-        let is_session = |id: &String| session == id || id.len() >= 8 && session.starts_with(id);
-        (self.project.is_empty() || self.project.iter().any(is_project))
-            && (self.session.is_empty() || self.session.iter().any(is_session))
+        let project_fits =
+            self.project.is_empty() || self.project.iter().any(|name| names_project(name, project));
+        let session_fits =
+            self.session.is_empty() || self.session.iter().any(|id| names_session(id, session));
+        project_fits && session_fits
     }
+}
+
+/// Whether `name` is the project's path or its last folders: `shop` names `/code/shop`, but not `/workshop`.
+fn names_project(name: &str, project: &str) -> bool {
+    if name == project {
+        return true;
+    }
+    let Some(parent) = project.strip_suffix(name.trim_end_matches(SEPARATORS)) else { return false };
+    parent.is_empty() || parent.ends_with(SEPARATORS)
+}
+
+fn names_session(id: &str, session: &str) -> bool {
+    id == session || (id.len() >= MIN_SESSION_PREFIX && session.starts_with(id))
 }

@@ -2,17 +2,19 @@
 
 use indexmap::IndexMap;
 use smallvec::SmallVec;
-use weighbridge_record::{Kind, STRAY_RESULT};
+use weighbridge_record::{Kind, STRAY_RESULT, Usd};
 use weighbridge_transcripts::{Call, Key, Outcome, RANDOM_ID, is_anthropics};
 
 use super::context::{Arrival, Context};
-use super::item::Item;
+use super::item::{EMPTY_WEIGHT, Item};
 use super::seen::Sighting;
 use super::shared::Shared;
-use crate::{Class, EntryId, Piece, Request};
+use crate::{Booked, Class, EntryId, Piece};
 
+/// How many unanswered call ids a window remembers past a restart.
 const MAX_OPEN_CALLS: usize = 10_000;
 
+/// A call that waits for its result.
 struct OpenCall {
     /// `None` for a replay of a call that this window has already paired.
     entry: Option<EntryId>,
@@ -20,6 +22,7 @@ struct OpenCall {
     key: Key,
 }
 
+/// A result that was logged before its call.
 struct EarlyResult {
     key: Key,
     sighting: Sighting,
@@ -27,6 +30,7 @@ struct EarlyResult {
     arrival: Arrival,
 }
 
+/// One window's calls and results that wait for their other half, by the key of the call's id.
 #[derive(Default)]
 pub(super) struct Unpaired {
     /// By id; the nearest is last.
@@ -35,6 +39,7 @@ pub(super) struct Unpaired {
 }
 
 impl Unpaired {
+    /// Keeps only the newest [`MAX_OPEN_CALLS`] ids.
     pub fn forget_oldest(&mut self) {
         if let Some(excess) = self.calls.len().checked_sub(MAX_OPEN_CALLS) {
             self.calls.sort_by_key(|_, waiting| waiting.last().and_then(|call| call.entry));
@@ -42,6 +47,7 @@ impl Unpaired {
         }
     }
 
+    /// Takes the latest waiting call with this id.
     fn take_call(&mut self, id: Key) -> Option<OpenCall> {
         let waiting = self.calls.get_mut(&id)?;
         let nearest = waiting.pop();
@@ -53,10 +59,12 @@ impl Unpaired {
 }
 
 impl Context {
-    fn pairing(&self, id: &str) -> Key {
+    /// The key by which halves meet outside their window. Only Anthropic's ids are unique across sessions.
+    fn pairing_key(&self, id: &str) -> Key {
         if is_anthropics(id) { Key::of(id) } else { Key::of(id).and(&self.place.session) }
     }
 
+    /// Adds a call, and pairs it with its result if that came first.
     pub(super) fn add_call(
         &mut self,
         key: Key,
@@ -67,19 +75,21 @@ impl Context {
     ) {
         let id = Key::of(&call.id);
         if sighting == Sighting::Here {
+            // Its result will be written again too, and must not be taken for a later call's.
             if !is_anthropics(&call.id) {
-                self.unpaired
-                    .calls
-                    .entry(id)
-                    .or_insert_with(|| [OpenCall { entry: None, replayed: true, key }].into());
+                let placeholder = OpenCall { entry: None, replayed: true, key };
+                self.unpaired.calls.entry(id).or_insert_with(|| [placeholder].into());
             }
             return;
         }
         let mut item = Item::new(Kind::Call, key, arrival.time, &self.place);
-        let could_be_unique = call.id.len() >= RANDOM_ID || is_anthropics(&call.id);
         if sighting == Sighting::First && key != id {
-            let is_unique = could_be_unique && shared.seen.claim(id, None, self.id.0) == Sighting::First;
-            item.id = if is_unique { String::new() } else { format!("{}:{key}", call.id) };
+            // A provider may reuse a call's id, but no two records may share one.
+            let could_be_unique = call.id.len() >= RANDOM_ID || is_anthropics(&call.id);
+            let is_unique = could_be_unique && shared.seen.claim(id, None, self.id) == Sighting::First;
+            if !is_unique {
+                item.id = format!("{}:{key}", call.id);
+            }
         }
         for read in self.files.called(&call.file, self.window.next_id(), &self.folder) {
             if let Some(entry) = self.window.get(read) {
@@ -87,7 +97,8 @@ impl Context {
             }
         }
         let estimate = call.estimate;
-        (item.pairing, item.call) = (self.pairing(&call.id), Some(call));
+        item.pairing = self.pairing_key(&call.id);
+        item.call = Some(call);
         let entry = self.add_item(item, sighting, arrival);
         self.enter(Piece { entry, class: Class::Other, estimate }, arrival.generated);
         match self.unpaired.results.swap_remove(&id) {
@@ -102,6 +113,10 @@ impl Context {
         }
     }
 
+    /// Gives a result to the nearest waiting call with its id, or keeps it until the call comes.
+    ///
+    /// Say a transcript ends on a call, and a fork replays the call and then has its result. The record is the
+    /// first transcript's, which waits among the strays. So the result becomes a stray too, and joins it there.
     pub(super) fn add_result(
         &mut self,
         key: Key,
@@ -114,22 +129,23 @@ impl Context {
         let Some(open) = self.unpaired.take_call(id) else {
             if sighting != Sighting::Here {
                 self.weight += weight(&outcome);
-                let displaced =
-                    self.unpaired.results.insert(id, EarlyResult { key, sighting, outcome, arrival });
-                if let Some(early) = displaced {
-                    self.enter_early_result(early);
+                let early = EarlyResult { key, sighting, outcome, arrival };
+                if let Some(displaced) = self.unpaired.results.insert(id, early) {
+                    self.enter_early_result(displaced);
                 }
             }
             return;
         };
-        let entry = open.entry.filter(|&entry| self.window.get(entry).is_some());
-        let is_awaited = (open.replayed || entry.is_none())
-            && shared.strays.awaits(self.pairing(&outcome.call_id), open.key);
-        match entry {
-            Some(entry) if !is_awaited => self.answer(entry, outcome),
-            None if !is_awaited && open.entry.is_none() => {}
-            // It belongs to a call that has left this window, and counts if that call does.
-            _ => self.add_stray(key, Sighting::First, outcome, Arrival { in_period: is_awaited, ..arrival }),
+        let in_window = open.entry.filter(|&entry| self.window.get(entry).is_some());
+        let may_be_awaited = open.replayed || in_window.is_none();
+        if may_be_awaited && shared.strays.awaits(self.pairing_key(&outcome.call_id), open.key) {
+            // The call's record waits among the strays. It counts, so its result does.
+            self.add_stray(key, Sighting::First, outcome, Arrival { in_period: true, ..arrival });
+        } else if let Some(entry) = in_window {
+            self.answer(entry, outcome);
+        } else if open.entry.is_some() {
+            // The call has left the window with no record to complete, but requests still carry the result.
+            self.add_stray(key, Sighting::First, outcome, Arrival { in_period: false, ..arrival });
         }
     }
 
@@ -145,10 +161,12 @@ impl Context {
         self.enter(Piece { entry: id, class: Class::Result, estimate }, false);
     }
 
+    /// Adds a result as an entry of its own.
     fn add_stray(&mut self, key: Key, sighting: Sighting, outcome: Outcome, arrival: Arrival) {
         let estimate = outcome.body.estimate;
         let mut item = Item::new(Kind::Injected, key, arrival.time, &self.place);
-        (item.pairing, item.source) = (self.pairing(&outcome.call_id), STRAY_RESULT.into());
+        item.pairing = self.pairing_key(&outcome.call_id);
+        item.source = STRAY_RESULT.into();
         item.stray_result = Some(Box::new(outcome));
         let entry = self.add_item(item, sighting, arrival);
         self.enter(Piece { entry, class: Class::Result, estimate }, false);
@@ -157,9 +175,9 @@ impl Context {
     /// A result whose call did not come in the next response was content all the same.
     pub(super) fn enter_early_results(&mut self) {
         if !self.unpaired.results.is_empty() {
-            std::mem::take(&mut self.unpaired.results)
-                .into_values()
-                .for_each(|early| self.enter_early_result(early));
+            for early in std::mem::take(&mut self.unpaired.results).into_values() {
+                self.enter_early_result(early);
+            }
         }
     }
 
@@ -171,31 +189,52 @@ impl Context {
     /// The agent cleared the results of the calls with these ids.
     pub fn clear_results(&mut self, ids: &[Key], shared: &mut Shared) {
         self.close_response(shared);
-        let is_cleared = |call: &Call| ids.contains(&Key::of(&call.id));
-        let cleared =
-            self.window.entries().iter().filter(|entry| entry.content.call.as_ref().is_some_and(is_cleared));
-        self.window.clear_results(&cleared.map(|entry| entry.id).collect::<Vec<_>>());
-    }
-
-    /// Gives a response's calls what they share: its window's size, and one turn however many are blocked.
-    pub(super) fn note_turn(&mut self, blocks: &[Piece], request: &Request) {
-        let mut longest: Option<(u32, EntryId)> = None;
-        for block in blocks {
-            let Some(item) = self.window.get(block.entry).map(|entry| &mut entry.content) else { continue };
-            let Some(call) = &item.call else { continue };
-            (item.context_tokens, item.turn_usd) = (request.usage.prompt(), request.one_more());
-            if let Some(lines) = item.length.min.filter(|_| call.file.is_whole_read() && !item.shunt_blocked)
+        let mut cleared = Vec::new();
+        for entry in self.window.entries() {
+            if let Some(call) = &entry.content.call
+                && ids.contains(&Key::of(&call.id))
             {
-                item.shares_turn = true;
-                longest = longest.filter(|&(most, _)| most >= lines).or(Some((lines, block.entry)));
+                cleared.push(entry.id);
             }
         }
-        if let Some(entry) = longest.and_then(|(_, id)| self.window.get(id)) {
+        self.window.clear_results(&cleared);
+    }
+
+    /// Gives a response's calls what they share: its prompt's size, and the cost of one more turn.
+    ///
+    /// Were a hook to deny several of its reads, one more turn would follow, not one for each. So of reads
+    /// of 400, 900 and 900 lines the second stands for the turn, and the others get `shares_turn`.
+    pub(super) fn note_turn(&mut self, blocks: &[Piece], booked: &Booked, turn_usd: Option<Usd>) {
+        let mut longest: Option<WholeRead> = None;
+        for block in blocks {
+            let Some(entry) = self.window.get(block.entry) else { continue };
+            let item = &mut entry.content;
+            let Some(call) = &item.call else { continue };
+            item.context_tokens = booked.prompt_tokens;
+            item.turn_usd = turn_usd;
+            if call.file.is_whole_read()
+                && !item.denied_by_hook
+                && let Some(lines) = item.length.min
+            {
+                item.shares_turn = true;
+                if longest.as_ref().is_none_or(|longest| lines > longest.lines) {
+                    longest = Some(WholeRead { entry: block.entry, lines });
+                }
+            }
+        }
+        if let Some(entry) = longest.and_then(|read| self.window.get(read.entry)) {
             entry.content.shares_turn = false;
         }
     }
 }
 
+/// A call that read a whole file of at least `lines` lines.
+struct WholeRead {
+    entry: EntryId,
+    lines: u32,
+}
+
+/// Roughly the bytes that an early result holds.
 fn weight(outcome: &Outcome) -> u64 {
-    500 + u64::from(outcome.body.bytes)
+    EMPTY_WEIGHT + u64::from(outcome.body.bytes)
 }

@@ -1,5 +1,4 @@
-//! One context window as a transcript tells it: removes replays, gathers each response's lines, and feeds
-//! the ledger.
+//! One context window as a transcript tells it: removes replays, and feeds the rest to its [`Window`].
 
 use std::sync::Arc;
 
@@ -22,42 +21,64 @@ const MAX_MARKS: usize = 200_000;
 
 /// Several times the largest real window. Past it the older half is let go, so that a transcript which
 /// never marks its compactions cannot fill memory.
-pub const MAX_WEIGHT: u64 = 32 << 20;
+const MAX_WEIGHT: u64 = 32 << 20;
 
-/// A point in a window's history.
+/// How many entries and responses a window had had at some point.
 #[derive(Clone, Copy, Default)]
-pub struct Mark {
+struct Position {
     entries: u32,
     responses: u32,
+}
+
+/// Where a window stood after a message.
+struct Mark {
+    message: MessageNumber,
+    position: Position,
 }
 
 /// What the blocks of one message have in common.
 #[derive(Clone, Copy)]
 pub(super) struct Arrival {
+    /// When the message was logged.
     pub(super) time: Time,
+    /// How a compaction that preserves the message refers to it.
     pub(super) line: Key,
+    /// Whether its blocks fall in the period, and so get records.
     pub(super) in_period: bool,
     /// It belongs to the open response.
     pub(super) generated: bool,
 }
 
+/// One window's state between events. `calls` and `responses` hold more of its methods.
 pub struct Context {
+    /// Whose window it is.
     pub place: Arc<Place>,
     /// The working folder now. The project is the one that the session started in.
     pub folder: Arc<str>,
-    pub(super) has_own_content: bool,
+    /// Whether any of its blocks was met here first.
+    has_own_content: bool,
+    /// Roughly the bytes that its entries and early results hold.
     pub weight: u64,
+    /// The window that opened it.
     pub(super) id: WindowId,
-    /// Where the window stood after each message, in order.
-    marks: Vec<(MessageNumber, Mark)>,
+    /// One for each recent message, in order.
+    marks: Vec<Mark>,
+    /// The responses that the agent's next totals will cover.
     pub(super) run: Run,
+    /// Its entries, and what each has cost.
     pub(super) window: Window<Box<Item>>,
+    /// The latest response, until it is booked.
     pub(super) open: Option<OpenResponse>,
+    /// How many responses it has had.
     pub(super) responses: u32,
+    /// What `responses` was at the last compaction.
     pub(super) compacted_at: u32,
+    /// Calls and results that wait for their other half.
     pub(super) unpaired: Unpaired,
+    /// What its calls have shown about files.
     pub(super) files: Files,
-    pub(super) contents: HashMap<Key, EntryId>,
+    /// The latest entry with each body, by the body's fingerprint.
+    latest_by_content: HashMap<Key, EntryId>,
 }
 
 impl Context {
@@ -79,10 +100,11 @@ impl Context {
             compacted_at: 0,
             unpaired: Unpaired::default(),
             files: Files::default(),
-            contents: HashMap::default(),
+            latest_by_content: HashMap::default(),
         }
     }
 
+    /// Takes in a message's usage and blocks.
     pub fn add(&mut self, number: MessageNumber, message: Message, shared: &mut Shared) {
         if let Some(folder) = message.folder {
             self.folder = folder;
@@ -92,12 +114,15 @@ impl Context {
         if message.blocks.iter().any(is_summary) && self.responses > self.compacted_at {
             self.compact(Some(message.key), &[], shared);
         }
-        let request = message.response.as_ref().and_then(Response::witness);
-        let generated = message.response.is_some_and(|response| self.respond(response, message.time, shared));
+        let witness = message.response.as_ref().and_then(Response::witness);
+        let generated = match message.response {
+            Some(response) => self.respond(response, message.time, shared),
+            None => false,
+        };
         let in_period = shared.period.contains(message.time);
         let arrival = Arrival { time: message.time, line: message.line, in_period, generated };
-        for (number, block) in message.blocks.into_iter().enumerate() {
-            let (key, alias) = block.identity(message.key, number, request);
+        for (index, block) in message.blocks.into_iter().enumerate() {
+            let (key, alias) = block.identity(message.key, index, witness);
             self.add_block(key, alias, block, arrival, shared);
         }
         if self.weight > MAX_WEIGHT {
@@ -106,11 +131,13 @@ impl Context {
         if self.marks.len() >= MAX_MARKS {
             self.marks.drain(..MAX_MARKS / 2);
         }
-        self.marks.push((number, Mark { entries: self.window.next_id() as u32, responses: self.responses }));
+        let position = Position { entries: self.window.next_id() as u32, responses: self.responses };
+        self.marks.push(Mark { message: number, position });
     }
 
     fn let_older_half_go(&mut self, shared: &mut Shared) {
-        let (mut weight, mut oldest_kept) = (0, EntryId::MAX);
+        let mut weight = 0;
+        let mut oldest_kept = EntryId::MAX;
         for entry in self.window.entries().iter().rev() {
             weight += entry.content.weight();
             if weight > MAX_WEIGHT / 2 {
@@ -129,7 +156,7 @@ impl Context {
         arrival: Arrival,
         shared: &mut Shared,
     ) {
-        let sighting = shared.seen.claim(key, alias, self.id.0);
+        let sighting = shared.seen.claim(key, alias, self.id);
         self.has_own_content |= sighting == Sighting::First;
         match block {
             Block::Call(call) => self.add_call(key, sighting, call, arrival, shared),
@@ -138,7 +165,8 @@ impl Context {
             Block::Text { kind, body, source } => {
                 let estimate = body.estimate;
                 let mut item = Item::new(kind, key, arrival.time, &self.place);
-                (item.body, item.source) = (Some(body), source);
+                item.body = Some(body);
+                item.source = source;
                 let class = match kind {
                     Kind::Thinking => Class::Thinking,
                     Kind::Prompt => Class::Prompt,
@@ -150,12 +178,15 @@ impl Context {
         }
     }
 
+    /// Opens an entry. It gets a record only if it is in the period and no replay.
     pub(super) fn add_item(&mut self, mut item: Box<Item>, sighting: Sighting, arrival: Arrival) -> EntryId {
         item.line = arrival.line;
         self.weight += item.weight();
         self.window.add(item, arrival.in_period && sighting == Sighting::First)
     }
 
+    /// Sends a piece to the window, or holds it until the open response is booked.
+    /// `generated` says that the piece is part of that response.
     pub(super) fn enter(&mut self, piece: Piece, generated: bool) {
         match &mut self.open {
             Some(open) if generated => open.blocks.push(piece),
@@ -164,45 +195,55 @@ impl Context {
         }
     }
 
-    /// By now the last request has shown what is still in the window, so a repeat can be told.
+    /// Enters pieces at once. The last request has shown what is still in the window, so a repeat can be told.
     pub(super) fn enter_now(&mut self, pieces: &[Piece]) {
         self.window.enter(pieces);
         for piece in pieces {
-            let item = self.window.get(piece.entry).map(|entry| &entry.content).filter(|item| !item.is_error);
-            let Some(body) = item.and_then(|item| item.body.as_ref()).filter(|body| body.chars > 0) else {
-                continue;
-            };
-            let earlier = self.contents.insert(body.fingerprint, piece.entry).filter(|&id| id != piece.entry);
-            if earlier.and_then(|id| self.window.get(id)).is_some_and(|entry| entry.present)
-                && let Some(entry) = self.window.get(piece.entry)
-            {
-                entry.content.repeat = true;
-            }
+            self.note_repeat(piece.entry);
         }
     }
 
+    /// Marks an entry whose content the window already holds. Errors and empty bodies are never repeats.
+    fn note_repeat(&mut self, id: EntryId) {
+        let Some(entry) = self.window.get(id) else { return };
+        let Some(body) = &entry.content.body else { return };
+        if entry.content.is_error || body.chars == 0 {
+            return;
+        }
+        let Some(earlier) = self.latest_by_content.insert(body.fingerprint, id) else { return };
+        let is_repeat = earlier != id && self.window.get(earlier).is_some_and(|entry| entry.present);
+        if is_repeat && let Some(entry) = self.window.get(id) {
+            entry.content.repeat = true;
+        }
+    }
+
+    /// Whether it has content, and all of that was met in another window first.
     pub fn is_only_replay(&self) -> bool {
         !self.has_own_content && self.window.next_id() > 0
     }
 
     /// The next message follows on from message `after`, or from the start, and not from the end.
     pub fn rewind(&mut self, after: Option<MessageNumber>, shared: &mut Shared) {
-        let mark = match after.map(|after| self.marks.binary_search_by_key(&after, |&(number, _)| number)) {
-            None => Mark::default(),
-            Some(Ok(at)) => self.marks[at].1,
-            // It is another window's message.
-            Some(Err(_)) => return,
-        };
-        if mark.responses < self.responses && mark.responses >= self.compacted_at {
+        let Some(target) = self.position_after(after) else { return };
+        let undoes_a_response = target.responses < self.responses;
+        let crosses_a_compaction = target.responses < self.compacted_at;
+        if undoes_a_response && !crosses_a_compaction {
             self.close_response(shared);
-            self.window.rewind(mark.entries.into()..self.window.next_id());
+            self.window.rewind(target.entries.into()..self.window.next_id());
         }
+    }
+
+    /// Where the window stood after a message, or at its start. `None` for another window's message.
+    fn position_after(&self, message: Option<MessageNumber>) -> Option<Position> {
+        let Some(message) = message else { return Some(Position::default()) };
+        let at = self.marks.binary_search_by_key(&message, |mark| mark.message).ok()?;
+        Some(self.marks[at].position)
     }
 
     /// Restarts the window, unless it has had the marker with this key before. The messages of the
     /// `preserved` lines stay in it.
     pub fn compact(&mut self, marker: Option<Key>, preserved: &[Key], shared: &mut Shared) {
-        if marker.is_some_and(|key| shared.seen.claim(key, None, self.id.0) == Sighting::Here) {
+        if marker.is_some_and(|key| shared.seen.claim(key, None, self.id) == Sighting::Here) {
             return;
         }
         self.restart(|entry| preserved.contains(&entry.content.line), shared);
@@ -210,19 +251,25 @@ impl Context {
         self.files = Files::default();
     }
 
+    /// Finishes every entry but those that stay.
     fn restart(&mut self, stays: impl Fn(&Entry<Box<Item>>) -> bool, shared: &mut Shared) {
         self.close_response(shared);
         self.enter_early_results();
-        self.window.compact(stays).for_each(|entry| shared.finish(entry));
-        self.contents.retain(|_, id| self.window.get(*id).is_some());
+        for entry in self.window.compact(stays) {
+            shared.finish(entry);
+        }
+        self.latest_by_content.retain(|_, id| self.window.get(*id).is_some());
         self.files.forget_reads(|id| self.window.get(id).is_none());
         self.unpaired.forget_oldest();
         self.weight = self.window.entries().iter().map(|entry| entry.content.weight()).sum();
     }
 
+    /// Ends the window, and finishes all its entries.
     pub fn close(mut self, shared: &mut Shared) {
         self.close_response(shared);
         self.enter_early_results();
-        self.window.close().into_iter().for_each(|entry| shared.finish(entry));
+        for entry in self.window.close() {
+            shared.finish(entry);
+        }
     }
 }

@@ -7,75 +7,124 @@ use crate::EntryId;
 
 /// Read shows this many rows at most when it is given no limit.
 const DEFAULT_ROWS: u32 = 2000;
+/// The lines that a notice of cut output takes, with the blank ones around it.
+const CUT_NOTICE_LINES: u32 = 6;
 
 /// Bounds on a file's newline count.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Length {
+    /// The file has at least this many newlines.
     pub min: Option<u32>,
+    /// The file has at most this many newlines.
     pub max: Option<u32>,
+    /// The file does not exist.
     pub missing: bool,
 }
 
 impl Length {
     fn exactly(lines: u32) -> Self {
-        Length { min: Some(lines), max: Some(lines), missing: false }
+        Length::between(lines, lines)
+    }
+
+    fn between(min: u32, max: u32) -> Self {
+        Length { min: Some(min), max: Some(max), missing: false }
     }
 
     fn at_least(lines: u32) -> Self {
         Length { min: Some(lines), ..Length::default() }
     }
 
+    /// The newline count, if the bounds meet.
     pub fn exact(&self) -> Option<u32> {
         self.min.filter(|_| self.min == self.max)
     }
 
     /// What this one result shows.
-    pub fn shown_by(file: &FileUse, outcome: &Outcome) -> Length {
-        let (&FileUse::Read(_, view), shown) = (file, &outcome.shown) else { return Length::default() };
-        // Bash's output loses its last newline, so a file may have one more than its output shows.
-        let most = shown.newlines + u32::from(!shown.ends_in_newline);
-        match (shown.notice, view) {
-            (Notice::Blocked { lines, exact: true }, _) => Length::exactly(lines),
-            (Notice::Blocked { lines, .. }, _) => Length::at_least(lines.saturating_add(1)),
-            (_, View::Unrelated) | (Notice::Missing, View::Among) => Length::default(),
-            (Notice::Missing, _) => Length { missing: true, ..Length::default() },
+    ///
+    /// `head -50 a.rs` that prints 50 lines shows only a lower bound. If it prints 20, it reached the file's
+    /// end, and the file has 19 or 20 newlines: Bash's output loses its last one.
+    pub(super) fn shown_by(file: &FileUse, outcome: &Outcome) -> Length {
+        let &FileUse::Read(_, view) = file else { return Length::default() };
+        match outcome.shown.notice {
+            Notice::Blocked { lines, exact: true } => Length::exactly(lines),
+            Notice::Blocked { lines, exact: false } => Length::at_least(lines.saturating_add(1)),
+            _ if view == View::Unrelated => Length::default(),
+            // Another part of the command may have been the one to miss its file.
+            Notice::Missing if view == View::Among => Length::default(),
+            Notice::Missing => Length { missing: true, ..Length::default() },
             _ if outcome.is_error => Length::default(),
-            (Notice::Length(lines), View::Rows | View::BoundedRows) => Length::exactly(lines),
-            (_, View::Rows | View::BoundedRows) => shown.last_row.map_or_else(Length::default, |row| {
-                let whole = view == View::Rows && row != DEFAULT_ROWS && shown.notice == Notice::None;
-                if whole { Length::exactly(row - 1) } else { Length::at_least(row - 1) }
-            }),
-            (Notice::Cut(_), View::Among) => Length::default(),
-            // The notice and its blank lines are not the file's.
-            (Notice::Cut(lines), _) => {
-                Length::at_least(shown.newlines.saturating_add(lines).saturating_sub(6))
-            }
-            (_, View::Among) => Length { max: Some(most), ..Length::default() },
-            (_, View::End(lines)) if most >= lines => Length::at_least(shown.newlines),
-            (_, View::Part) => Length::at_least(shown.newlines),
-            _ => Length { min: Some(shown.newlines), max: Some(most), missing: false },
+            _ if matches!(view, View::Rows | View::BoundedRows) => Length::of_numbered_rows(view, outcome),
+            _ => Length::of_command_output(view, outcome),
         }
     }
+
+    /// Read numbers its rows, and shows one more than the file has newlines.
+    fn of_numbered_rows(view: View, outcome: &Outcome) -> Length {
+        let shown = &outcome.shown;
+        if let Notice::Length(lines) = shown.notice {
+            return Length::exactly(lines);
+        }
+        let Some(row) = shown.last_row else { return Length::default() };
+        let reached_end = view == View::Rows && row != DEFAULT_ROWS && shown.notice == Notice::None;
+        if reached_end { Length::exactly(row - 1) } else { Length::at_least(row - 1) }
+    }
+
+    fn of_command_output(view: View, outcome: &Outcome) -> Length {
+        let shown = &outcome.shown;
+        if let Notice::Cut(lines_cut) = shown.notice {
+            if view == View::Among {
+                return Length::default();
+            }
+            let uncut = shown.newlines.saturating_add(lines_cut);
+            return Length::at_least(uncut.saturating_sub(CUT_NOTICE_LINES));
+        }
+        // Bash's output loses its last newline, so a file may have one more than its output shows.
+        let most = shown.newlines + u32::from(!shown.ends_in_newline);
+        match view {
+            View::Among => Length { max: Some(most), ..Length::default() },
+            View::End(lines_asked) if most >= lines_asked => Length::at_least(shown.newlines),
+            View::Part => Length::at_least(shown.newlines),
+            _ => Length::between(shown.newlines, most),
+        }
+    }
+
+    /// Whether one file could fit both these bounds, which must both be known, and `other`.
+    fn agrees_with(&self, other: &Length) -> bool {
+        let is_too_long = other.max.is_some() && self.min > other.max;
+        let is_too_short = self.max < other.min;
+        !is_too_long && !is_too_short && !other.missing
+    }
+}
+
+/// A file's length when it was last seen. Both bounds are known.
+#[derive(Clone, Copy)]
+struct KnownLength {
+    length: Length,
+    /// How many commands had run by then.
+    commands: u64,
 }
 
 #[derive(Default)]
 struct File {
     unedited_reads: Vec<EntryId>,
-    /// Its length when last seen, and how many commands had run by then.
-    length: Option<(Length, u64)>,
+    known: Option<KnownLength>,
 }
 
+/// The files that one window's calls have read or edited.
 #[derive(Default)]
 pub struct Files {
     files: HashMap<Key, File>,
+    /// How many commands have run. Any of them could have changed any file.
     commands: u64,
 }
 
 impl Files {
     fn file(&mut self, path: &str, folder: &str) -> &mut File {
-        let key = match path.starts_with('/') || path.contains(":\\") {
-            true => Key::of(path),
-            false => Key::of(&format!("{}/{}", folder.trim_end_matches('/'), path.trim_start_matches("./"))),
+        let is_absolute = path.starts_with('/') || path.contains(":\\");
+        let key = if is_absolute {
+            Key::of(path)
+        } else {
+            Key::of(&format!("{}/{}", folder.trim_end_matches('/'), path.trim_start_matches("./")))
         };
         self.files.entry(key).or_default()
     }
@@ -96,25 +145,85 @@ impl Files {
         let shown = Length::shown_by(file, outcome);
         let FileUse::Read(path, view) = file else { return shown };
         let commands = self.commands;
-        self.commands += u64::from(matches!(view, View::Among | View::Unrelated));
+        if matches!(view, View::Among | View::Unrelated) {
+            // The call may have done more than read.
+            self.commands += 1;
+        }
         let file = self.file(path, folder);
-        let still_holds = |(known, at): &(Length, u64)| {
-            let agrees = known.min <= shown.max.or(known.min) && known.max >= shown.min;
-            (*at == commands || outcome.shown.notice == Notice::Unchanged) && agrees && !shown.missing
-        };
-        let length = file
-            .length
-            .filter(|_| shown.exact().is_none())
-            .filter(still_holds)
-            .map_or(shown, |(known, _)| known);
-        file.length = (length.min.is_some() && length.max.is_some()).then_some((length, commands));
+        let mut length = shown;
+        if shown.exact().is_none()
+            && let Some(known) = file.known
+        {
+            let is_unchanged = known.commands == commands || outcome.shown.notice == Notice::Unchanged;
+            if is_unchanged && known.length.agrees_with(&shown) {
+                length = known.length;
+            }
+        }
+        let is_bounded = length.min.is_some() && length.max.is_some();
+        file.known = is_bounded.then_some(KnownLength { length, commands });
         length
     }
 
+    /// Forgets the reads that have left the window, and the files that have no other.
     pub fn forget_reads(&mut self, mut is_gone: impl FnMut(EntryId) -> bool) {
         self.files.retain(|_, file| {
             file.unedited_reads.retain(|&read| !is_gone(read));
             !file.unedited_reads.is_empty()
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use weighbridge_transcripts::Body;
+
+    use super::*;
+
+    /// A result of `lines` lines, with no newline after the last.
+    fn length(view: View, lines: u32, notice: Notice) -> Length {
+        let mut outcome = Outcome {
+            call_id: String::new(),
+            is_error: false,
+            body: Body::default(),
+            shown: Default::default(),
+        };
+        outcome.shown.notice = notice;
+        outcome.shown.newlines = lines - 1;
+        outcome.shown.last_row = Some(lines);
+        Length::shown_by(&FileUse::Read("a.rs".into(), view), &outcome)
+    }
+
+    #[test]
+    fn rows_give_the_length_only_if_they_reach_the_end() {
+        assert_eq!(length(View::Rows, 41, Notice::None), Length::exactly(40));
+        assert_eq!(length(View::BoundedRows, 41, Notice::None), Length::at_least(40));
+        assert_eq!(length(View::Rows, 2000, Notice::None), Length::at_least(1999));
+        assert_eq!(length(View::BoundedRows, 41, Notice::Length(900)), Length::exactly(900));
+    }
+
+    #[test]
+    fn head_bounds_a_file_above_only_if_it_ran_out() {
+        assert_eq!(length(View::End(50), 20, Notice::None), Length::between(19, 20));
+        assert_eq!(length(View::End(50), 50, Notice::None), Length::at_least(49));
+    }
+
+    #[test]
+    fn cut_lines_count_and_their_notice_does_not() {
+        assert_eq!(length(View::Whole, 101, Notice::Cut(300)), Length::at_least(394));
+    }
+
+    #[test]
+    fn mixed_output_gives_an_upper_bound_at_most() {
+        assert_eq!(length(View::Among, 20, Notice::None), Length { max: Some(20), ..Length::default() });
+        assert_eq!(length(View::Among, 20, Notice::Cut(5)), Length::default());
+        assert!(!length(View::Among, 1, Notice::Missing).missing);
+        assert!(length(View::Whole, 1, Notice::Missing).missing);
+    }
+
+    #[test]
+    fn a_hooks_denial_gives_the_length_that_it_states() {
+        let denied = |exact| length(View::Unrelated, 1, Notice::Blocked { lines: 350, exact });
+        assert_eq!(denied(true), Length::exactly(350));
+        assert_eq!(denied(false), Length::at_least(351));
     }
 }

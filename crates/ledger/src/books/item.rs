@@ -10,36 +10,57 @@ use weighbridge_transcripts::{Body, Call, Key, Notice, Outcome, Place};
 use super::files::Length;
 use crate::Entry;
 
+/// Roughly the bytes of an item with no content.
+pub(super) const EMPTY_WEIGHT: u64 = 500;
+
 /// An item that will cost no more, with its account.
 pub type Finished = Entry<Box<Item>>;
 
+/// All that is known of one thing that entered a window, apart from its size and cost.
 pub struct Item {
+    /// What sort of thing it is.
     pub kind: Kind,
+    /// The same for every replay of it.
     pub key: Key,
-    /// Empty if the id is the call's own, or else the kind and the key.
+    /// The record's id. If empty, a call goes by its own id, and anything else by its kind and key.
     pub id: String,
-    pub line: Key,
+    /// How a compaction that preserves its message refers to it.
+    pub(super) line: Key,
+    /// When it was logged.
     pub time: Time,
+    /// Whose window it entered.
     pub place: Arc<Place>,
+    /// What injected it. Empty for other kinds.
     pub source: CompactString,
     /// The text, or a call's result.
     pub body: Option<Body>,
+    /// The tool and its input, if it is a call.
     pub call: Option<Call>,
     /// How a call without its result, or a result without its call, finds the other.
-    pub pairing: Key,
+    pub(super) pairing: Key,
+    /// Set if it is a result whose call has not been found.
     pub stray_result: Option<Box<Outcome>>,
+    /// The call's result was an error.
     pub is_error: bool,
+    /// What is known of the length of the file that the call read.
     pub length: Length,
-    pub shunt_blocked: bool,
+    /// A hook denied the read because of the file's length.
+    pub denied_by_hook: bool,
+    /// It read a whole file, and another call of its response stands for their turn: the longest such read.
     pub shares_turn: bool,
+    /// A later call in the window edited the file that it read.
     pub edited_later: bool,
+    /// The same content was still in the window when it entered.
     pub repeat: bool,
+    /// The size of the prompt whose response made the call. Zero if none was logged.
     pub context_tokens: u64,
+    /// What one more request on that prompt would have cost.
     pub turn_usd: Option<Usd>,
 }
 
 impl Item {
-    pub fn new(kind: Kind, key: Key, time: Time, place: &Arc<Place>) -> Box<Self> {
+    /// An item with no content yet. It is boxed because entries are moved about.
+    pub(super) fn new(kind: Kind, key: Key, time: Time, place: &Arc<Place>) -> Box<Self> {
         Box::new(Item {
             kind,
             key,
@@ -54,7 +75,7 @@ impl Item {
             stray_result: None,
             is_error: false,
             length: Length::default(),
-            shunt_blocked: false,
+            denied_by_hook: false,
             shares_turn: false,
             edited_later: false,
             repeat: false,
@@ -63,20 +84,28 @@ impl Item {
         })
     }
 
-    pub fn answer(&mut self, outcome: Outcome, length: Length) {
-        self.shunt_blocked = matches!(outcome.shown.notice, Notice::Blocked { .. });
-        (self.is_error, self.body, self.length) = (outcome.is_error, Some(outcome.body), length);
+    /// Gives a call its result.
+    pub(super) fn answer(&mut self, outcome: Outcome, length: Length) {
+        self.denied_by_hook = matches!(outcome.shown.notice, Notice::Blocked { .. });
+        self.is_error = outcome.is_error;
+        self.body = Some(outcome.body);
+        self.length = length;
     }
 
     /// Whether it is a call without its result, or a result without its call.
-    pub fn lacks_other_half(&self) -> bool {
-        self.stray_result.is_some() || self.call.is_some() && self.body.is_none()
+    pub(super) fn lacks_other_half(&self) -> bool {
+        self.stray_result.is_some() || (self.call.is_some() && self.body.is_none())
+    }
+
+    /// Its text or result, with or without a call.
+    pub fn text_or_result(&self) -> Option<&Body> {
+        self.body.as_ref().or(self.stray_result.as_ref().map(|outcome| &outcome.body))
     }
 
     /// Roughly the bytes that it holds when bodies are kept.
-    pub fn weight(&self) -> u64 {
-        let body = self.body.as_ref().or(self.stray_result.as_ref().map(|outcome| &outcome.body));
-        500 + body.map_or(0, |body| body.bytes.into())
-            + self.call.as_ref().map_or(0, |call| call.input.len() as u64)
+    pub(super) fn weight(&self) -> u64 {
+        let body = self.text_or_result().map_or(0, |body| u64::from(body.bytes));
+        let input = self.call.as_ref().map_or(0, |call| call.input.len() as u64);
+        EMPTY_WEIGHT + body + input
     }
 }

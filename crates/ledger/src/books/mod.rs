@@ -8,6 +8,8 @@ mod responses;
 mod seen;
 mod shared;
 mod strays;
+#[cfg(test)]
+mod tests;
 mod totals;
 
 use std::sync::Arc;

@@ -1,13 +1,19 @@
 //! Everything met so far in any transcript, so that a replay counts once.
 
 use foldhash::HashMap;
-use weighbridge_transcripts::Key;
+use weighbridge_transcripts::{Key, WindowId};
 
+/// About how many bytes of transcript bring one new key.
 const BYTES_PER_KEY: u64 = 2500;
+/// The most keys to make room for in advance.
 const MAX_EXPECTED: u64 = 1_500_000;
+/// Readers number windows from 1. An `Option` would make every key's entry larger.
+const NO_WINDOW: WindowId = WindowId(0);
 
+/// Whether a block or response has been met before. A later variant is the closer repeat.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sighting {
+    /// Never met before, so it gets a record.
     First,
     /// Replayed into another window, whose requests pay for carrying it.
     Elsewhere,
@@ -15,21 +21,39 @@ pub enum Sighting {
     Here,
 }
 
+/// What is remembered about one key.
+struct Memory {
+    last_window: WindowId,
+    /// For a response, the output tokens booked so far.
+    output_booked: u32,
+}
+
+/// The keys of all the blocks, responses and markers of a run.
 #[derive(Default)]
 pub struct Seen {
-    /// The last window to hold each thing, and for a response the output counted so far.
-    keys: HashMap<Key, (u32, u32)>,
+    keys: HashMap<Key, Memory>,
 }
 
 impl Seen {
-    /// `window` is never 0. A thing has been met if either of its keys has.
-    pub fn claim(&mut self, key: Key, alias: Option<Key>, window: u32) -> Sighting {
-        let mut claim = |key| match std::mem::replace(&mut self.keys.entry(key).or_default().0, window) {
-            0 => Sighting::First,
+    /// Notes that `window` holds a thing. It has been met before if either of its keys has.
+    pub fn claim(&mut self, key: Key, alias: Option<Key>, window: WindowId) -> Sighting {
+        let by_key = self.claim_key(key, window);
+        match alias {
+            Some(alias) => by_key.max(self.claim_key(alias, window)),
+            None => by_key,
+        }
+    }
+
+    fn claim_key(&mut self, key: Key, window: WindowId) -> Sighting {
+        match std::mem::replace(&mut self.memory(key).last_window, window) {
+            NO_WINDOW => Sighting::First,
             last if last == window => Sighting::Here,
             _ => Sighting::Elsewhere,
-        };
-        claim(key).max(alias.map_or(Sighting::First, claim))
+        }
+    }
+
+    fn memory(&mut self, key: Key) -> &mut Memory {
+        self.keys.entry(key).or_insert(Memory { last_window: NO_WINDOW, output_booked: 0 })
     }
 
     /// Makes room for the keys of this many bytes of transcripts, as growing step by step moves every key twice.
@@ -37,15 +61,16 @@ impl Seen {
         self.keys.reserve((bytes / BYTES_PER_KEY).min(MAX_EXPECTED) as usize);
     }
 
-    /// Raises a response's output count to `output`, and returns by how much it rose.
+    /// Raises a response's booked output to `output`, and returns by how much it rose.
     pub fn raise_output(&mut self, response: Key, output: u64) -> u64 {
-        let counted = &mut self.keys.entry(response).or_default().1;
-        let rise = output.saturating_sub((*counted).into());
-        *counted = counted.saturating_add(rise as u32);
+        let memory = self.memory(response);
+        let rise = output.saturating_sub(memory.output_booked.into());
+        memory.output_booked = memory.output_booked.saturating_add(rise as u32);
         rise
     }
 
+    /// The output tokens booked so far for a response, in all windows.
     pub fn output(&self, response: Key) -> u64 {
-        self.keys.get(&response).map_or(0, |&(_, output)| output.into())
+        self.keys.get(&response).map_or(0, |memory| memory.output_booked.into())
     }
 }

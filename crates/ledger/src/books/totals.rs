@@ -1,45 +1,89 @@
-//! The closing `result` line of stream-json. Its totals are true where the lines' own usage may be zero or
-//! a placeholder, so what they hold beyond the lines is booked too.
+//! An agent's own totals, such as the closing `result` line of stream-json. They are true where the lines'
+//! usage may be zero or a placeholder, so what they hold beyond the lines is booked too.
 
 use compact_str::CompactString;
 use foldhash::HashMap;
 use weighbridge_transcripts::{Key, Response, Totals, Usage};
 
 use super::seen::Seen;
-use crate::plain_name;
+use crate::model::plain_name;
 
-/// Input, cache read, cache write, output.
-type Counts = [u64; 4];
-
-fn counts(usage: &Usage) -> Counts {
-    [usage.input, usage.cache_read, usage.cache_write + usage.cache_write_1h, usage.output]
+/// One model's tokens, as totals count them: with the two kinds of cache write together.
+struct Tally {
+    model: CompactString,
+    input: u64,
+    cache_read: u64,
+    cache_write: u64,
+    output: u64,
 }
 
-/// Takes as much of `owed` out of `from` as there is.
-fn offset(from: &mut Counts, owed: &mut Counts) {
-    for (from, owed) in from.iter_mut().zip(owed) {
-        let both = (*from).min(*owed);
-        (*from, *owed) = (*from - both, *owed - both);
+impl Tally {
+    fn new(model: &str, usage: &Usage) -> Self {
+        Tally {
+            model: model.into(),
+            input: usage.input,
+            cache_read: usage.cache_read,
+            cache_write: usage.cache_write + usage.cache_write_1h,
+            output: usage.output,
+        }
+    }
+
+    fn of_each_model(totals: &Totals) -> Vec<Tally> {
+        totals.by_model.iter().map(|(model, usage)| Tally::new(model, usage)).collect()
+    }
+
+    /// Takes the tokens that both tallies have out of both.
+    fn cancel(&mut self, other: &mut Tally) {
+        let cancel = |ours: &mut u64, theirs: &mut u64| {
+            let common = (*ours).min(*theirs);
+            *ours -= common;
+            *theirs -= common;
+        };
+        cancel(&mut self.input, &mut other.input);
+        cancel(&mut self.cache_read, &mut other.cache_read);
+        cancel(&mut self.cache_write, &mut other.cache_write);
+        cancel(&mut self.output, &mut other.output);
+    }
+
+    /// The tally as usage, with up to `hour_long` of its cache writes lasting an hour.
+    fn usage(&self, hour_long: u64) -> Usage {
+        let cache_write_1h = self.cache_write.min(hour_long);
+        Usage {
+            input: self.input,
+            cache_read: self.cache_read,
+            cache_write: self.cache_write - cache_write_1h,
+            cache_write_1h,
+            output: self.output,
+            is_total: true,
+            ..Usage::default()
+        }
     }
 }
 
-fn sum(totals: &Totals) -> u64 {
-    totals.by_model.iter().map(|(_, usage)| usage.billed()).sum()
+/// The tokens that are booked already.
+#[derive(Default)]
+struct Logged {
+    tallies: Vec<Tally>,
+    hour_long_writes: u64,
 }
 
-fn by_model(totals: &Totals) -> Vec<(CompactString, Counts)> {
-    totals.by_model.iter().map(|(model, usage)| (model.clone(), counts(usage))).collect()
+impl Logged {
+    fn add(&mut self, model: &str, usage: &Usage) {
+        self.tallies.push(Tally::new(model, usage));
+        self.hour_long_writes = self.hour_long_writes.saturating_add(usage.cache_write_1h);
+    }
 }
 
-/// What one session's lines have logged since its last closing line.
+/// What one session's lines have logged since its last totals.
 #[derive(Default)]
 pub struct Run {
     responses: HashMap<Key, Response>,
     main_model: CompactString,
-    closed: Option<Totals>,
+    last_totals: Option<Totals>,
 }
 
 impl Run {
+    /// Notes a response that the next totals will include. `is_main` is false for a subagent's.
     pub fn note(&mut self, response: &Response, is_main: bool) {
         if is_main {
             self.main_model.clone_from(&response.model);
@@ -47,62 +91,71 @@ impl Run {
         self.responses.insert(response.key, response.clone());
     }
 
-    /// What the totals hold beyond the responses, which must all have been booked.
+    /// What the totals hold beyond the noted responses, by model. The responses must all have been booked.
+    ///
+    /// Say the lines logged 100 tokens in and a placeholder of 1 out for Opus. The totals give Opus 100 in
+    /// and 40 out, and Haiku, which wrote no line, 30 in and 5 out. The excess is Opus's 39 out, and all
+    /// of Haiku's.
     pub fn excess(&mut self, totals: Totals, seen: &Seen) -> Vec<(CompactString, Usage)> {
-        let mut logged: Vec<(CompactString, Counts)> = Vec::new();
-        let mut hours_left = totals.turn.cache_write_1h;
-        let mut responses: Vec<_> = self.responses.drain().map(|(_, response)| response).collect();
-        responses.sort_by(|a, b| a.model.cmp(&b.model));
-        for response in responses {
-            let own = Usage { output: seen.output(response.key), ..response.usage };
-            let later = response.later_passes.iter().map(|pass| Usage { output: 0, ..*pass });
-            let own = std::iter::once(own).chain(later).map(|usage| (response.model.clone(), usage));
-            for (model, usage) in own.chain(response.asides.clone()) {
-                hours_left = hours_left.saturating_sub(usage.cache_write_1h);
-                logged.push((model, counts(&usage)));
-            }
-        }
+        let mut logged = self.take_logged(seen);
         // A process that takes several turns reports running totals; a resumed one starts again.
-        if let Some(closed) =
-            self.closed.take().filter(|closed| sum(&totals) >= sum(closed) + totals.turn.billed())
+        if let Some(last) = &self.last_totals
+            && billed(&totals) >= billed(last) + totals.turn.billed()
         {
-            logged.extend(by_model(&closed));
+            logged.tallies.extend(Tally::of_each_model(last));
         }
-        let mut excess = by_model(&totals);
-        if excess.is_empty() {
-            excess.push((self.main_model.clone(), counts(&totals.turn)));
+
+        let mut remaining = Tally::of_each_model(&totals);
+        if remaining.is_empty() {
+            remaining.push(Tally::new(&self.main_model, &totals.turn));
         }
-        // A gateway may name a model one way in responses and another in the totals.
-        let is_listed =
-            |model: &str| totals.by_model.iter().any(|(name, _)| plain_name(name) == plain_name(model));
-        for (model, owed) in &mut logged {
-            let listed = is_listed(model);
-            for (_, left) in
-                excess.iter_mut().filter(|(name, _)| !listed || plain_name(name) == plain_name(model))
-            {
-                offset(left, owed);
+        for booked in &mut logged.tallies {
+            // A gateway may name a model one way in responses and another in the totals.
+            let is_listed = totals.by_model.iter().any(|(name, _)| is_same_model(name, &booked.model));
+            for total in &mut remaining {
+                if !is_listed || is_same_model(&total.model, &booked.model) {
+                    total.cancel(booked);
+                }
             }
         }
-        self.closed = Some(totals);
-        let usage = |(model, [input, cache_read, written, output]): (CompactString, Counts)| {
-            let cache_write_1h =
-                if plain_name(&model) == plain_name(&self.main_model) { written.min(hours_left) } else { 0 };
-            let cache_write = written - cache_write_1h;
-            (
-                model,
-                Usage {
-                    input,
-                    cache_read,
-                    cache_write,
-                    cache_write_1h,
-                    output,
-                    is_total: true,
-                    ..Usage::default()
-                },
-            )
-        };
-        excess.into_iter().map(usage).collect()
+
+        // Only the main thread's turn says how long its cache writes last.
+        let unlogged_hour_long = totals.turn.cache_write_1h.saturating_sub(logged.hour_long_writes);
+        self.last_totals = Some(totals);
+        let mut excess = Vec::new();
+        for tally in remaining {
+            let is_main = is_same_model(&tally.model, &self.main_model);
+            let usage = tally.usage(if is_main { unlogged_hour_long } else { 0 });
+            excess.push((tally.model, usage));
+        }
+        excess
     }
+
+    /// Tallies the noted responses, and forgets them.
+    fn take_logged(&mut self, seen: &Seen) -> Logged {
+        let mut responses: Vec<Response> = self.responses.drain().map(|(_, response)| response).collect();
+        responses.sort_by(|a, b| a.model.cmp(&b.model));
+        let mut logged = Logged::default();
+        for response in responses {
+            // The booked output covers every pass.
+            logged.add(&response.model, &Usage { output: seen.output(response.key), ..response.usage });
+            for pass in &response.later_passes {
+                logged.add(&response.model, &Usage { output: 0, ..*pass });
+            }
+            for (model, usage) in &response.asides {
+                logged.add(model, usage);
+            }
+        }
+        logged
+    }
+}
+
+fn billed(totals: &Totals) -> u64 {
+    totals.by_model.iter().map(|(_, usage)| usage.billed()).sum()
+}
+
+fn is_same_model(one: &str, other: &str) -> bool {
+    plain_name(one) == plain_name(other)
 }
 
 #[cfg(test)]

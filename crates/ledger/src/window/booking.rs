@@ -1,5 +1,6 @@
 //! Books a request: its prompt on what it carried, its output on what it made, and the rest as `unlogged`.
 
+use jiff::civil::Date;
 use weighbridge_record::{Kind, Usd};
 
 use super::Window;
@@ -33,7 +34,7 @@ pub struct Booked {
 #[derive(Clone, Copy)]
 pub(super) struct UnloggedEntry {
     id: EntryId,
-    day: i32,
+    day: Date,
     charged: bool,
 }
 

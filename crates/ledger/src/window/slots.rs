@@ -227,7 +227,8 @@ impl Slots {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Models, PriceArgs, Prices};
+    use crate::model::Models;
+    use crate::{PriceArgs, Prices};
 
     const RATES: Rates = Rates {
         input: Usd(10),
@@ -239,7 +240,7 @@ mod tests {
 
     fn bucket() -> Bucket {
         let prices = Prices::load(&PriceArgs::default()).unwrap();
-        Bucket { day: 0, model: Models::new(&prices).get("any"), priced: true }
+        Bucket { day: jiff::civil::Date::ZERO, model: Models::new(&prices).get("any"), priced: true }
     }
 
     fn slots(sizes: &[u64]) -> Slots {

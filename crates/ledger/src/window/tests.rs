@@ -1,9 +1,11 @@
 //! Short conversations played through a window, and what each entry is billed for them.
 
+use jiff::civil::Date;
 use weighbridge_record::{Kind, Usd};
 
+use crate::model::Models;
 use crate::{
-    Booked, Class, Entry, EntryId, Estimate, Models, Part, Piece, PriceArgs, Prices, Request, Usage, Window,
+    Booked, Class, Entry, EntryId, Estimate, Part, Piece, PriceArgs, Prices, Request, Usage, Window,
 };
 
 /// Drops its thinking at each user turn.
@@ -25,7 +27,7 @@ fn name_of(kind: Kind) -> Named {
 fn request(model: &str, usage: Usage) -> Request {
     let prices = Prices::load(&PriceArgs::default()).unwrap();
     let model = Models::new(&prices).get(model);
-    Request { model, day: 0, charged: true, usage, later_passes: Vec::new(), output_is_final: true }
+    Request { model, day: Date::ZERO, charged: true, usage, later_passes: Vec::new(), output_is_final: true }
 }
 
 fn uncached(prompt: u64) -> Usage {

@@ -3,6 +3,8 @@
 mod claude;
 mod codex;
 mod gemini;
+#[cfg(test)]
+mod testing;
 
 use crate::agent::Agent;
 

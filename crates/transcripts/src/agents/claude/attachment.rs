@@ -8,7 +8,7 @@ use crate::content::estimate::{Estimate, Form};
 use crate::content::{Bodies, Content};
 
 /// The types that are sent, each with a rough count of the tokens of fixed wording around the logged text.
-fn wording(kind: &str, hook_event: &str) -> Option<u32> {
+fn wording_tokens(kind: &str, hook_event: &str) -> Option<u32> {
     Some(match kind {
         "hook_success" if matches!(hook_event, "SessionStart" | "UserPromptSubmit") => 0,
         "task_reminder" | "todo_reminder" => 130,
@@ -39,6 +39,7 @@ fn wording(kind: &str, hook_event: &str) -> Option<u32> {
     })
 }
 
+/// What a line says about its attachment.
 #[derive(Default)]
 pub struct Attachment<'a> {
     kind: &'a str,
@@ -74,6 +75,7 @@ fn gather_member<'a>(scanner: &mut Scanner<'a>, key: &str, content: &mut Content
 }
 
 impl<'a> Attachment<'a> {
+    /// Reads the line's `attachment` member.
     pub fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
         scanner.object(|scanner, key| match key {
             "type" => scanner.name().map(|name| self.kind = name),
@@ -82,6 +84,7 @@ impl<'a> Attachment<'a> {
         })
     }
 
+    /// Reads the line's `rendered` member.
     pub fn read_rendered(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
         if scanner.peek()? != b'[' {
             return scanner.skip();
@@ -89,8 +92,9 @@ impl<'a> Attachment<'a> {
         gather(scanner, self.rendered.get_or_insert_default())
     }
 
-    pub fn block(mut self, bodies: Bodies) -> Option<Block> {
-        let wording = if self.rendered.is_some() { 0 } else { wording(self.kind, self.hook_event)? };
+    /// The text that was sent to the model, or `None` if there was none.
+    pub fn into_block(mut self, bodies: Bodies) -> Option<Block> {
+        let wording = if self.rendered.is_some() { 0 } else { wording_tokens(self.kind, self.hook_event)? };
         self.content.add_unseen(Estimate::about(wording));
         let body = self.rendered.unwrap_or(self.content).finish(Form::Plain, bodies);
         (body.chars > 0 || wording > 0).then(|| Block::Text {

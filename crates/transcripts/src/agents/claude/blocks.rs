@@ -16,9 +16,16 @@ const SERVER_RESULT: u32 = 2000;
 /// User-role text that the agent wrote, not the person.
 const INJECTED: [&str; 4] = ["<system-reminder>", "<task-notification>", "<local-command-", "<ide_"];
 
+/// Where a block stands. Only a message's own blocks hold further ones.
+#[derive(Clone, Copy, PartialEq)]
+enum Nesting {
+    InMessage,
+    InResult,
+}
+
 /// A block's members, whatever their order.
 #[derive(Default)]
-struct Fields<'a> {
+struct RawBlock<'a> {
     kind: &'a str,
     text: Option<Str<'a>>,
     id: &'a str,
@@ -30,9 +37,9 @@ struct Fields<'a> {
     content: Content<'a>,
 }
 
-impl<'a> Fields<'a> {
-    fn read(scanner: &mut Scanner<'a>, is_top: bool) -> Result<Self> {
-        let mut block = Fields::default();
+impl<'a> RawBlock<'a> {
+    fn read(scanner: &mut Scanner<'a>, nesting: Nesting) -> Result<Self> {
+        let mut block = RawBlock::default();
         scanner.object(|scanner, key| {
             match key {
                 "type" => block.kind = scanner.name()?,
@@ -41,7 +48,7 @@ impl<'a> Fields<'a> {
                 "name" => block.name = scanner.name()?,
                 "input" => block.input = Some(read_input(scanner)?),
                 "is_error" => block.is_error = scanner.flag()?,
-                "content" if is_top => block.content = read_content(scanner)?,
+                "content" if nesting == Nesting::InMessage => block.content = read_content(scanner)?,
                 "source" => scanner.object(|scanner, key| match key {
                     "type" => scanner.name().map(|name| block.encoding = name),
                     "data" => scanner.string().map(|data| block.data = data),
@@ -68,12 +75,14 @@ impl<'a> Fields<'a> {
 }
 
 /// A string, or a list of blocks, as one body.
-pub fn read_content<'a>(scanner: &mut Scanner<'a>) -> Result<Content<'a>> {
+fn read_content<'a>(scanner: &mut Scanner<'a>) -> Result<Content<'a>> {
     if scanner.peek()? == b'"' {
         return scanner.string().map(Content::of);
     }
     let mut content = Content::default();
-    scanner.array(|scanner| Fields::read(scanner, false).map(|block| block.add_to(&mut content)))?;
+    scanner.array(|scanner| {
+        RawBlock::read(scanner, Nesting::InResult).map(|block| block.add_to(&mut content))
+    })?;
     Ok(content)
 }
 
@@ -88,7 +97,7 @@ pub fn read_blocks(scanner: &mut Scanner, bodies: Bodies) -> Result<Blocks> {
     }
     let mut blocks = Blocks::new();
     scanner.array(|scanner| {
-        let mut block = Fields::read(scanner, true)?;
+        let mut block = RawBlock::read(scanner, Nesting::InMessage)?;
         let mut content = Content::default();
         block.add_to(&mut content);
         blocks.push(match block.kind {

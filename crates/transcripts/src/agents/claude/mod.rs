@@ -5,7 +5,10 @@ mod blocks;
 mod dates;
 mod files;
 mod line;
+mod parse;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod usage;
 mod windows;
 
@@ -45,7 +48,7 @@ impl Agent for ClaudeCode {
     }
 
     fn parse(&self, scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
-        line::parse(scanner, bodies)
+        parse::parse(scanner, bodies)
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-use super::line::{Line, Link, What};
+use super::line::{Entry, Line, Link};
 use crate::block::{Block, Blocks};
 use crate::event::{Event, Events, Message, MessageNumber, Place, Response, Totals, WindowId};
 use crate::key::{Key, Occurrences};
@@ -82,8 +82,8 @@ impl Windows {
                 events.send(Event::Rewind { window, after: None });
             }
         }
-        match line.what {
-            What::Message(response, blocks) => {
+        match line.entry {
+            Entry::Message { response, blocks } => {
                 current.weight += weight(&blocks);
                 let message = Message {
                     time,
@@ -96,15 +96,15 @@ impl Windows {
                 };
                 current.last_message = Some(events.message(window, message));
             }
-            What::Compaction(preserved) => {
+            Entry::Compaction(preserved) => {
                 current.weight = 0;
                 events.send(Event::Compaction { window, key: Some(key), preserved });
             }
-            What::ClearedResults(calls) => events.send(Event::Clearing { window, calls }),
-            What::Totals(totals) => {
+            Entry::ClearedResults(calls) => events.send(Event::Clearing { window, calls }),
+            Entry::Totals(totals) => {
                 events.send(Event::Totals { window, totals: Totals { key, time, ..totals } })
             }
-            What::Start => {}
+            Entry::Start => {}
         }
 
         if self.positions.len() >= MAX_POSITIONS {

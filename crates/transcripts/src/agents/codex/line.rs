@@ -28,32 +28,50 @@ const INJECTED: [&str; 7] = [
 /// A rough size for the history that a compaction restates, partly encrypted.
 const RESTATED_HISTORY: u32 = 8000;
 
+/// A line that bears on the context window or its bill.
 pub struct Line {
+    /// When it was logged.
     pub time: Option<Time>,
-    pub what: What,
+    /// What it says.
+    pub entry: Entry,
 }
 
-pub enum What {
+/// What a line says.
+pub enum Entry {
+    /// A session begins, or its replay does.
     Session {
+        /// The session's id.
         id: Key,
+        /// The session that it is a fork of.
         forked_from: Option<Key>,
+        /// Whose window it is.
         place: Place,
     },
+    /// A turn begins, or its settings are stated.
     Turn {
+        /// The turn's id.
         id: Option<Key>,
+        /// The model's name, or empty.
         model: CompactString,
     },
+    /// The model made this.
     Output(Block),
+    /// The model was given this.
     Input(Block),
-    /// `total` is the thread's running total, which a `token_usage_record` lacks.
+    /// What the latest request was billed.
     Usage {
+        /// The request's own counts.
         last: Usage,
+        /// The thread's running total, which a `token_usage_record` lacks.
         total: Option<Usage>,
+        /// The provider's id for the response.
         response: Option<Key>,
     },
+    /// History was replaced with this summary.
     Compaction(Block),
 }
 
+/// The members of `payload` as they were logged, whatever its type.
 #[derive(Default)]
 struct Payload<'a> {
     kind: &'a str,
@@ -74,7 +92,8 @@ struct Payload<'a> {
 }
 
 fn read_usage(scanner: &mut Scanner) -> Result<Option<Usage>> {
-    let (mut usage, is_object) = (Usage::default(), scanner.peek()? == b'{');
+    let is_object = scanner.peek()? == b'{';
+    let mut usage = Usage::default();
     scanner.object(|scanner, key| {
         match key {
             "input_tokens" => usage.input = read_tokens(scanner)?,
@@ -97,9 +116,9 @@ fn read_content<'a>(scanner: &mut Scanner<'a>, content: &mut Content<'a>) -> Res
         b'[' => scanner.array(|scanner| read_content(scanner, content)),
         b'{' => scanner.object(|scanner, key| match key {
             "text" | "content" => read_content(scanner, content),
-            "image_url" => {
-                scanner.name().map(|url| content.add_image(url.split_once("base64,").map_or("", |it| it.1)))
-            }
+            "image_url" => scanner
+                .name()
+                .map(|url| content.add_image(url.split_once("base64,").map_or("", |(_, data)| data))),
             _ => scanner.skip(),
         }),
         _ => scanner.string().map(|text| content.add_text(text)),
@@ -107,10 +126,13 @@ fn read_content<'a>(scanner: &mut Scanner<'a>, content: &mut Content<'a>) -> Res
 }
 
 /// A function's arguments are JSON inside a string; a custom tool's input is free text.
-fn as_object(input: &str, is_arguments: bool) -> String {
+///
+/// Both become an object: `"{\"a\":1}"` gives `{"a":1}`, and `"ls"` gives `{"input":"ls"}`.
+fn as_object(input: &str, call_kind: &str) -> String {
     let Some(text) = Str::of(input) else { return input.into() };
-    if is_arguments {
-        let (json, mut spare) = (text.text(), String::new());
+    if call_kind == "function_call" {
+        let json = text.text();
+        let mut spare = String::new();
         let mut scanner =
             weighbridge_json::read_line(json.as_bytes(), weighbridge_json::Spelling::Canonical, &mut spare);
         if let Ok(object) = read_input(&mut scanner)
@@ -159,7 +181,7 @@ impl<'a> Payload<'a> {
         })
     }
 
-    fn session(mut self) -> What {
+    fn into_session(mut self) -> Entry {
         self.place.agent = super::NAME;
         if self.is_subagent {
             self.place.subagent = self.id.into();
@@ -167,33 +189,33 @@ impl<'a> Payload<'a> {
         if !self.is_subagent || self.place.session.is_empty() {
             self.place.session = self.id.into();
         }
-        What::Session { id: Key::of(self.id), forked_from: Key::of_id(self.forked_from), place: self.place }
+        Entry::Session { id: Key::of(self.id), forked_from: Key::of_id(self.forked_from), place: self.place }
     }
 
-    fn item(self, bodies: Bodies) -> Option<What> {
+    fn into_item(self, bodies: Bodies) -> Option<Entry> {
         let call = |id, name| {
-            let input = as_object(self.input.as_deref().unwrap_or("{}"), self.kind == "function_call");
-            What::Output(Block::Call(Call::new(id, name, &input)))
+            let input = as_object(self.input.as_deref().unwrap_or("{}"), self.kind);
+            Entry::Output(Block::Call(Call::new(id, name, &input)))
         };
         Some(match (self.kind, self.role) {
-            ("message", "assistant") => What::Output(Block::text(Kind::Reply, self.content, bodies)),
+            ("message", "assistant") => Entry::Output(Block::text(Kind::Reply, self.content, bodies)),
             ("message", role) => {
                 let is_prompt =
                     role == "user" && !INJECTED.iter().any(|tag| self.content.escaped().starts_with(tag));
-                What::Input(Block::text(
+                Entry::Input(Block::text(
                     if is_prompt { Kind::Prompt } else { Kind::Injected },
                     self.content,
                     bodies,
                 ))
             }
-            ("reasoning", _) => What::Output(Block::text(Kind::Thinking, self.content, bodies)),
+            ("reasoning", _) => Entry::Output(Block::text(Kind::Thinking, self.content, bodies)),
             ("function_call" | "custom_tool_call", _) => call(self.call_id, self.name),
             ("local_shell_call", _) => call(self.call_id, "local_shell"),
             ("web_search_call", _) => {
                 call(if self.id.is_empty() { "web_search" } else { self.id }, "web_search")
             }
             (kind, _) if kind.ends_with("_call_output") => {
-                What::Input(result(self.call_id, self.content, bodies))
+                Entry::Input(tool_result(self.call_id, self.content, bodies))
             }
             _ => return None,
         })
@@ -201,7 +223,7 @@ impl<'a> Payload<'a> {
 }
 
 /// A shell result starts with a header that has its exit code, and a timing that differs on every run.
-fn result(call_id: &str, content: Content, bodies: Bodies) -> Block {
+fn tool_result(call_id: &str, content: Content, bodies: Bodies) -> Block {
     let text = content.escaped();
     let header = text[..text.floor_char_boundary(2000)].find("\\nOutput:\\n").map_or("", |end| &text[..end]);
     let code = ["exited with code ", "Exit code: "].iter().find_map(|label| header.split_once(label));
@@ -214,8 +236,11 @@ fn result(call_id: &str, content: Content, bodies: Bodies) -> Block {
     Block::Result(outcome)
 }
 
+/// Reads one line as a [`Line`].
 pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
-    let (mut kind, mut timestamp, mut payload) = ("", "", None::<Payload>);
+    let mut kind = "";
+    let mut timestamp = "";
+    let mut payload: Option<Payload> = None;
     scanner.object(|scanner, key| match key {
         "type" => scanner.name().map(|name| kind = name),
         "timestamp" => scanner.name().map(|text| timestamp = text),
@@ -223,22 +248,23 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
         _ => scanner.skip(),
     })?;
     let Some(mut payload) = payload else { return Ok(Parsed::Foreign) };
-    let what =
+    let entry =
         match (kind, payload.kind) {
-            ("session_meta", _) => Some(payload.session()),
+            ("session_meta", _) => Some(payload.into_session()),
             ("turn_context", _) | ("event_msg", "task_started") => {
-                Some(What::Turn { id: Key::of_id(payload.turn_id), model: payload.model.into() })
+                Some(Entry::Turn { id: Key::of_id(payload.turn_id), model: payload.model.into() })
             }
-            ("response_item", _) => payload.item(bodies),
+            ("response_item", _) => payload.into_item(bodies),
             ("event_msg", "token_count") | ("token_usage_record", _) => payload.last.map(|last| {
-                What::Usage { last, total: payload.total, response: Key::of_id(payload.response_id) }
+                Entry::Usage { last, total: payload.total, response: Key::of_id(payload.response_id) }
             }),
             ("compacted", _) => {
                 payload.content.add_unseen(Estimate::opaque(RESTATED_HISTORY));
-                Some(What::Compaction(Block::text(Kind::Summary, payload.content, bodies)))
+                Some(Entry::Compaction(Block::text(Kind::Summary, payload.content, bodies)))
             }
             ("event_msg", _) => None,
             _ => return Ok(Parsed::Foreign),
         };
-    Ok(what.map_or(Parsed::Idle, |what| Parsed::Line(Box::new(Line { time: parse_time(timestamp), what }))))
+    let Some(entry) = entry else { return Ok(Parsed::Idle) };
+    Ok(Parsed::Line(Box::new(Line { time: parse_time(timestamp), entry })))
 }

@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-use super::line::{Line, What};
+use super::line::{Entry, Line};
 use crate::agent::{self, Reader};
 use crate::block::Block;
 use crate::event::{Event, Events, Message, Place, Response, WindowId};
@@ -31,6 +31,7 @@ impl Forks {
     }
 }
 
+/// Reads the rollouts of a run, and remembers how they are related.
 #[derive(Default)]
 pub struct CodexReader {
     forks: Forks,
@@ -52,6 +53,7 @@ impl Reader for CodexReader {
     }
 }
 
+/// The state of the file being read.
 #[derive(Default)]
 struct Rollout {
     window: Option<WindowId>,
@@ -64,41 +66,50 @@ struct Rollout {
     time: Time,
     occurrences: Occurrences,
     /// Usage is logged after its response, and sometimes after that response's results too.
-    held: Vec<(Message, bool)>,
+    held: Vec<Held>,
 }
 
-fn with_counts(key: Key, usage: &Usage) -> Key {
+/// A message that waits for the usage of its request.
+enum Held {
+    /// Part of the response.
+    Output(Message),
+    /// What answered the response.
+    Input(Message),
+}
+
+fn key_with_counts(key: Key, usage: &Usage) -> Key {
     key.and_number(usage.prompt()).and_number(usage.cache_read).and_number(usage.output)
 }
 
 impl Rollout {
-    pub fn feed(&mut self, line: Line, forks: &mut Forks, events: &mut Events) {
+    fn feed(&mut self, line: Line, forks: &mut Forks, events: &mut Events) {
         self.time = line.time.unwrap_or(self.time);
         if self.held.len() > MAX_HELD {
             self.release(None, events);
         }
-        match line.what {
-            What::Session { id, forked_from, place } => self.start(id, forked_from, place, forks, events),
-            What::Turn { id, model } => {
+        match line.entry {
+            Entry::Session { id, forked_from, place } => self.start(id, forked_from, place, forks, events),
+            Entry::Turn { id, model } => {
                 self.release(None, events);
                 self.turn = id.unwrap_or(self.turn);
                 if !model.is_empty() {
                     self.model = model;
                 }
             }
-            What::Output(block) => {
+            Entry::Output(block) => {
                 let message = self.message(block);
-                self.held.push((message, true));
+                self.held.push(Held::Output(message));
             }
-            What::Input(block) => {
-                let (message, was_idle) = (self.message(block), self.held.is_empty());
-                self.held.push((message, false));
-                if was_idle {
+            Entry::Input(block) => {
+                let message = self.message(block);
+                let awaits_usage = !self.held.is_empty();
+                self.held.push(Held::Input(message));
+                if !awaits_usage {
                     self.release(None, events);
                 }
             }
-            What::Usage { last, total, response } => self.bill(last, total, response, events),
-            What::Compaction(summary) => {
+            Entry::Usage { last, total, response } => self.bill(last, total, response, events),
+            Entry::Compaction(summary) => {
                 self.release(None, events);
                 let message = self.message(summary);
                 let window = self.window(events);
@@ -125,8 +136,10 @@ impl Rollout {
         if !is_replayed {
             self.close(events);
             self.window = Some(events.open(place, forked_from.is_some(), Vec::new()));
-            (self.session, self.turn, self.total, self.occurrences) =
-                (id, Key::default(), None, Occurrences::default());
+            self.session = id;
+            self.turn = Key::default();
+            self.total = None;
+            self.occurrences = Occurrences::default();
         }
         self.root = forks.ancestry(self.session).last().unwrap_or(id);
     }
@@ -136,27 +149,33 @@ impl Rollout {
         *self.window.get_or_insert_with(|| events.open(unnamed(), false, Vec::new()))
     }
 
+    /// Gives a block a key that its replay in a fork gets too.
+    ///
+    /// A call or result has an id, so its family of forks is scope enough. Text is also placed by its turn and
+    /// the running total: "yes" in two turns has two keys, and a fork's copies of them have the same two.
     fn message(&mut self, block: Block) -> Message {
         let has_id = matches!(&block, Block::Call(call) if call.tool != "web_search")
             || matches!(block, Block::Result(_));
         let scope = if has_id {
             self.root
         } else {
-            with_counts(self.root.and_key(self.turn), &self.total.unwrap_or_default())
+            key_with_counts(self.root.and_key(self.turn), &self.total.unwrap_or_default())
         };
         let key = self.occurrences.identify(scope.and_key(block.fingerprint()));
         Message { time: self.time, key, line: key, folder: None, response: None, blocks: [block].into() }
     }
 
+    /// Sends the held response with its usage, unless this line only repeats an earlier count.
     fn bill(&mut self, usage: Usage, total: Option<Usage>, response: Option<Key>, events: &mut Events) {
-        let is_repeat = total.is_some() && std::mem::replace(&mut self.total, total) == total;
+        let is_repeat = total.is_some() && total == self.total;
+        self.total = total.or(self.total);
         if is_repeat || usage.billed() == 0 || response.is_some_and(|id| self.occurrences.next(id) > 1) {
             return;
         }
         // The nth `token_count` with these counts is the nth `token_usage_record` with them.
-        let counts = with_counts(self.root.and_key(self.turn), &usage);
+        let counts = key_with_counts(self.root.and_key(self.turn), &usage);
         let key = counts.and_number(self.occurrences.next(counts.and_number(total.is_some().into())));
-        let alias = total.map(|total| with_counts(with_counts(self.root, &total), &usage));
+        let alias = total.map(|total| key_with_counts(key_with_counts(self.root, &total), &usage));
         let response =
             Response { key, alias, model: self.model.clone(), usage, is_final: true, ..Response::default() };
         self.release(Some(response), events);
@@ -165,25 +184,37 @@ impl Rollout {
     /// Passes on what was held: the response's own blocks, and then what answered them.
     fn release(&mut self, response: Option<Response>, events: &mut Events) {
         let mut held = std::mem::take(&mut self.held);
-        if let Some(response) = response.as_ref().filter(|_| held.is_empty()) {
-            let (key, time) = (response.key, self.time);
-            held.push((
-                Message { time, key, line: key, folder: None, response: None, blocks: Default::default() },
-                true,
-            ));
+        // A request that left no content was billed all the same.
+        if let Some(response) = &response
+            && held.is_empty()
+        {
+            let key = response.key;
+            held.push(Held::Output(Message {
+                time: self.time,
+                key,
+                line: key,
+                folder: None,
+                response: None,
+                blocks: Default::default(),
+            }));
         }
-        let unbilled = |key| Response { key, model: self.model.clone(), ..Response::default() };
-        let response = response.or_else(|| {
-            held.first().filter(|(_, is_output)| *is_output).map(|(first, _)| unbilled(first.key))
+        let response = response.or_else(|| match held.first()? {
+            Held::Output(first) => {
+                Some(Response { key: first.key, model: self.model.clone(), ..Response::default() })
+            }
+            Held::Input(_) => None,
         });
-        for (mut message, is_output) in held {
-            message.response = response.clone().filter(|_| is_output);
+        for waiting in held {
+            let message = match waiting {
+                Held::Output(message) => Message { response: response.clone(), ..message },
+                Held::Input(message) => message,
+            };
             let window = self.window(events);
             events.message(window, message);
         }
     }
 
-    pub fn close(&mut self, events: &mut Events) {
+    fn close(&mut self, events: &mut Events) {
         self.release(None, events);
         if let Some(window) = self.window.take() {
             events.send(Event::Close { window });

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::line::{Line, Turn};
+use super::line::{Answer, Line, Turn};
 use crate::agent::{self, Reader};
 use crate::event::{Event, Events, Message, MessageNumber, Place, Response};
 use crate::key::Key;
@@ -71,7 +71,7 @@ impl Reader for GeminiReader {
                     message_before.insert(id, last_message);
                     time = turn.time.unwrap_or(time);
                     let key = id.and_number(time as u64);
-                    let response = turn.answer.map(|(model, usage)| Response {
+                    let response = turn.answer.map(|Answer { model, usage }| Response {
                         key,
                         model,
                         usage,

@@ -1,0 +1,248 @@
+//! Reads a line from its JSON. Only its top-level `type` says whether it is context.
+
+use std::cell::RefCell;
+use std::mem::take;
+use std::sync::Arc;
+
+use weighbridge_json::{Result, Scanner, Str};
+use weighbridge_record::Kind;
+
+use super::attachment::Attachment;
+use super::blocks::read_blocks;
+use super::line::{Entry, Line, Link};
+use super::usage::{RawUsage, read_totals};
+use crate::agent::Parsed;
+use crate::block::{Block, Blocks};
+use crate::content::Bodies;
+use crate::content::evidence::Notice;
+use crate::event::Response;
+use crate::key::Key;
+use crate::time::parse_time;
+
+/// A line's members as they were logged. They come in any order, so they are judged once all are read.
+#[derive(Default)]
+struct RawLine<'a> {
+    kind: &'a str,
+    subtype: &'a str,
+    uuid: &'a str,
+    forked_from: Option<Str<'a>>,
+    parent: &'a str,
+    timestamp: &'a str,
+    session: &'a str,
+    cwd: Option<Str<'a>>,
+    subagent: &'a str,
+    subagent_type: &'a str,
+    is_sidechain: bool,
+    is_streamed: bool,
+    is_meta: bool,
+    is_summary: bool,
+    is_bookkeeping: bool,
+    has_message: bool,
+    message_id: &'a str,
+    model: &'a str,
+    is_final: bool,
+    usage: RawUsage<'a>,
+    blocks: Blocks,
+    attachment: Attachment<'a>,
+    total_lines: Option<u64>,
+    listed_ids: Vec<Key>,
+    model_totals: &'a str,
+    turn_totals: &'a str,
+}
+
+fn read_keys(scanner: &mut Scanner) -> Result<Option<Vec<Key>>> {
+    let mut keys = Vec::new();
+    scanner.array(|scanner| scanner.name().map(|id| keys.extend(Key::of_id(id))))?;
+    Ok(Some(keys))
+}
+
+fn read_preserved(scanner: &mut Scanner) -> Result<Option<Vec<Key>>> {
+    if scanner.peek()? == b'[' { read_keys(scanner) } else { scanner.field("uuids", read_keys) }
+}
+
+impl<'a> RawLine<'a> {
+    #[inline(always)]
+    fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &str, bodies: Bodies) -> Result<()> {
+        match key {
+            "type" => self.kind = scanner.name()?,
+            "subtype" => self.subtype = scanner.name()?,
+            "uuid" => self.uuid = scanner.name()?,
+            "parentUuid" => self.parent = scanner.name()?,
+            "forkedFrom" => self.forked_from = scanner.field("messageUuid", Scanner::string)?,
+            "timestamp" => self.timestamp = scanner.name()?,
+            "sessionId" => {
+                self.session = scanner.name()?;
+                self.is_streamed = false;
+            }
+            "session_id" if self.session.is_empty() => {
+                self.session = scanner.name()?;
+                self.is_streamed = true;
+            }
+            "cwd" => self.cwd = scanner.string()?,
+            "agentId" | "parent_tool_use_id" => self.subagent = scanner.name()?,
+            "attributionAgent" | "subagent_type" => self.subagent_type = scanner.name()?,
+            "isSidechain" => self.is_sidechain = scanner.flag()?,
+            "isMeta" | "isSynthetic" => self.is_meta = scanner.flag()?,
+            "isCompactSummary" => self.is_summary = scanner.flag()?,
+            "message" => self.read_message(scanner, bodies)?,
+            "attachment" => self.attachment.read(scanner)?,
+            "rendered" => self.attachment.read_rendered(scanner)?,
+            "toolUseResult" | "tool_use_result" => {
+                self.total_lines = scanner.field("file", |file| file.field("totalLines", Scanner::count))?;
+            }
+            "compactMetadata" => {
+                self.listed_ids = scanner.field("preservedMessages", read_preserved)?.unwrap_or_default()
+            }
+            "microcompactMetadata" => {
+                self.listed_ids = scanner.field("compactedToolIds", read_keys)?.unwrap_or_default()
+            }
+            "modelUsage" => self.model_totals = scanner.raw()?,
+            "usage" => self.turn_totals = scanner.raw()?,
+            "leafUuid" | "messageId" => {
+                scanner.skip()?;
+                self.is_bookkeeping = true;
+            }
+            _ => scanner.skip()?,
+        }
+        Ok(())
+    }
+
+    fn read_message(&mut self, scanner: &mut Scanner<'a>, bodies: Bodies) -> Result<()> {
+        self.has_message = scanner.peek()? == b'{';
+        scanner.object(|scanner, key| {
+            match key {
+                "id" => self.message_id = scanner.name()?,
+                "model" => self.model = scanner.name()?,
+                "stop_reason" => self.is_final = !scanner.name()?.is_empty(),
+                "usage" => self.usage = RawUsage::read(scanner)?,
+                "content" => self.blocks = read_blocks(scanner, bodies)?,
+                _ => scanner.skip()?,
+            }
+            Ok(())
+        })
+    }
+
+    fn take_response(&mut self) -> Option<Response> {
+        // `<synthetic>` marks text that Claude Code wrote in the model's place.
+        if self.model == "<synthetic>" {
+            return None;
+        }
+        let usage = self.usage.counts;
+        let written = usage.cache_write + usage.cache_write_1h;
+        let name = Key::of_id(self.message_id).unwrap_or_else(|| Key::of(self.uuid).and(self.timestamp));
+        // The output count grows from one line of a response to the next, so it is no part of the key.
+        let key = name.and_number(usage.input).and_number(written).and_number(usage.cache_read);
+        let mut response = Response {
+            id: self.message_id.into(),
+            key,
+            model: self.model.into(),
+            is_final: self.is_final,
+            ..Response::default()
+        };
+        take(&mut self.usage).fill(&mut response);
+        Some(response)
+    }
+
+    /// `None` for a line that does nothing to a window.
+    fn take_entry(&mut self, bodies: Bodies) -> Option<Entry> {
+        let entry = match (self.kind, self.subtype) {
+            ("assistant", _) if self.has_message => {
+                Entry::Message { response: self.take_response(), blocks: self.take_blocks(Some(Kind::Reply)) }
+            }
+            ("user", _) => Entry::Message { response: None, blocks: self.take_blocks(self.user_text_kind()) },
+            ("attachment", _) => {
+                let block = take(&mut self.attachment).into_block(bodies)?;
+                Entry::Message { response: None, blocks: [block].into() }
+            }
+            ("system", "compact_boundary") => Entry::Compaction(take(&mut self.listed_ids)),
+            ("system", "microcompact_boundary") => Entry::ClearedResults(take(&mut self.listed_ids)),
+            ("system", "init") => Entry::Start,
+            ("result", _) => Entry::Totals(read_totals(self.model_totals, self.turn_totals)),
+            _ => return None,
+        };
+        Some(entry)
+    }
+
+    /// What a user line's text is, if the line says that the person did not write it.
+    fn user_text_kind(&self) -> Option<Kind> {
+        if self.is_summary { Some(Kind::Summary) } else { self.is_meta.then_some(Kind::Injected) }
+    }
+
+    /// The message's blocks, completed with what the rest of the line says about them.
+    fn take_blocks(&mut self, text_kind: Option<Kind>) -> Blocks {
+        let mut blocks = take(&mut self.blocks);
+        let results = blocks.iter().filter(|block| matches!(block, Block::Result(_))).count();
+        for block in &mut blocks {
+            match block {
+                Block::Text { kind, .. } if *kind != Kind::Thinking => *kind = text_kind.unwrap_or(*kind),
+                // With several results, nothing says which one the file's length belongs to.
+                Block::Result(outcome) if results == 1 => {
+                    if let Some(total) = self.total_lines {
+                        let lines = u32::try_from(total.saturating_sub(1)).unwrap_or(u32::MAX);
+                        outcome.shown.notice = Notice::Length(lines);
+                    }
+                }
+                _ => {}
+            }
+        }
+        blocks
+    }
+
+    fn has_envelope(&self) -> bool {
+        !self.session.is_empty() && !self.kind.is_empty()
+    }
+
+    fn is_claude_codes(&self) -> bool {
+        let is_message = self.has_message && matches!(self.kind, "user" | "assistant");
+        let has_id = self.is_bookkeeping || !self.uuid.is_empty();
+        self.has_envelope() || is_message || (has_id && !self.kind.is_empty())
+    }
+}
+
+thread_local! {
+    static LAST_SESSION: RefCell<Arc<str>> = RefCell::default();
+    static LAST_CWD: RefCell<Arc<str>> = RefCell::default();
+}
+
+/// Nearly every line repeats the session and folder of the one before.
+fn shared(last: &'static std::thread::LocalKey<RefCell<Arc<str>>>, text: &str) -> Arc<str> {
+    last.with_borrow_mut(|last| {
+        if **last != *text {
+            *last = text.into();
+        }
+        last.clone()
+    })
+}
+
+/// Reads one line as a [`Line`] or a [`Link`].
+pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
+    let start = scanner.position();
+    let mut raw = RawLine::default();
+    scanner.object(|scanner, key| raw.read_member(scanner, key, bodies))?;
+    if !raw.is_claude_codes() {
+        return Ok(Parsed::Foreign);
+    }
+    let uuid = Key::of_id(raw.uuid);
+    let parent = Key::of_id(raw.parent);
+    let line: crate::agent::Line = match raw.take_entry(bodies) {
+        None => match uuid {
+            Some(uuid) => Box::new(Link { uuid, parent: parent.unwrap_or_default() }),
+            None => return Ok(Parsed::Idle),
+        },
+        Some(entry) => Box::new(Line {
+            uuid,
+            origin: raw.forked_from.map(|uuid| Key::of(uuid.escaped())).or(uuid),
+            fingerprint: uuid.unwrap_or_else(|| Key::of(&scanner.text()[start..scanner.position()])),
+            parent,
+            time: parse_time(raw.timestamp),
+            session: shared(&LAST_SESSION, raw.session),
+            cwd: shared(&LAST_CWD, &raw.cwd.map(Str::text).unwrap_or_default()),
+            is_sidechain: raw.is_sidechain || !raw.subagent.is_empty(),
+            is_streamed: raw.is_streamed,
+            subagent: raw.subagent.into(),
+            subagent_type: raw.subagent_type.into(),
+            entry,
+        }),
+    };
+    Ok(if raw.has_envelope() { Parsed::Line(line) } else { Parsed::Bare(line) })
+}

@@ -20,12 +20,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let format = FORMATS[bytes.len() % FORMATS.len()];
     let args = Args::parse_from(format!("aggregate -o /dev/null -f {format}").split(' '));
     let mut aggregator = Aggregator::new(&args.options, &args.output, Ids::MayRepeat).unwrap();
-    let status = weighbridge_record::read_records(&[file_of(bytes)], |record, _| {
-        if bytes.len().is_multiple_of(2) {
+    let status = weighbridge_record::read_entries(&[file_of(bytes)], |mut entry, _| {
+        if let weighbridge_record::Entry::Record(record) = &mut entry
+            && bytes.len().is_multiple_of(2)
+        {
             CLASSIFIER.classify(record);
             INTERCEPTOR.lock().unwrap().intercept(record);
         }
-        aggregator.add(record)
+        aggregator.add_entry(entry)
     });
     let _ = status.and_then(|status| aggregator.finish(status));
 });

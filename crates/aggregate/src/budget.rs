@@ -2,134 +2,144 @@
 
 use std::str::FromStr;
 
-use weighbridge_cli::run::{Result, Stop, warn};
+use weighbridge_cli::run::{self, Stop, warn};
 use weighbridge_record::Stage;
 
-use crate::groups;
-use crate::table::share;
-use crate::tables::savings;
-use crate::tally::{Metric, Tally};
+use crate::numbers::share;
+use crate::sums::Metric;
+use crate::tally::Tally;
+use crate::{groups, scenarios};
 
-/// The scope that picks a row of the savings table instead of records.
-const SCENARIO: &str = "scenario";
+const EXPECTED: &str =
+    "expected a budget such as 'usd>200', 'tool=Read:usd_pct>30' or 'scenario=shunt:net_usd>10'";
 
-type Test = fn(&f64, &f64) -> bool;
+type Comparison = fn(&f64, &f64) -> bool;
 
+/// The longer signs come first, since the shorter ones begin them.
+const SIGNS: [(&str, Comparison); 4] = [(">=", f64::ge), ("<=", f64::le), (">", f64::gt), ("<", f64::lt)];
+
+/// A limit on a sum. `tool=Read:usd_pct>30` is crossed if Read calls cost over 30% of the bill.
 #[derive(Clone)]
 pub struct Budget {
     written: String,
-    scope: Option<(String, String)>,
-    quantity: Quantity,
-    /// As a percentage of the whole.
+    subject: Subject,
+    /// The subject is taken as a percentage of the whole.
     is_share: bool,
-    holds: Test,
+    is_crossed: Comparison,
     limit: f64,
 }
 
-#[derive(Clone, Copy)]
-enum Quantity {
-    Sum(Metric),
-    Gross,
-    Net,
+/// What a budget limits.
+#[derive(Clone)]
+enum Subject {
+    Total(Metric),
+    Group { field: String, value: String, metric: Metric },
+    GrossSaving(String),
+    NetSaving(String),
+}
+
+impl Subject {
+    /// `scope` is what comes before the colon, and `sum` what comes after.
+    fn parse(scope: Option<&str>, sum: &str) -> Result<Self, String> {
+        let metric = || {
+            Metric::named(sum.strip_suffix("_pct").unwrap_or(sum)).ok_or_else(|| {
+                format!("`{sum}` is not a sum; use one of {}, with _pct for a share", Metric::names())
+            })
+        };
+        let Some(scope) = scope else { return Ok(Subject::Total(metric()?)) };
+        let (field, value) = scope.split_once('=').ok_or(EXPECTED)?;
+        let value = value.trim().to_owned();
+        match (field.trim(), sum) {
+            ("scenario", "saved_usd" | "saved_pct") => Ok(Subject::GrossSaving(value)),
+            ("scenario", "net_usd" | "net_pct") => Ok(Subject::NetSaving(value)),
+            ("scenario", _) => Err("a scenario has saved_usd, saved_pct, net_usd and net_pct".into()),
+            (field, _) => Ok(Subject::Group { field: field.into(), value, metric: metric()? }),
+        }
+    }
 }
 
 impl FromStr for Budget {
     type Err = String;
 
-    fn from_str(written: &str) -> std::result::Result<Self, String> {
-        let form = || {
-            "expected a budget such as 'usd>200', 'tool=Read:usd_pct>30' or 'scenario=shunt:net_usd>10'"
-                .to_owned()
+    fn from_str(written: &str) -> Result<Self, String> {
+        // A value may itself hold a sign or a colon, so both are looked for from the end.
+        let (subject, test) = written.split_at(written.rfind(['<', '>']).ok_or(EXPECTED)?);
+        let (sign, is_crossed) =
+            SIGNS.into_iter().find(|(sign, _)| test.starts_with(sign)).ok_or(EXPECTED)?;
+        let (scope, sum) = match subject.rsplit_once(':') {
+            Some((scope, sum)) => (Some(scope), sum.trim()),
+            None => (None, subject.trim()),
         };
-        let (subject, test) = written.split_at(written.rfind(['<', '>']).ok_or_else(form)?);
-        let tests: [(&str, Test); 4] = [(">=", f64::ge), ("<=", f64::le), (">", f64::gt), ("<", f64::lt)];
-        let (limit, holds) = tests
-            .into_iter()
-            .find_map(|(sign, holds)| Some((test.strip_prefix(sign)?.trim(), holds)))
-            .ok_or_else(form)?;
-        let (scope, name) =
-            subject.rsplit_once(':').map_or((None, subject), |(scope, name)| (Some(scope), name));
-        let scope = scope.map(|scope| scope.split_once('=').ok_or_else(form)).transpose()?;
-        let scope = scope.map(|(field, value)| (field.trim().to_owned(), value.trim().to_owned()));
-        let (name, is_scenario) = (name.trim(), scope.as_ref().is_some_and(|(field, _)| field == SCENARIO));
-        let quantity = match name {
-            "saved_usd" | "saved_pct" if is_scenario => Quantity::Gross,
-            "net_usd" | "net_pct" if is_scenario => Quantity::Net,
-            _ if is_scenario => return Err("a scenario has saved_usd, saved_pct, net_usd and net_pct".into()),
-            _ => {
-                Quantity::Sum(Metric::named(name.strip_suffix("_pct").unwrap_or(name)).ok_or_else(|| {
-                    format!("`{name}` is not a sum; use one of {}, with _pct for a share", Metric::names())
-                })?)
+        let subject = Subject::parse(scope, sum)?;
+        let limit = test[sign.len()..].trim();
+        let is_share = sum.ends_with("_pct") || limit.ends_with('%');
+        match limit.trim_start_matches('$').trim_end_matches('%').parse::<f64>() {
+            Ok(limit) if limit.is_finite() => {
+                Ok(Budget { written: written.into(), subject, is_share, is_crossed, limit })
             }
-        };
-        let is_share = name.ends_with("_pct") || limit.ends_with('%');
-        let limit = limit
-            .trim_start_matches('$')
-            .trim_end_matches('%')
-            .parse()
-            .ok()
-            .filter(|limit: &f64| limit.is_finite());
-        Ok(Budget {
-            written: written.into(),
-            scope,
-            quantity,
-            is_share,
-            holds,
-            limit: limit.ok_or_else(form)?,
-        })
+            _ => Err(EXPECTED.into()),
+        }
     }
 }
 
 impl Budget {
     /// The field that records must be grouped on.
     pub fn field(&self) -> Option<&str> {
-        self.scope.as_ref().map(|(field, _)| field.as_str()).filter(|&field| field != SCENARIO)
+        match &self.subject {
+            Subject::Group { field, .. } => Some(field),
+            _ => None,
+        }
     }
 
-    fn measure(&self, tally: &Tally) -> std::result::Result<f64, String> {
-        let value = self.scope.as_ref().map_or("", |(_, value)| value);
-        let (part, whole) = match (self.quantity, self.field()) {
-            (Quantity::Sum(metric), None) => (tally.total.get(metric), tally.total.get(metric)),
-            (Quantity::Sum(metric), Some(field)) => {
-                tally.lacks(field).map_or(Ok(()), Err)?;
-                let groups = groups::by(&[field], tally, None);
-                let group = groups.iter().find(|group| group.text(0).as_deref() == Some(value));
-                let spelling = groups
-                    .iter()
-                    .filter_map(|group| group.text(0))
-                    .find(|text| text.eq_ignore_ascii_case(value));
-                if let Some(spelling) = spelling.filter(|_| group.is_none()) {
-                    return Err(format!("the records spell it `{spelling}`"));
-                }
-                (group.map_or(0.0, |group| group.sums.get(metric)), tally.total.get(metric))
-            }
-            (quantity, _) => {
-                tally.lacks_stage(Stage::Intercept, "a scenario").map_or(Ok(()), Err)?;
-                if !tally.is_empty() && savings::rows(tally).iter().all(|row| row.name != value) {
-                    warn(&format!("--fail-if {}: the savings table has no such scenario", self.written));
-                }
-                let saving = tally.total.saving(value);
-                let usd = if matches!(quantity, Quantity::Net) { saving.net_usd } else { saving.saved_usd };
-                (usd.dollars(), tally.total.usd.dollars())
-            }
+    /// The number to hold against the limit.
+    fn measure(&self, tally: &Tally) -> Result<f64, String> {
+        let total = &tally.total;
+        let amount = match &self.subject {
+            Subject::Total(metric) => total.get(*metric),
+            Subject::Group { field, value, metric } => sum_of_group(tally, field, value, *metric)?,
+            Subject::GrossSaving(name) => self.saving(tally, name)?.saved_usd.dollars(),
+            Subject::NetSaving(name) => self.saving(tally, name)?.net_usd.dollars(),
         };
-        Ok(if self.is_share { share(part, whole).unwrap_or(0.0) } else { part })
+        let whole = match &self.subject {
+            Subject::Total(metric) | Subject::Group { metric, .. } => total.get(*metric),
+            Subject::GrossSaving(_) | Subject::NetSaving(_) => total.usd.dollars(),
+        };
+        Ok(if self.is_share { share(amount, whole).unwrap_or(0.0) } else { amount })
+    }
+
+    fn saving(&self, tally: &Tally, name: &str) -> Result<weighbridge_record::Saving<'static>, String> {
+        tally.require_stage(Stage::Intercept, "a scenario")?;
+        if !tally.is_empty() && scenarios::ranked(tally).iter().all(|scenario| scenario.name != name) {
+            warn(&format!("--fail-if {}: the savings table has no such scenario", self.written));
+        }
+        Ok(tally.total.saving(name))
+    }
+}
+
+/// One sum of the records whose `field` is `value`. A value in the wrong case is an error, not a zero.
+fn sum_of_group(tally: &Tally, field: &str, value: &str, metric: Metric) -> Result<f64, String> {
+    tally.require_field(field)?;
+    let groups = groups::by(&[field], tally, None);
+    if let Some(group) = groups.iter().find(|group| group.key.name().as_deref() == Some(value)) {
+        return Ok(group.sums.get(metric));
+    }
+    let mut names = groups.iter().filter_map(|group| group.key.name());
+    match names.find(|name| name.eq_ignore_ascii_case(value)) {
+        Some(spelling) => Err(format!("the records spell it `{spelling}`")),
+        None => Ok(0.0),
     }
 }
 
 /// One sentence for each budget that was crossed.
-pub fn crossed(budgets: &[Budget], tally: &Tally) -> Result<Vec<String>> {
+pub fn crossed(budgets: &[Budget], tally: &Tally) -> run::Result<Vec<String>> {
     let mut crossed = Vec::new();
     for budget in budgets {
-        let value = budget
-            .measure(tally)
-            .map_err(|cause| Stop::Failed(format!("--fail-if {}: {cause}", budget.written)))?;
-        if (budget.holds)(&value, &budget.limit) {
-            crossed.push(format!(
-                "budget crossed: {} (it is {})",
-                budget.written,
-                (value * 1e4).round() / 1e4
-            ));
+        let written = &budget.written;
+        let value =
+            budget.measure(tally).map_err(|cause| Stop::Failed(format!("--fail-if {written}: {cause}")))?;
+        if (budget.is_crossed)(&value, &budget.limit) {
+            let rounded = (value * 1e4).round() / 1e4;
+            crossed.push(format!("budget crossed: {written} (it is {rounded})"));
         }
     }
     Ok(crossed)

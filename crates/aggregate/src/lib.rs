@@ -2,74 +2,111 @@
 //!
 //! A `tally` adds them up, `tables` turns the sums into one table model, and `render` prints that.
 
+#![warn(missing_docs)]
+
 mod answer;
 mod args;
 mod budget;
 mod groups;
+mod key;
 pub mod merge;
 mod notes;
+mod numbers;
 mod render;
 mod report;
+mod scenarios;
+mod settings;
+mod sums;
 mod table;
 mod tables;
 mod tally;
+mod transcript;
+
+use std::path::Path;
 
 use weighbridge_cli::run::{Result, Status, Stop, warn};
 use weighbridge_cli::{Output, OutputArgs};
-use weighbridge_record::{Record, read_records};
+use weighbridge_record::{Entry, Record, read_entries};
 
 pub use args::{Args, Options};
 pub use tally::Ids;
 
+use crate::budget::Budget;
 use crate::report::Report;
-use crate::tally::Tally;
+use crate::settings::Settings;
+use crate::tables::Data;
+use crate::tally::{Plan, Tally};
 
+/// Runs the `aggregate` program.
 pub fn run(args: Args) -> Result<Status> {
     let mut aggregator = Aggregator::new(&args.options, &args.output, Ids::MayRepeat)?;
-    let status = read_records(&args.files, |record, _| aggregator.add(record))?;
+    let status = read_entries(&args.files, |entry, _| aggregator.add_entry(entry))?;
     aggregator.finish(status)
 }
 
+/// A report in the making: add records to it, then finish it.
 pub struct Aggregator<'a> {
-    options: &'a Options,
+    settings: Settings<'a>,
+    budgets: &'a [Budget],
     output: Output,
     now: Tally,
     before: Option<Tally>,
 }
 
+/// Reads the period of `--compare`.
+fn read_earlier(path: &Path, plan: &Plan) -> Result<Tally> {
+    let mut tally = Tally::new(plan, Ids::MayRepeat);
+    match read_entries(&[path.into()], |entry, _| tally.add_entry(entry))? {
+        Status::Success => Ok(tally.close()),
+        _ => Err(Stop::Failed("--compare needs a file that can be read whole".into())),
+    }
+}
+
 impl<'a> Aggregator<'a> {
+    /// Checks the options, reads the period to compare with, and opens the output.
     pub fn new(options: &'a Options, output: &OutputArgs, ids: Ids) -> Result<Self> {
-        options.check()?;
-        let earlier = |path| {
-            let mut tally = Tally::new(options, Ids::MayRepeat);
-            match read_records(std::slice::from_ref(path), |record, _| tally.add(record))? {
-                Status::Success => Ok(tally.close()),
-                _ => Err(Stop::Failed("--compare needs a file that can be read whole".into())),
-            }
-        };
-        let before = options.compare.as_ref().map(earlier).transpose()?;
-        Ok(Aggregator { options, output: Output::open(output)?, now: Tally::new(options, ids), before })
+        let settings = options.settings()?;
+        let budgets = &options.fail_if;
+        let plan = report::plan(&settings, budgets);
+        let before = options.compare.as_ref().map(|path| read_earlier(path, &plan)).transpose()?;
+        Ok(Aggregator {
+            settings,
+            budgets,
+            output: Output::open(output)?,
+            now: Tally::new(&plan, ids),
+            before,
+        })
     }
 
     /// Whether a grouping looks at the text of results.
     pub fn needs_text(&self) -> bool {
-        self.options.fields().any(Record::needs_text)
+        self.now.dimensions.iter().any(|dimension| Record::needs_text(&dimension.name))
     }
 
+    /// Adds a record.
     pub fn add(&mut self, record: &Record) -> Result<()> {
-        self.now.add(record)
+        self.now.add_record(record);
+        Ok(())
+    }
+
+    /// Adds a line of input, which may also be a row.
+    pub fn add_entry(&mut self, entry: Entry) -> Result<()> {
+        self.now.add_entry(entry)
     }
 
     /// Prints the report. `status` is how reading went.
-    pub fn finish(mut self, status: Status) -> Result<Status> {
+    pub fn finish(mut self, mut status: Status) -> Result<Status> {
         let now = self.now.close();
-        let report = Report::new(self.options, &now, self.before.as_ref())?;
-        report.budgets_crossed.iter().for_each(|budget| warn(budget));
-        let status = if report.budgets_crossed.is_empty() { status } else { status.max(Status::OverBudget) };
-        match render::render(&report, &mut self.output) {
-            Err(Stop::PipeClosed) => return Ok(status),
-            other => other?,
+        let data = Data { settings: self.settings, now: &now, before: self.before.as_ref() };
+        let report = Report::new(data, self.budgets)?;
+        for budget in &report.budgets_crossed {
+            warn(budget);
+            status = status.max(Status::OverBudget);
         }
-        self.output.finish(status)
+        match render::render(&report, &mut self.output) {
+            Ok(()) => self.output.finish(status),
+            Err(Stop::PipeClosed) => Ok(status),
+            Err(stop) => Err(stop),
+        }
     }
 }

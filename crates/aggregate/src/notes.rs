@@ -1,63 +1,72 @@
 //! What a reader must know beside the tables.
 
 use weighbridge_cli::text::{grouped, plural};
-use weighbridge_record::{Kind, Usd};
+use weighbridge_record::{Kind, Stage, Usd};
 
 use crate::groups;
-use crate::table::{Cell, dollars, percent, share};
+use crate::numbers::{dollars, percent, share};
+use crate::sums::{Count, Days};
+use crate::table::Cell;
 use crate::tables::Data;
-use crate::tally::{Count, Coverage, Tally};
+use crate::tally::{Coverage, Tally};
 
 /// Real transcripts leave a few percent of their tokens unexplained. This many means a format we misread.
 const DRIFT_PERCENT: f64 = 25.0;
 
 fn period(tally: &Tally) -> String {
     match tally.total.days {
-        Some((first, last)) if first == last => first.to_string(),
-        Some((first, last)) => format!("{first} to {last}"),
+        Some(Days { first, last }) if first == last => first.to_string(),
+        Some(Days { first, last }) => format!("{first} to {last}"),
         None => "no dates".into(),
     }
 }
 
-pub fn scope(Data { options, now, before }: Data) -> Vec<String> {
+/// What the report covers, one sentence to a period.
+pub fn scope(data: Data) -> Vec<String> {
+    let now = data.now;
+    let mut scope = Vec::new();
     if now.is_empty() {
-        return Vec::new();
+        return scope;
     }
-    let (total, [sessions, subagents]) = (&now.total, now.transcripts.each_ref().map(|set| set.len() as u64));
-    let mut facts = Vec::new();
-    if !now.has_rows {
-        let split =
-            if subagents > 0 { format!(" ({} of subagents)", grouped(subagents)) } else { String::new() };
-        facts.push(plural(sessions + subagents, "transcript") + &split);
-    }
-    facts.extend([plural(total[Count::Calls], "call"), plural(total[Count::BilledTokens], "billed token")]);
-    facts.extend(total.priced().map(dollars));
-    let label = options.label.as_ref().map(|label| format!("{label}, ")).unwrap_or_default();
-    let mut scope = vec![format!("{label}{}: {}.", period(now), facts.join(", "))];
-    scope.extend(before.map(|before| match before.is_empty() {
-        true => "The period compared with has no records.".into(),
-        false => format!(
-            "Against {}: {} then, a change of {}.",
-            period(before),
-            dollars(before.total.usd),
-            Cell::Change(total.usd - before.total.usd).display()
-        ),
-    }));
     if now.is_demo {
-        scope.insert(0, "This is the demo: a made-up sample, not your data.".into());
+        scope.push("This is the demo: a made-up sample, not your data.".into());
+    }
+    let label = data.settings.label.map(|label| format!("{label}, ")).unwrap_or_default();
+    scope.push(format!("{label}{}: {}.", period(now), totals(now).join(", ")));
+    match data.before {
+        None => {}
+        Some(before) if before.is_empty() => scope.push("The period compared with has no records.".into()),
+        Some(before) => {
+            let then = dollars(before.total.usd);
+            let change = Cell::Change(now.total.usd - before.total.usd);
+            scope.push(format!("Against {}: {then} then, a change of {}.", period(before), change.display()));
+        }
     }
     scope
 }
 
-pub fn warnings(data: Data) -> Vec<String> {
-    let (now, total, mut warnings) = (data.now, data.total(), Vec::new());
-    let unpriced = total
-        .extras()
-        .unpriced
-        .0
-        .iter()
-        .map(|(model, tokens)| format!("{model} ({})", plural(*tokens, "token")));
-    let unpriced: Vec<String> = unpriced.collect();
+fn totals(tally: &Tally) -> Vec<String> {
+    let mut totals = Vec::new();
+    if !tally.has_rows {
+        let transcripts = plural(tally.transcript_count(), "transcript");
+        totals.push(match tally.subagents.len() as u64 {
+            0 => transcripts,
+            subagents => format!("{transcripts} ({} of subagents)", grouped(subagents)),
+        });
+    }
+    totals.push(plural(tally.total[Count::Calls], "call"));
+    totals.push(plural(tally.total[Count::BilledTokens], "billed token"));
+    totals.extend(tally.total.priced().map(dollars));
+    totals
+}
+
+/// What makes the report's numbers less than they seem.
+pub fn warnings(now: &Tally) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let mut unpriced = Vec::new();
+    for (model, tokens) in &now.total.named().unpriced.0 {
+        unpriced.push(format!("{model} ({})", plural(*tokens, "token")));
+    }
     if !unpriced.is_empty() {
         warnings.push(format!(
             "Unpriced, and so missing from every dollar figure: {}. Add prices with --prices.",
@@ -68,8 +77,10 @@ pub fn warnings(data: Data) -> Vec<String> {
     if now.may_overlap {
         warnings.push("These records seem to come from overlapping periods. Content counts once, but `earlier` records can bill its re-reads twice; add up adjacent periods instead.".into());
     }
-    for (stage, coverage) in [("classify", now.classified), ("intercept", now.intercepted)] {
+    for stage in Stage::ALL {
+        let coverage = now.coverage(stage);
         if coverage.with > 0 && coverage.without > 0 {
+            let stage = stage.name();
             let calls = plural(coverage.without, "call");
             warnings.push(format!(
                 "{calls} did not go through {stage}, so the figures that it gives leave them out."
@@ -98,27 +109,32 @@ pub fn drift(tally: &Tally) -> Option<String> {
 
 /// `None` for a selection of the ledger's own records, which says nothing about the format.
 fn unexplained_share(tally: &Tally) -> Option<f64> {
-    tally.dimensions.iter().find(|dimension| dimension.name == "kind" && !dimension.lost)?;
+    if !tally.can_group_on("kind") {
+        return None;
+    }
     let kinds = groups::by(&["kind"], tally, None);
-    let unlogged = kinds.iter().find(|group| group.text(0).as_deref() == Some(Kind::Unlogged.name()))?;
+    let unlogged = kinds.iter().find(|group| group.name() == Kind::Unlogged.name())?;
     share(unlogged.sums[Count::BilledTokens] as f64, tally.total[Count::BilledTokens] as f64)
         .filter(|_| kinds.len() > 1)
 }
 
+/// How to read the numbers, for the foot of the report.
 pub fn notes(data: Data) -> Vec<String> {
-    let (total, mut notes) = (data.total(), Vec::new());
+    let total = data.total();
+    let mut notes = Vec::new();
     if total.usd > Usd::ZERO {
         notes.push(
             "Dollars are API list prices. On a subscription they are a relative measure, not what you pay."
                 .into(),
         );
     }
-    let (measured, estimated) = (total[Count::MeasuredTokens] as f64, total[Count::EstimatedTokens] as f64);
-    if let Some(part) = share(measured, measured + estimated).filter(|_| data.options.is_whole_report()) {
+    let measured = total[Count::MeasuredTokens] as f64;
+    let estimated = total[Count::EstimatedTokens] as f64;
+    if let Some(part) = share(measured, measured + estimated).filter(|_| data.settings.is_whole_report()) {
         notes.push(format!("{} of the logged content's tokens were measured from the API's usage counts; the rest are estimated.", percent(part)));
     }
-    if let Some(ratio) = data.options.chars_per_token {
-        let tokens = grouped((total[Count::Chars] as f64 / ratio).round() as u64);
+    if let Some(ratio) = data.settings.chars_per_token {
+        let tokens = grouped(total.estimate_tokens(ratio) as u64);
         notes.push(format!("Est. tokens, {tokens} in all, are the article's estimate at {ratio} characters a token, not what was billed."));
     }
     notes

@@ -1,90 +1,126 @@
 //! Chooses the tables that were asked for and that the records allow.
 
 use weighbridge_cli::run::{Result, Stop};
-use weighbridge_record::Stage;
 
-use crate::Options;
-use crate::args::{Format, TableName};
+use crate::answer::answer;
+use crate::budget::{self, Budget};
 use crate::notes::{notes, scope, warnings};
+use crate::settings::{Format, Layout, Settings};
 use crate::table::Table;
-use crate::tables::by::Rows;
-use crate::tables::{self, Data};
-use crate::tally::Tally;
+use crate::tables::by::{self, Rows};
+use crate::tables::{Data, Need, Spec, TABLES};
+use crate::tally::Plan;
 
+/// The fields of the rows that end a JSON report. Every report of tables groups on them.
+const REPORT_FIELDS: [&str; 2] = ["kind", "tool"];
+/// The levels of a flame graph, or of the picture of the bill.
+pub const STACK_FIELDS: [&str; 3] = ["kind", "tool", "target"];
+
+fn wanted_tables(settings: &Settings) -> impl Iterator<Item = &'static Spec> {
+    TABLES.iter().filter(|table| table.is_wanted(settings))
+}
+
+/// What a tally must keep, for this report and these budgets.
+pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
+    let mut plan = Plan { fields: settings.by(), label: settings.label, examples: None };
+    if plan.fields.is_empty() {
+        plan.fields.extend(REPORT_FIELDS);
+    }
+    for need in wanted_tables(settings).flat_map(|table| table.needs) {
+        match *need {
+            Need::Fields(fields) => plan.fields.extend(fields),
+            Need::Examples(count) => plan.examples = settings.limit.or(Some(count)),
+            Need::Stage(_) | Need::Records => {}
+        }
+    }
+    if settings.is_whole_report() {
+        plan.fields.extend(STACK_FIELDS);
+        if settings.format == Format::Html {
+            plan.fields.push("day");
+        }
+    }
+    plan.fields.extend(budgets.iter().filter_map(Budget::field));
+    plan
+}
+
+/// All that a renderer prints.
 pub struct Report<'a> {
+    /// What it was made from.
     pub data: Data<'a>,
+    /// The sentence that opens it.
     pub answer: Option<String>,
     /// What the report covers.
     pub scope: Vec<String>,
     /// What makes its numbers less than they seem. Every format passes these on.
     pub warnings: Vec<String>,
+    /// A sentence for each.
     pub budgets_crossed: Vec<String>,
+    /// Its tables, in order.
     pub tables: Vec<Table<'a>>,
+    /// Its sums in the form that aggregate reads back, for the formats that print those.
     pub rows: Option<Rows<'a>>,
+    /// What goes at its foot.
     pub notes: Vec<String>,
 }
 
-fn obstacle(table: TableName, tally: &Tally) -> Option<String> {
-    match table {
-        TableName::Tools => tally.lacks("tool"),
-        TableName::Sizes if tally.has_rows => {
-            Some("the sizes table needs records: sizes cannot be merged from rows".into())
-        }
-        TableName::Sizes => tally.lacks_stage(Stage::Classify, "the sizes table"),
-        TableName::Savings | TableName::Sweep => tally.lacks_stage(Stage::Intercept, "the savings table"),
-        TableName::Top => (tally.lacks_stage(Stage::Classify, "the top table"))
-            .or_else(|| tables::top::FIELDS.iter().find_map(|field| tally.lacks(field))),
-    }
-}
-
 impl<'a> Report<'a> {
-    pub fn new(options: &'a Options, now: &'a Tally, before: Option<&'a Tally>) -> Result<Self> {
-        let data = Data { options, now, before };
-        let answer =
-            (options.shows(TableName::Savings) || now.is_empty()).then(|| crate::answer::answer(now));
-        let (scope, warnings, notes) = (scope(data), warnings(data), notes(data));
-        let budgets_crossed = crate::budget::crossed(&options.fail_if, now)?;
-        let mut report =
-            Report { data, answer, scope, warnings, budgets_crossed, tables: Vec::new(), rows: None, notes };
-        if !options.by.is_empty() {
-            for field in &options.by {
-                let earlier = || {
-                    before.filter(|it| it.has_rows)?.lacks(field).map(|cause| format!("--compare: {cause}"))
-                };
-                now.lacks(field).or_else(earlier).map_or(Ok(()), |cause| Err(Stop::Failed(cause)))?;
-            }
-            let rows = tables::by::rows(data, options.by.iter().map(String::as_str).collect(), options.limit);
-            (report.tables, report.rows) = (vec![tables::by::table(data, &rows)], Some(rows));
-            return Ok(report);
-        }
-        if options.format == Format::Folded {
-            report.rows =
-                Some(tables::by::rows(data, report.usable(&["kind", "tool", "target"]), options.limit));
-            return Ok(report);
-        }
-        for (name, build) in [
-            (TableName::Tools, tables::tools::table as fn(Data<'a>) -> Table<'a>),
-            (TableName::Sizes, tables::sizes::table),
-            (TableName::Savings, tables::savings::table),
-            (TableName::Sweep, tables::savings::sweep),
-            (TableName::Top, tables::top::table),
-        ] {
-            match options.shows(name).then(|| obstacle(name, now)) {
-                Some(Some(cause)) if options.table.is_some() => return Err(Stop::Failed(cause)),
-                Some(None) => report.tables.push(build(data)),
-                _ => {}
-            }
-        }
-        if options.is_whole_report() && options.format == Format::Json {
-            report.rows =
-                Some(tables::by::rows(Data { before: None, ..data }, report.usable(&["kind", "tool"]), None));
+    /// Makes the report. It fails if the input does not allow what was asked for by name.
+    pub fn new(data: Data<'a>, budgets: &[Budget]) -> Result<Self> {
+        let settings = data.settings;
+        let has_answer = data.now.is_empty() || wanted_tables(&settings).any(|table| table.opens_with_answer);
+        let mut report = Report {
+            data,
+            answer: has_answer.then(|| answer(data.now)),
+            scope: scope(data),
+            warnings: warnings(data.now),
+            budgets_crossed: budget::crossed(budgets, data.now)?,
+            tables: Vec::new(),
+            rows: None,
+            notes: notes(data),
+        };
+        if let Layout::By(_) = settings.layout {
+            report.add_grouping().map_err(Stop::Failed)?;
+        } else if settings.format == Format::Folded {
+            report.rows = Some(by::rows(data, report.usable(&STACK_FIELDS), settings.limit));
+        } else {
+            report.add_tables().map_err(Stop::Failed)?;
         }
         Ok(report)
     }
 
+    fn add_grouping(&mut self) -> std::result::Result<(), String> {
+        let data = self.data;
+        let fields = data.settings.by();
+        for field in &fields {
+            data.now.require_field(field)?;
+            if let Some(before) = data.before.filter(|before| before.has_rows) {
+                before.require_field(field).map_err(|cause| format!("--compare: {cause}"))?;
+            }
+        }
+        let rows = by::rows(data, fields, data.settings.limit);
+        self.tables.push(by::table(data, &rows));
+        self.rows = Some(rows);
+        Ok(())
+    }
+
+    fn add_tables(&mut self) -> std::result::Result<(), String> {
+        let data = self.data;
+        for table in wanted_tables(&data.settings) {
+            match table.check(data.now) {
+                Ok(()) => self.tables.push((table.build)(data)),
+                Err(_) if data.settings.is_whole_report() => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        if data.settings.is_whole_report() && data.settings.format == Format::Json {
+            self.rows = Some(by::rows(Data { before: None, ..data }, self.usable(&REPORT_FIELDS), None));
+        }
+        Ok(())
+    }
+
     /// Those of `fields` that the records can be grouped on.
     pub fn usable(&self, fields: &[&'a str]) -> Vec<&'a str> {
-        fields.iter().copied().filter(|field| self.data.now.lacks(field).is_none()).collect()
+        fields.iter().copied().filter(|field| self.data.now.can_group_on(field)).collect()
     }
 
     /// What people should see before any table.

@@ -1,10 +1,14 @@
 //! The one table model that every renderer prints.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use weighbridge_cli::text::{grouped, printable};
 use weighbridge_record::Usd;
 
+use crate::numbers::{dollars, percent, share};
+
+/// One value. Its type says how it is shown to people and given to programs.
 #[derive(Clone)]
 pub enum Cell {
     Empty,
@@ -18,41 +22,21 @@ pub enum Cell {
     Flag(bool),
 }
 
-/// `part` as a percentage of `whole`, if there is a whole.
-pub fn share(part: f64, whole: f64) -> Option<f64> {
-    (whole > 0.0).then(|| part / whole * 100.0)
-}
-
-pub fn percent(share: f64) -> String {
-    match share.abs() {
-        0.0 => "0%".into(),
-        ..0.0005 if share > 0.0 => "<0.001%".into(),
-        ..1.0 => format!("{share:.3}%"),
-        _ => format!("{share:.2}%"),
-    }
-}
-
-/// Cents, or as many places as it takes to show that a small amount is not nothing.
-pub fn dollars(usd: Usd) -> String {
-    let (sign, amount) = (if usd < Usd::ZERO { "-" } else { "" }, usd.dollars().abs());
-    if (0.00005..0.00995).contains(&amount) {
-        return format!("{sign}${amount:.4}");
-    }
-    let cents = (amount * 100.0).round() as u64;
-    format!("{sign}${}.{:02}", grouped(cents / 100), cents % 100)
-}
-
 impl Cell {
+    /// `part` as a percentage of `whole`; empty if that is zero.
     pub fn share(part: u64, whole: u64) -> Cell {
         share(part as f64, whole as f64).map_or(Cell::Empty, Cell::Percent)
     }
 
+    /// `part` as a percentage of `bill`; empty if that is zero.
     pub fn share_of_bill(part: Usd, bill: Usd) -> Cell {
         share(part.dollars(), bill.dollars()).map_or(Cell::Empty, Cell::Percent)
     }
 
+    /// Text, or an empty cell for "".
     pub fn text(text: impl Into<String>) -> Cell {
-        Some(text.into()).filter(|text| !text.is_empty()).map_or(Cell::Empty, Cell::Text)
+        let text = text.into();
+        if text.is_empty() { Cell::Empty } else { Cell::Text(text) }
     }
 
     /// As people read it, on one line and with nothing that a terminal would act on.
@@ -81,59 +65,93 @@ impl Cell {
     }
 }
 
+/// A column, and how to make its cells.
 pub struct Column<'a> {
     /// Its name for programs, or "" if it is only for people.
     pub key: Cow<'a, str>,
     /// Its heading for people, or "" if it is only for programs.
     pub title: &'a str,
+    /// It holds text, which is set to the left and may be shortened.
     pub is_text: bool,
     cell: Box<dyn Fn(usize) -> Cell + 'a>,
 }
 
 /// Cells are made as they are printed, so a table of a million rows takes no memory of its own.
 pub struct Table<'a> {
+    /// Its name for programs.
     pub name: &'static str,
+    /// Its heading for people.
     pub title: String,
+    /// Every column, for people or for programs.
     pub columns: Vec<Column<'a>>,
+    /// How many rows it has.
     pub rows: usize,
+    /// What people should know about it.
     pub notes: Vec<String>,
+    /// The picture that goes above it on a page.
+    pub chart: Option<Chart>,
+    /// It splits up the whole bill, so a page puts it beside the picture of the bill.
+    pub is_overview: bool,
+}
+
+/// A picture that a table can ask for.
+#[derive(Clone, Copy)]
+pub enum Chart {
+    /// Characters of results by their length.
+    ResultLengths,
+    /// Each saver's claim beside its net saving.
+    Claims,
 }
 
 impl Column<'_> {
+    /// The cell in this row.
     pub fn cell(&self, row: usize) -> Cell {
         (self.cell)(row)
     }
 }
 
 impl<'a> Table<'a> {
+    /// The columns that have a heading.
     pub fn for_people(&self) -> Vec<&Column<'a>> {
         self.columns.iter().filter(|column| !column.title.is_empty()).collect()
     }
 
+    /// The columns that have a key.
     pub fn for_programs(&self) -> impl Iterator<Item = &Column<'a>> {
         self.columns.iter().filter(|column| !column.key.is_empty())
     }
 }
 
-/// Builds a table over a list of rows of any type.
+/// Builds a table over a list of rows of any type, column by column.
 pub struct Builder<'a, T> {
-    rows: std::rc::Rc<Vec<T>>,
-    pub table: Table<'a>,
+    rows: Rc<Vec<T>>,
+    table: Table<'a>,
 }
 
 impl<'a, T: 'a> Builder<'a, T> {
-    pub fn new(name: &'static str, title: &str, rows: impl Into<std::rc::Rc<Vec<T>>>) -> Self {
+    /// Starts a table with no columns. `name` is for programs, and `title` for people.
+    pub fn new(name: &'static str, title: &str, rows: impl Into<Rc<Vec<T>>>) -> Self {
         let rows = rows.into();
-        Builder {
-            table: Table {
-                name,
-                title: title.into(),
-                columns: Vec::new(),
-                rows: rows.len(),
-                notes: Vec::new(),
-            },
-            rows,
-        }
+        let table = Table {
+            name,
+            title: title.into(),
+            columns: Vec::new(),
+            rows: rows.len(),
+            notes: Vec::new(),
+            chart: None,
+            is_overview: false,
+        };
+        Builder { rows, table }
+    }
+
+    /// Adds a note for people, under the table.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.table.notes.push(note.into());
+    }
+
+    /// The table that was built.
+    pub fn finish(self) -> Table<'a> {
+        self.table
     }
 
     fn column(&mut self, key: Cow<'a, str>, title: &'a str, is_text: bool, cell: impl Fn(&T) -> Cell + 'a) {
@@ -141,10 +159,12 @@ impl<'a, T: 'a> Builder<'a, T> {
         self.table.columns.push(Column { key, title, is_text, cell: Box::new(move |row| cell(&rows[row])) });
     }
 
+    /// Adds a column of text. See [`Column`] for `key` and `title`.
     pub fn text(&mut self, key: impl Into<Cow<'a, str>>, title: &'a str, cell: impl Fn(&T) -> Cell + 'a) {
         self.column(key.into(), title, true, cell);
     }
 
+    /// Adds a column of numbers.
     pub fn number(&mut self, key: &'a str, title: &'a str, cell: impl Fn(&T) -> Cell + 'a) {
         self.column(key.into(), title, false, cell);
     }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::{ObjectWriter, Record, Stage, read_records};
 use weighbridge_cli::run::{Result, Status};
 use weighbridge_cli::{Output, OutputArgs};
 
+use crate::{Entry, Line, ObjectWriter, Record, Stage, read_entries};
+
 /// Runs a stage that sees one record at a time: `step` sets that stage's fields, and every other field but
-/// those in `dropped` is copied as it was written.
+/// those in `dropped` is copied as it was written. Rows and table lines pass through unchanged.
 pub fn filter(
     paths: &[PathBuf],
     output: &OutputArgs,
@@ -16,38 +17,48 @@ pub fn filter(
     mut step: impl FnMut(&mut Record),
 ) -> Result<Status> {
     let mut output = Output::open(output)?;
-    let status = read_records(paths, |record, source| {
-        let out = &mut output.buffer;
-        if record.is_row() || record.is_view() {
-            out.extend_from_slice(source.line.as_bytes());
-            out.push(b'\n');
-        } else {
-            step(record);
-            let mut object = if source.spaced || record.had[stage as usize] || !dropped.is_empty() {
-                let mut object = ObjectWriter::open(out);
-                weighbridge_json::members(source.line, |key, value| {
-                    if !dropped.contains(&key) && Record::stage_of(key) != Some(stage) {
-                        let out = object.next();
-                        ["\"", key, "\":", value]
-                            .iter()
-                            .for_each(|piece| out.extend_from_slice(piece.as_bytes()));
-                    }
-                });
-                object
-            } else {
-                out.extend_from_slice(&source.line.as_bytes()[..source.line.len() - 1]);
-                ObjectWriter::resume(out)
-            };
-            record.write_fields(stage, &mut object);
-            object.close_line();
+    let outcome = read_entries(paths, |entry, line| {
+        match entry {
+            Entry::Record(record) => {
+                step(record);
+                write_record(record, line, stage, dropped, &mut output.buffer);
+            }
+            Entry::Row(_) | Entry::TableLine { .. } => {
+                output.buffer.extend_from_slice(line.text.as_bytes());
+                output.buffer.push(b'\n');
+            }
         }
-        if source.last_at_hand { output.flush() } else { Ok(()) }
+        if line.is_last_at_hand { output.flush() } else { Ok(()) }
     });
-    match status {
+    match outcome {
         Ok(status) => output.finish(status),
         Err(stop) => {
+            // Pass on the records before the fault. The fault is the error to report, even if this fails too.
             let _ = output.flush();
             Err(stop)
         }
     }
+}
+
+/// Writes the members of `line` that stay, and then `stage`'s fields of `record`.
+fn write_record(record: &Record, line: &Line, stage: Stage, dropped: &[&str], out: &mut Vec<u8>) {
+    let stays_whole = !line.is_spaced && !record.had[stage as usize] && dropped.is_empty();
+    let mut object = if stays_whole {
+        let unclosed = &line.text[..line.text.len() - 1];
+        out.extend_from_slice(unclosed.as_bytes());
+        ObjectWriter::resume(out)
+    } else {
+        let mut object = ObjectWriter::open(out);
+        weighbridge_json::members(line.text, |key, value| {
+            if !dropped.contains(&key) && Record::stage_of(key) != Some(stage) {
+                let out = object.next();
+                for piece in ["\"", key, "\":", value] {
+                    out.extend_from_slice(piece.as_bytes());
+                }
+            }
+        });
+        object
+    };
+    record.write_fields(stage, &mut object);
+    object.close_line();
 }

@@ -1,18 +1,23 @@
 //! The record that flows through the pipe, and its NDJSON form.
 
 pub mod call;
+mod entry;
 mod field;
 mod filter;
 mod money;
 mod reader;
 mod record;
+mod row;
 mod savings;
+pub mod serde_field;
 mod words;
 
+pub use entry::Entry;
 pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
 pub use filter::filter;
 pub use money::Usd;
-pub use reader::{Source, read_records};
+pub use reader::{Line, read_entries};
 pub use record::{Charge, Getter, Growth, Record, STRAY_RESULT, Stage, VERSION};
+pub use row::{Row, RowBefore, RowOrigin, RowSums, RowValues};
 pub use savings::{Saving, scenario};
 pub use words::{Kind, ReadShape, Reason, Verdict, Vocabulary, Word};

@@ -19,21 +19,43 @@ pub const STRAY_RESULT: &str = "tool_result";
 /// A stage that adds fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
+    /// Makes records of transcripts, and prices them.
     Pair,
+    /// Says what each call was for.
     Classify,
+    /// Says what each saver would have saved.
     Intercept,
+}
+
+impl Stage {
+    /// Every stage, in the order of the pipe.
+    pub const ALL: [Stage; 3] = [Stage::Pair, Stage::Classify, Stage::Intercept];
+
+    /// The name of its program.
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Pair => "pair",
+            Stage::Classify => "classify",
+            Stage::Intercept => "intercept",
+        }
+    }
 }
 
 object! {
     /// The part of a record's cost that fell on one day and model.
     Charge {
         always {
+            /// Tokens paid for on that day and model.
             billed_tokens: u64,
         }
         optional {
+            /// The day of the requests that paid.
             day: Text<'a>,
+            /// The model of those requests.
             model: Text<'a>,
+            /// What they paid. Absent if the model has no price.
             usd: Usd,
+            /// The result's part of `usd`.
             result_usd: Usd,
         }
     }
@@ -42,26 +64,41 @@ object! {
 /// A sample for fitting the token estimate.
 #[derive(Clone, Copy, Debug)]
 pub struct Growth {
+    /// How many tokens the window grew by.
     pub tokens: u64,
     /// False if the response before it had a placeholder count, so that its size is an estimate.
     pub is_exact: bool,
 }
 
+/// Gets one field of any record. See [`Record::getter`].
 pub type Getter = for<'r> fn(&'r Record<'_>) -> Option<Value<'r>>;
 
+/// A member whose value is not of its field's type.
+#[derive(Clone, Copy)]
+pub(crate) struct Mistyped<'a> {
+    pub key: &'a str,
+    /// What the value should have been: "a string".
+    pub expected: &'static str,
+}
+
+/// Defines [`Record`], and all that goes by its fields' names, from one list of each stage's fields.
+/// To add a field, add it to that list, below. Fields are written in the list's order.
 macro_rules! record {
-    ($($stage:ident { $($field:ident: $type:ty,)* })*) => {
+    ($($stage:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* })*) => {
+        /// One thing that entered a context window, such as a prompt or a tool call with its result.
+        /// Its text is borrowed from the line or transcript that it was read from.
         #[derive(Clone, Debug, Default)]
         pub struct Record<'a> {
-            $($(pub $field: Option<$type>,)*)*
+            $($($(#[$doc])* pub $field: Option<$type>,)*)*
             /// The keys and values of fields that no stage knows.
             pub extra: Vec<(&'a str, &'a str)>,
             /// pair's count of the body's lines. It is never written: it lets one process drop bodies early.
             pub body_lines: Option<u64>,
             /// How much the window grew when this result alone entered it. Never written: the fit reads it.
             pub growth: Option<Growth>,
-            /// Which stages' fields the line had, nulls included.
-            pub(crate) had: [bool; 3],
+            /// For each stage, whether the line had any of its keys, even with null. A stage that runs again
+            /// must take those out. To ask whether a stage has run, use [`Record::went_through`].
+            pub(crate) had: [bool; Stage::ALL.len()],
         }
 
         impl<'a> Record<'a> {
@@ -73,12 +110,16 @@ macro_rules! record {
                 }
             }
 
-            /// Consumes the value of `key`. Returns what it should have been, if it has the wrong type.
-            pub(crate) fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &'a str) -> Result<Option<&'static str>> {
+            /// Consumes the value of `key`. Returns the fault, if it has the wrong type.
+            pub(crate) fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &'a str) -> Result<Option<Mistyped<'a>>> {
                 match key {
                     $($(stringify!($field) => {
                         self.had[Stage::$stage as usize] = true;
-                        Ok((!read_into(scanner, &mut self.$field)?).then_some(<$type>::EXPECTED))
+                        if read_into(scanner, &mut self.$field)? {
+                            Ok(None)
+                        } else {
+                            Ok(Some(Mistyped { key, expected: <$type>::EXPECTED }))
+                        }
                     })*)*
                     _ => {
                         self.extra.push((key, scanner.raw()?));
@@ -88,17 +129,18 @@ macro_rules! record {
             }
 
             /// Consumes the members that follow for as long as they are in the order that stages write them,
-            /// which spares looking each key up. Returns a key whose value has the wrong type, and the right one.
-            pub(crate) fn read_in_order(&mut self, scanner: &mut Scanner<'a>) -> Result<Option<(&'a str, &'static str)>> {
+            /// which spares looking each key up. Stops at a value of the wrong type, and returns that fault.
+            pub(crate) fn read_in_order(&mut self, scanner: &mut Scanner<'a>) -> Result<Option<Mistyped<'a>>> {
                 $($(if scanner.eat_key(concat!(",\"", stringify!($field), "\":")) {
                     self.had[Stage::$stage as usize] = true;
                     if !read_into(scanner, &mut self.$field)? {
-                        return Ok(Some((stringify!($field), <$type>::EXPECTED)));
+                        return Ok(Some(Mistyped { key: stringify!($field), expected: <$type>::EXPECTED }));
                     }
                 })*)*
                 Ok(None)
             }
 
+            /// Writes those of `stage`'s fields that have a value.
             pub(crate) fn write_fields(&self, stage: Stage, object: &mut ObjectWriter) {
                 match stage {
                     $(Stage::$stage => {
@@ -112,7 +154,7 @@ macro_rules! record {
             /// Whether a string can be the value of the field `name`.
             pub fn takes_text(name: &str) -> bool {
                 let mut scanner = Scanner::new("\"\"");
-                Record::default().read_member(&mut scanner, name).is_ok_and(|expected| expected.is_none())
+                matches!(Record::default().read_member(&mut scanner, name), Ok(None))
             }
 
             /// Looks a field up by name once, for use on many records.
@@ -128,67 +170,125 @@ macro_rules! record {
 
 record! {
     Pair {
+        /// The format version.
         v: u64,
+        /// Stable and unique. For a call, its own id.
         id: Text<'a>,
+        /// What the record stands for.
         kind: Word<'a, Kind>,
+        /// When it entered the window: RFC 3339, in UTC.
         ts: Text<'a>,
+        /// The date of `ts` in pair's time zone.
         day: Text<'a>,
+        /// The agent that wrote the transcript, such as `claude`.
         agent: Text<'a>,
+        /// The folder that the session started in.
         project: Text<'a>,
+        /// The session's id. A subagent has its parent's.
         session: Text<'a>,
+        /// The subagent's id, unless this is of the main thread.
         subagent: Text<'a>,
+        /// What sort of subagent that is.
         subagent_type: Text<'a>,
+        /// The model that made it, or first carried it.
         model: Text<'a>,
+        /// It is from the demo's made-up sample.
         demo: bool,
+        /// What injected it: an attachment's type, or [`STRAY_RESULT`].
         source: Text<'a>,
+        /// The tool that was called.
         tool: Text<'a>,
+        /// The call failed.
         is_error: bool,
+        /// How many images the result has.
         images: u64,
+        /// Characters of the result, plus the base64 length of its images and documents.
         result_chars: u64,
+        /// Characters of the whole record: for a call, its input and its result.
         chars: u64,
+        /// The newline count of the file that was read, where the transcript shows it.
         file_lines: u64,
+        /// The file has at least this many lines.
         file_lines_min: u64,
+        /// The file has at most this many lines.
         file_lines_max: u64,
+        /// The file did not exist.
         file_missing: bool,
+        /// shunt, or a hook like it, denied the call.
         shunt_blocked: bool,
+        /// The same response also read a longer file whole.
         shares_turn: bool,
+        /// An edit tool changed the file later in the window.
         edited_later: bool,
+        /// The same content was already in the window.
         repeat: bool,
+        /// Its size in the window.
         tokens: u64,
+        /// The result's part of `tokens`.
         result_tokens: u64,
+        /// `tokens` comes from the API's usage counts, and is not an estimate.
         measured: bool,
+        /// Requests in the period that carried it after the first.
         rereads: u64,
+        /// Tokens paid for: generated, written to the cache, and read again.
         billed_tokens: u64,
+        /// What `billed_tokens` cost. Absent if none of them has a price.
         usd: Usd,
+        /// The result's part of `usd`.
         result_usd: Usd,
+        /// Billed tokens by model, for models with no price.
         unpriced: Named<'a, u64>,
+        /// The cost by day and model, if any falls on another day or model than its own.
         charges: Vec<Charge<'a>>,
+        /// The window's size when the call was made.
         context_tokens: u64,
+        /// What one more short request would have cost at that point.
         turn_usd: Usd,
+        /// The call's arguments.
         input: Json<'a>,
+        /// The text of the call's result.
         result: Json<'a>,
+        /// The content, for kinds other than a call.
         text: Json<'a>,
     }
     Classify {
+        /// Lines of `result` or `text`.
         lines: u64,
+        /// What the call was for, such as `read` or `test`.
         family: Text<'a>,
+        /// The program that a shell call ran: `git`.
         program: Text<'a>,
+        /// The program with its subcommand: `git diff`.
         command: Text<'a>,
+        /// The wrapper that ran the program: `npx`.
         via: Text<'a>,
+        /// A label that is safe to mail: a path, a host or the `command`.
         target: Text<'a>,
+        /// The read had an offset or a limit.
         bounded: bool,
+        /// The command has a pipe.
         piped: bool,
+        /// The command has an output redirection.
         redirected: bool,
+        /// The command's standard output went to a file.
         to_file: bool,
+        /// The command starts with `cat`, `head`, `tail`, `less` or `more`.
         cat_family: bool,
+        /// How a hook that limits reads sees the call.
         read_shape: Word<'a, ReadShape>,
     }
     Intercept {
+        /// What that hook would do with the call.
         verdict: Word<'a, Verdict>,
+        /// Why it would.
         reason: Word<'a, Reason>,
+        /// The verdict is to block.
         eligible: bool,
+        /// The threshold that the call was judged by.
         min_lines: u64,
+        /// What each scenario that reaches the record would save.
         savings: Named<'a, Saving<'a>>,
+        /// What blocking it would save, by each threshold that would.
         sweep: Named<'a, Saving<'a>>,
     }
 }
@@ -210,39 +310,51 @@ impl<'a> Record<'a> {
         self.known_kind() == Some(Kind::Call)
     }
 
-    /// Whether this is a row of sums that aggregate wrote.
-    pub fn is_row(&self) -> bool {
-        self.extra("by").is_some() && self.extra("calls").is_some()
+    /// Whether the record has the fields that `stage` adds. Of a call this is certain; a record of another
+    /// kind may have gone through a stage that had nothing to add to it.
+    pub fn went_through(&self, stage: Stage) -> bool {
+        match stage {
+            Stage::Pair => true,
+            Stage::Classify => self.lines.is_some(),
+            Stage::Intercept => self.verdict.is_some() || self.savings.is_some(),
+        }
     }
 
-    /// Whether this is a line of a table that aggregate printed as JSON. Those cannot be added up again.
-    pub fn is_view(&self) -> bool {
-        self.v.is_none() && self.extra("table").is_some()
-    }
-
+    /// The JSON of a field that no stage knows, unless it is absent or null.
     pub fn extra(&self, name: &str) -> Option<&'a str> {
-        let found = self.extra.iter().rfind(|(key, _)| weighbridge_json::key_text(key) == name);
-        found.map(|&(_, value)| value).filter(|&value| value != "null")
+        let &(_, json) = self.extra.iter().rfind(|(key, _)| weighbridge_json::key_text(key) == name)?;
+        (json != "null").then_some(json)
     }
 
+    /// What the call's tool does, whichever agent it belongs to.
     pub fn role(&self) -> Option<Role> {
         Role::of(self.tool.as_deref()?)
     }
 
+    /// The call's arguments, ready to be looked into.
     pub fn parsed_input(&self) -> Option<Input<'a>> {
         self.input.map(|input| Input::parse(input.0))
     }
 
     /// The lines of the body, or the count that was left when the body was dropped.
     pub fn count_lines(&self) -> Option<u64> {
-        let of_body = || Str::of(self.result.or(self.text)?.0).map(Str::lines);
-        self.body_lines.or_else(of_body).or(self.lines).or(self.is_call().then_some(0))
+        if self.body_lines.is_some() {
+            return self.body_lines;
+        }
+        let body = self.result.or(self.text).and_then(|json| Str::of(json.0));
+        if let Some(body) = body {
+            return Some(body.lines());
+        }
+        // A call whose result never came has no lines.
+        self.lines.or(self.is_call().then_some(0))
     }
 
     /// Whether the command starts with the cat family: classify's answer, or else the same worked out now.
     pub fn is_cat_family(&self) -> Option<bool> {
-        let of_input = || Some(crate::call::is_cat_family(&self.parsed_input()?.command()?));
-        if self.family.is_some() { self.cat_family } else { of_input() }
+        if self.family.is_some() {
+            return self.cat_family;
+        }
+        Some(crate::call::is_cat_family(&self.parsed_input()?.command()?))
     }
 
     /// classify's count, or else the same count made now.

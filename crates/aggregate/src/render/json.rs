@@ -1,51 +1,91 @@
 //! One object per line. `--by` gives rows, which aggregate reads back; a table's lines say which table they
 //! are from; and the whole report is a summary, its tables, and then rows.
 
-use std::borrow::Cow;
-
+use serde::Serialize;
 use weighbridge_cli::Output;
-use weighbridge_cli::run::Result;
+use weighbridge_cli::run::{Result, Stop};
 use weighbridge_cli::text::is_unsafe;
-use weighbridge_record::{Json, ObjectWriter, Record, Saving, Text, VERSION};
+use weighbridge_record::serde_field::write_some;
+use weighbridge_record::{
+    Named, ObjectWriter, Record, Row, RowBefore, RowOrigin, RowSums, RowValues, Saving, Stage, Text, Usd,
+    VERSION,
+};
 
 use crate::groups::Group;
+use crate::key::OTHER_JSON;
 use crate::report::Report;
+use crate::settings::Layout;
+use crate::sums::{Count, Sums};
 use crate::table::{Cell, Table};
 use crate::tables::Data;
-use crate::tables::by::Rows;
-use crate::tally::{Count, OTHER, Sums, row_key};
+use crate::tally::{Tally, row_key};
 
+/// The first line of a whole report.
+#[derive(Serialize)]
+struct Summary<'a> {
+    table: &'static str,
+    report: bool,
+    answer: &'a str,
+    #[serde(flatten)]
+    origin: RowOrigin<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transcripts: Option<u64>,
+    #[serde(flatten)]
+    sums: RowSums<'a>,
+    #[serde(serialize_with = "write_some", skip_serializing_if = "Option::is_none")]
+    result_chars_pct: Option<f64>,
+    #[serde(serialize_with = "write_some", skip_serializing_if = "Option::is_none")]
+    usd_before: Option<Usd>,
+    notes: Vec<&'a String>,
+}
+
+/// Prints `report` as JSON lines.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
-    let Data { options, now, .. } = report.data;
-    if now.is_empty() && report.data.before.is_none() {
+    let data = report.data;
+    if data.now.is_empty() && data.before.is_none() {
         return Ok(());
     }
-    if options.is_whole_report() {
-        object(output, |object| summary(report, object))?;
+    let failed = |error: serde_json::Error| Stop::Failed(format!("cannot write JSON: {error}"));
+    let mut line = Vec::new();
+    if data.settings.is_whole_report() {
+        serde_json::to_writer(&mut line, &summary(report)).map_err(failed)?;
+        print(&mut line, output)?;
     }
-    for table in report.tables.iter().filter(|_| options.by.is_empty()) {
-        (0..table.rows).try_for_each(|row| object(output, |object| view(report.data, table, row, object)))?;
+    // The table of `--by` is printed as rows instead.
+    if !matches!(data.settings.layout, Layout::By(_)) {
+        for table in &report.tables {
+            for row in 0..table.rows {
+                write_table_line(data, table, row, &mut line);
+                print(&mut line, output)?;
+            }
+        }
     }
-    for rows in report.rows.iter() {
-        rows.groups
-            .iter()
-            .try_for_each(|group| object(output, |object| row(report.data, rows, group, object)))?;
+    if let Some(rows) = &report.rows {
+        for group in rows.groups.iter() {
+            let row = row(data, &rows.fields, group).map_err(failed)?;
+            serde_json::to_writer(&mut line, &row).map_err(failed)?;
+            print(&mut line, output)?;
+        }
     }
     Ok(())
 }
 
-fn object(output: &mut Output, write: impl FnOnce(&mut ObjectWriter)) -> Result<()> {
-    let start = output.buffer.len();
-    let mut object = ObjectWriter::open(&mut output.buffer);
-    write(&mut object);
-    object.close();
-    // JSON allows some characters that a terminal acts on.
-    if !output.buffer[start..].iter().all(|&byte| byte < 0x7f) {
-        let line = output.buffer.split_off(start);
-        let spell = |c: char| if is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-        output.buffer.extend(String::from_utf8_lossy(&line).chars().map(spell).collect::<String>().bytes());
+/// Prints `line` and empties it. JSON allows some characters that a terminal acts on; those are escaped.
+fn print(line: &mut Vec<u8>, output: &mut Output) -> Result<()> {
+    if line.iter().all(|&byte| byte < 0x7f) {
+        output.buffer.append(line);
+        return super::line(output, "");
     }
-    super::line(output, "")
+    let mut safe = String::new();
+    for character in String::from_utf8_lossy(line).chars() {
+        if is_unsafe(character) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            safe.push(character);
+        }
+    }
+    line.clear();
+    super::line(output, &safe)
 }
 
 fn put_cell(object: &mut ObjectWriter, key: &str, cell: &Cell) {
@@ -58,83 +98,95 @@ fn put_cell(object: &mut ObjectWriter, key: &str, cell: &Cell) {
     }
 }
 
-/// Whose sums these are, and of when.
-fn put_origin(data: Data, sums: &Sums, taken: &[&str], object: &mut ObjectWriter) {
-    if let Some(label) = data.options.label.as_ref().filter(|_| !taken.contains(&"label")) {
-        object.put("label", &Text::from(label));
-    }
-    if let Some((first, last)) = sums.days {
-        object.put("first_day", &Text::from(first.to_string()));
-        object.put("last_day", &Text::from(last.to_string()));
-    }
-    if data.now.is_demo && !taken.contains(&"demo") {
-        object.put("demo", &true);
-    }
-}
-
-fn summary(report: &Report, object: &mut ObjectWriter) {
-    let (now, total) = (report.data.now, report.data.total());
-    object.put("table", &Text::from("summary"));
-    object.put("report", &true);
-    object.put("answer", &Text::from(report.answer.as_deref().unwrap_or_default()));
-    put_origin(report.data, total, &[], object);
-    if !now.has_rows {
-        object.put("transcripts", &now.transcripts.iter().map(|set| set.len() as u64).sum::<u64>());
-    }
-    total.write(object, !now.classified.is_missing());
-    put_cell(object, "result_chars_pct", &Cell::share(total[Count::ResultChars], total[Count::Chars]));
-    if let Some(before) = report.data.before {
-        object.put("usd_before", &before.total.usd);
-    }
-    object.put("notes", &report.alerts().chain(&report.notes).map(Text::from).collect::<Vec<_>>());
-}
-
-fn view(data: Data, table: &Table, row: usize, object: &mut ObjectWriter) {
+fn write_table_line(data: Data, table: &Table, row: usize, line: &mut Vec<u8>) {
+    let mut object = ObjectWriter::open(line);
     object.put("table", &Text::from(table.name));
-    if data.options.is_whole_report() {
+    if data.settings.is_whole_report() {
         object.put("report", &true);
     }
-    table.for_programs().for_each(|column| put_cell(object, &column.key, &column.cell(row)));
+    for column in table.for_programs() {
+        put_cell(&mut object, &column.key, &column.cell(row));
+    }
+    object.close();
 }
 
-fn row(data: Data, rows: &Rows, group: &Group, object: &mut ObjectWriter) {
-    let (now, sums) = (data.now, &*group.sums);
-    object.put("v", &VERSION);
-    object.put("by", &rows.fields.iter().map(|&field| Cow::Borrowed(field)).collect::<Vec<_>>());
-    for (field, json) in rows.fields.iter().zip(group.json()) {
+/// Leaves out what the line already has among the `fields` that it is grouped on.
+fn origin<'a>(data: Data<'a>, sums: &Sums, fields: &[&str]) -> RowOrigin<'a> {
+    RowOrigin {
+        label: data.settings.label.filter(|_| !fields.contains(&"label")).map(Text::from),
+        first_day: sums.days.map(|days| days.first.to_string().into()),
+        last_day: sums.days.map(|days| days.last.to_string().into()),
+        demo: data.now.is_demo && !fields.contains(&"demo"),
+    }
+}
+
+/// Leaves out `lines` if nothing counted them.
+fn row_sums<'a>(tally: &Tally, sums: &'a Sums) -> RowSums<'a> {
+    let mut row = sums.to_row();
+    if !tally.has_run(Stage::Classify) {
+        row.lines = None;
+    }
+    row
+}
+
+fn summary<'a>(report: &'a Report) -> Summary<'a> {
+    let data = report.data;
+    let total = data.total();
+    Summary {
+        table: "summary",
+        report: true,
+        answer: report.answer.as_deref().unwrap_or_default(),
+        origin: origin(data, total, &[]),
+        transcripts: (!data.now.has_rows).then(|| data.now.transcript_count()),
+        sums: row_sums(data.now, total),
+        result_chars_pct: Cell::share(total[Count::ResultChars], total[Count::Chars]).number(),
+        usd_before: data.before.map(|before| before.total.usd),
+        notes: report.alerts().chain(&report.notes).collect(),
+    }
+}
+
+fn row<'a>(data: Data<'a>, fields: &[&'a str], group: &'a Group) -> serde_json::Result<Row<'a>> {
+    let sums = &*group.sums;
+    let mut values = RowValues::default();
+    for (field, json) in fields.iter().zip(group.key.json()) {
         // "other" would be the wrong type for a field such as `eligible`.
-        let is_mistyped = json == "\"other\"" && !Record::takes_text(field);
-        object.put(&row_key(field), &Json(if is_mistyped { "null" } else { json }));
+        let is_mistyped = json == OTHER_JSON && !Record::takes_text(field);
+        values.0.push((row_key(field), serde_json::from_str(if is_mistyped { "null" } else { json })?));
     }
-    if group.is_rest() {
-        object.put(OTHER, &true);
-    }
-    sums.write(object, !now.classified.is_missing());
-    if let Some(ratio) = data.options.chars_per_token {
-        object.put("tokens_estimate", &(sums[Count::Chars] as f64 / ratio).round());
-    }
-    if data.before.is_some() && !data.options.by.is_empty() {
-        put_cell(object, "usd_before", &group.usd_before().map_or(Cell::Empty, Cell::Usd));
-        put_cell(object, "usd_change", &group.usd_change().map_or(Cell::Empty, Cell::Usd));
-        for (key, count) in [
-            ("calls_before", Count::Calls),
-            ("chars_before", Count::Chars),
-            ("billed_tokens_before", Count::BilledTokens),
-        ] {
-            object.put(key, &group.before.as_ref().map_or(0, |before| before[count]));
+    let is_compared = data.before.is_some() && !data.settings.is_whole_report();
+    let savings = savings(data.now, sums);
+    Ok(Row {
+        v: VERSION,
+        by: fields.iter().map(|&field| field.into()).collect(),
+        values,
+        other: group.key.is_rest(),
+        sums: row_sums(data.now, sums),
+        tokens_estimate: data.settings.chars_per_token.map(|ratio| sums.estimate_tokens(ratio)),
+        before: is_compared.then(|| RowBefore {
+            usd_before: group.usd_before(),
+            usd_change: group.usd_change(),
+            calls_before: group.count_before(Count::Calls),
+            chars_before: group.count_before(Count::Chars),
+            billed_tokens_before: group.count_before(Count::BilledTokens),
+        }),
+        origin: origin(data, sums, fields),
+        sweep: if savings.is_some() { sums.named().sweep.to_named() } else { None },
+        savings,
+    })
+}
+
+/// A row's savings, with their words. An empty set tells a later run that the calls went through intercept.
+fn savings<'a>(tally: &'a Tally, sums: &'a Sums) -> Option<Named<'a, Saving<'a>>> {
+    let Some(mut savings): Option<Named<'a, Saving<'a>>> = sums.named().savings.to_named() else {
+        let is_intercepted = sums[Count::Calls] > 0 && tally.has_run(Stage::Intercept);
+        return is_intercepted.then(|| Named(Vec::new()));
+    };
+    let unless_empty = |text: &'a str| (!text.is_empty()).then_some(Text::Borrowed(text));
+    for (name, saving) in &mut savings.0 {
+        if let Some(text) = tally.scenarios.get(name.as_ref()) {
+            saving.claim = unless_empty(&text.claim);
+            saving.assumes = unless_empty(&text.assumes);
         }
     }
-    put_origin(data, sums, &rows.fields, object);
-    if !sums.extras().savings.0.is_empty() || sums[Count::Calls] > 0 && !now.intercepted.is_missing() {
-        let with_words = |name: &str, saving: &Saving<'static>| {
-            let word = |text: &str| (!text.is_empty()).then(|| Text::from(text.to_owned()));
-            let (claim, assumes) =
-                now.words.get(name).map_or((None, None), |words| (word(&words.claim), word(&words.assumes)));
-            Saving { claim, assumes, ..saving.clone() }
-        };
-        object.put("savings", &sums.extras().savings.named(with_words));
-        if !sums.extras().sweep.0.is_empty() {
-            object.put("sweep", &sums.extras().sweep.named(|_, saving| saving.clone()));
-        }
-    }
+    Some(savings)
 }

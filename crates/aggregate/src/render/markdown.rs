@@ -34,23 +34,22 @@ fn list(output: &mut Output, notes: &[String]) -> Result<()> {
     notes.iter().try_for_each(|note| line(output, &format!("- {}", escaped(note))))
 }
 
+/// Prints `report`, with a heading for each table.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     if let Some(answer) = &report.answer {
         line(output, &format!("**{}**\n", escaped(answer)))?;
     }
-    report
-        .scope
-        .iter()
-        .chain(report.alerts())
-        .try_for_each(|text| line(output, &format!("{}\n", escaped(text))))?;
+    for text in report.scope.iter().chain(report.alerts()) {
+        line(output, &format!("{}\n", escaped(text)))?;
+    }
     for table in report.filled_tables() {
         let columns = table.for_people();
         line(output, &format!("## {}\n", escaped(&table.title)))?;
         row(output, columns.iter().map(|column| escaped(column.title)))?;
         row(output, columns.iter().map(|column| if column.is_text { "---" } else { "--:" }.into()))?;
-        (0..table.rows).try_for_each(|at| {
-            row(output, columns.iter().map(|column| escaped(column.cell(at).display().trim())))
-        })?;
+        for number in 0..table.rows {
+            row(output, columns.iter().map(|column| escaped(column.cell(number).display().trim())))?;
+        }
         line(output, "")?;
         if !table.notes.is_empty() {
             list(output, &table.notes)?;

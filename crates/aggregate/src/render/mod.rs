@@ -10,11 +10,12 @@ mod text;
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, warn};
 
-use crate::args::Format;
 use crate::report::Report;
+use crate::settings::Format;
 
+/// Prints `report`. Formats for programs have no place for warnings, so those go to stderr.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
-    let format = report.data.options.format;
+    let format = report.data.settings.format;
     if !format.is_for_people() {
         report.warnings.iter().for_each(|warning| warn(warning));
     }

@@ -14,6 +14,7 @@ const GAP: &str = "  ";
 /// Sooner than cut text shorter than this, leave out the last columns.
 const NARROWEST: usize = 12;
 
+/// Prints `report` as plain text.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     let scope: Vec<&String> = report.scope.iter().chain(report.alerts()).collect();
     if let Some(answer) = &report.answer {
@@ -46,6 +47,7 @@ fn notes(output: &mut Output, notes: &[String]) -> Result<()> {
     notes.iter().try_for_each(|note| paragraph(output, note, GAP))
 }
 
+/// The columns that fit, each with its width. The widest text is narrowed first.
 fn fit<'t, 'a>(table: &'t Table<'a>) -> Vec<(&'t Column<'a>, usize)> {
     let widest =
         |column: &Column| (0..table.rows).map(|row| column.cell(row).display().width()).max().unwrap_or(0);
@@ -64,17 +66,28 @@ fn fit<'t, 'a>(table: &'t Table<'a>) -> Vec<(&'t Column<'a>, usize)> {
 
 /// Cuts out the middle: a path or a tool's name is told by both its ends.
 fn shortened(text: &str, width: usize) -> String {
-    fn within(chars: impl Iterator<Item = char>, mut room: usize) -> Vec<char> {
-        chars
-            .take_while(|c| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some())
-            .collect()
+    fn within(characters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
+        let mut kept = Vec::new();
+        let mut used = 0;
+        for character in characters {
+            used += character.width().unwrap_or(0);
+            if used > room {
+                break;
+            }
+            kept.push(character);
+        }
+        kept
     }
-    let (start, end) = (within(text.chars(), width / 4), within(text.chars().rev(), width - width / 4 - 1));
+    let start = within(text.chars(), width / 4);
+    let end = within(text.chars().rev(), width - width / 4 - 1);
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
 fn grid(table: &Table, output: &mut Output) -> Result<()> {
-    let (columns, spaces, mut text) = (fit(table), " ".repeat(WIDTH), String::new());
+    let columns = fit(table);
+    let spaces = " ".repeat(WIDTH);
+    let mut text = String::new();
+    // `None` is the row of headings.
     for row in [None].into_iter().chain((0..table.rows).map(Some)) {
         text.clear();
         for &(column, width) in &columns {

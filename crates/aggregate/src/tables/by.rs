@@ -2,34 +2,39 @@
 
 use std::rc::Rc;
 
-use weighbridge_record::Value;
+use weighbridge_record::{Stage, Value};
 
-use super::Data;
+use super::data::Data;
 use crate::groups::{self, Group};
+use crate::sums::Count;
 use crate::table::{Builder, Cell, Table};
-use crate::tally::{Count, row_key};
+use crate::tally::row_key;
 
 /// Groups that can be printed as rows, which aggregate reads back.
 pub struct Rows<'a> {
+    /// The fields that were grouped on.
     pub fields: Vec<&'a str>,
+    /// The groups, in order.
     pub groups: Rc<Vec<Group<'a>>>,
 }
 
+/// Groups on `fields`, in the order asked for and within `limit`.
 pub fn rows<'a>(data: Data<'a>, fields: Vec<&'a str>, limit: Option<usize>) -> Rows<'a> {
     let mut groups = groups::by(&fields, data.now, data.before);
-    groups::arrange(&mut groups, &fields, data.options, limit);
+    data.settings.order.arrange(&mut groups, &fields, limit);
     Rows { fields, groups: Rc::new(groups) }
 }
 
+/// The same groups as a table.
 pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
     let mut table =
         Builder::<Group>::new("by", &format!("By {}", rows.fields.join(", ")), rows.groups.clone());
-    let for_people = data.options.format.is_for_people();
-    for (at, field) in rows.fields.iter().enumerate() {
-        table.text(row_key(field), field, move |group| match group.value(at) {
+    let for_people = data.settings.format.is_for_people();
+    for (position, field) in rows.fields.iter().enumerate() {
+        table.text(row_key(field), field, move |group| match group.key.value(position) {
             None if for_people => Cell::text("(none)"),
             Some(Value::Number(number)) => Cell::Number(number),
-            _ => Cell::text(group.text(at).unwrap_or_default()),
+            _ => Cell::text(group.key.text(position).unwrap_or_default()),
         });
     }
     let count = |count| move |group: &Group| Cell::Count(group.sums[count]);
@@ -38,7 +43,7 @@ pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
     table.number("billed_tokens", "billed tokens", count(Count::BilledTokens));
     data.char_columns(&mut table, |group| group);
     table.number("result_chars", "", count(Count::ResultChars));
-    if !data.now.classified.is_missing() {
+    if data.now.has_run(Stage::Classify) {
         table.number("lines", "", count(Count::Lines));
     }
     table.number("tokens", "", count(Count::Tokens));
@@ -47,5 +52,5 @@ pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
         group.sums.priced().map_or(Cell::Empty, |_| Cell::Usd(group.sums.result_usd))
     });
     table.number("unpriced_tokens", "", |group| Cell::Count(group.sums.unpriced_tokens()));
-    table.table
+    Table { is_overview: true, ..table.finish() }
 }

@@ -1,151 +1,183 @@
 //! `tools`: where the bill and the characters go. A tool's row is its results; its inputs are in a row of
 //! their own, and so is each other kind of content.
 
-use weighbridge_record::{Kind, Usd};
+use foldhash::HashMap;
+use weighbridge_record::{Kind, Stage, Usd, Word};
 
-use super::Data;
-use crate::groups::{self, Group, Held, key_of};
-use crate::table::{Builder, Cell, Table, percent, share};
-use crate::tally::{Count, Metric, Sums, Tally};
+use super::data::Data;
+use super::spec::{Need, Spec};
+use crate::groups::{self, Group};
+use crate::key::{ContentKey, Key, kind_named};
+use crate::numbers::{percent, percent_of, share};
+use crate::sums::{Count, Metric, Sums};
+use crate::table::{Builder, Cell, Table};
+use crate::tally::Tally;
+
+/// The table's entry in the list.
+pub const SPEC: Spec = Spec::new("tools", &[Need::Fields(&["tool"])], table);
 
 /// The whole report lists this many tools to people.
-const SHOWN: usize = 12;
+const TOOLS_SHOWN: usize = 12;
+
+/// The kinds that have a cost and no characters, explained.
+const GLOSSARY: [(Kind, &str); 3] = [
+    (Kind::Baseline, "baseline is the system prompt and tool definitions"),
+    (Kind::Unlogged, "unlogged is billed but absent from the transcripts"),
+    (Kind::Earlier, "earlier is history carried in from before the period or from a parent transcript"),
+];
 
 struct Row<'a> {
     name: String,
-    kind: String,
+    /// `call` for a tool's results. The row of all tools' inputs has a word of its own.
+    kind: Word<'a, Kind>,
     group: Group<'a>,
     /// The cost of a tool's results and inputs together.
     with_inputs: Option<Usd>,
 }
 
-fn results_of(sums: &Sums) -> Sums {
-    let mut results = sums.clone();
-    (results[Count::Chars], results.usd) = (sums[Count::ResultChars], sums.result_usd);
+fn results_of(calls: &Sums) -> Sums {
+    let mut results = calls.clone();
+    results[Count::Chars] = calls[Count::ResultChars];
+    results.usd = calls.result_usd;
     results
 }
 
-fn inputs_of(sums: &Sums) -> Sums {
-    let mut inputs = sums.clone();
-    (inputs[Count::Chars], inputs.usd) =
-        (sums[Count::Chars].saturating_sub(sums[Count::ResultChars]), sums.usd - sums.result_usd);
-    (inputs[Count::ResultChars], inputs[Count::Lines]) = (0, 0);
+fn inputs_of(calls: &Sums) -> Sums {
+    let mut inputs = calls.clone();
+    inputs[Count::Chars] = calls[Count::Chars].saturating_sub(calls[Count::ResultChars]);
+    inputs[Count::ResultChars] = 0;
+    inputs[Count::Lines] = 0;
+    inputs.usd = calls.usd - calls.result_usd;
     inputs
 }
 
-fn part<'a>(group: &Group<'a>, of: fn(&Sums) -> Sums) -> Group<'a> {
-    let mut part = group.clone();
-    (part.sums, part.before) =
-        (Held::Own(of(&group.sums).into()), group.before.as_ref().map(|sums| Held::Own(of(sums).into())));
-    part
+/// `group` with only a part of its sums, in both periods.
+fn narrowed<'a>(group: &Group<'a>, part_of: fn(&Sums) -> Sums) -> Group<'a> {
+    Group {
+        sums: part_of(&group.sums).into(),
+        before: group.before.as_ref().map(|sums| part_of(sums).into()),
+        ..group.clone()
+    }
 }
 
 /// What a kind of record is called in a report.
 pub fn kind_name(kind: &str) -> &str {
-    match kind {
-        "call" => "tool calls",
-        "prompt" => "prompts",
-        "reply" => "replies",
-        "summary" => "summaries",
-        other => other,
+    match kind_named(kind.into()).known() {
+        Some(Kind::Call) => "tool calls",
+        Some(Kind::Prompt) => "prompts",
+        Some(Kind::Reply) => "replies",
+        Some(Kind::Summary) => "summaries",
+        _ => kind,
     }
 }
 
-/// Of a group on tool and kind.
-fn is_call(cell: &Group) -> bool {
-    !cell.is_rest() && (cell.value(0).is_some() || cell.text(1).is_some_and(|kind| kind == Kind::Call.name()))
+fn is_of_calls(group: &Group) -> bool {
+    let key = ContentKey::of(&group.key);
+    !group.key.is_rest() && (key.tool.is_some() || key.kind == Some(Kind::Call.into()))
 }
 
 /// `Tool results are 30% of the bill and 50% of all characters`.
 pub fn share_of_results(tally: &Tally) -> String {
-    let usd: Usd = groups::by(&["tool", "kind"], tally, None)
-        .iter()
-        .filter(|cell| is_call(cell))
-        .map(|cell| cell.sums.result_usd)
-        .sum();
-    let of_bill =
-        share(usd.dollars(), tally.total.usd.dollars()).map(|it| format!("{} of the bill and ", percent(it)));
-    let of_chars =
-        share(tally.total[Count::ResultChars] as f64, tally.total[Count::Chars] as f64).unwrap_or(0.0);
-    format!("Tool results are {}{} of all characters", of_bill.unwrap_or_default(), percent(of_chars))
+    let total = &tally.total;
+    let groups = groups::by(&ContentKey::FIELDS, tally, None);
+    let usd: Usd = groups.into_iter().filter(is_of_calls).map(|calls| calls.sums.result_usd).sum();
+    let of_chars = percent_of(total[Count::ResultChars] as f64, total[Count::Chars] as f64);
+    match share(usd.dollars(), total.usd.dollars()).map(percent) {
+        Some(of_bill) => format!("Tool results are {of_bill} of the bill and {of_chars} of all characters"),
+        None => format!("Tool results are {of_chars} of all characters"),
+    }
 }
 
-pub fn table(data: Data) -> Table {
-    let options = data.options;
-    let data = data.comparable_on(&["tool"]);
-    let has_kinds = data.before.into_iter().chain([data.now]).all(|tally| tally.lacks("kind").is_none());
-    let cells = groups::by(&["tool", "kind"], data.now, data.before);
-    let (calls, others): (Vec<_>, Vec<_>) = cells.into_iter().partition(is_call);
-    let tools = groups::regroup(calls, |cell| Some(key_of(&cell.text(0).unwrap_or("unknown".into()))));
+/// A row for each tool's results, and one for the inputs of them all.
+fn tool_rows<'a>(data: Data<'a>, calls: Vec<Group<'a>>) -> Vec<Row<'a>> {
+    let tools = groups::regroup(calls, |key| {
+        Some(Key::of_name(ContentKey::of(key).tool.as_deref().unwrap_or("unknown")))
+    });
     let mut all_calls = Group::default();
-    tools.iter().for_each(|tool| all_calls.absorb(tool));
+    let mut whole_costs = HashMap::default();
+    for tool in &tools {
+        all_calls.absorb(tool);
+        whole_costs.insert(tool.name(), tool.sums.priced());
+    }
+    let settings = data.settings;
+    let is_brief = settings.is_whole_report() && settings.format.is_for_people();
+    let mut results: Vec<Group> = tools.iter().map(|tool| narrowed(tool, results_of)).collect();
+    settings.order.arrange(&mut results, &["tool"], settings.limit.or(is_brief.then_some(TOOLS_SHOWN)));
 
-    let mut results: Vec<Group> = tools.iter().map(|tool| part(tool, results_of)).collect();
-    let is_brief = options.is_whole_report() && options.format.is_for_people();
-    groups::arrange(&mut results, &["tool"], options, options.limit.or(is_brief.then_some(SHOWN)));
-    let wholes: foldhash::HashMap<_, _> =
-        tools.iter().map(|tool| (tool.text(0), tool.sums.priced())).collect();
-    let (mut rows, mut listed) = (Vec::new(), Usd::ZERO);
+    let mut rows = Vec::new();
+    let mut listed = Usd::ZERO;
     for group in results {
-        let rest = all_calls.sums.priced().map(|usd| usd - listed);
-        let with_inputs = if group.is_rest() {
-            rest
+        let name = group.name();
+        let with_inputs = if group.key.is_rest() {
+            all_calls.sums.priced().map(|usd| usd - listed)
         } else {
-            wholes.get(&group.text(0).map(|name| name.into_owned().into())).copied().flatten()
+            whole_costs.get(&name).copied().flatten()
         };
         listed += with_inputs.unwrap_or_default();
-        rows.push(Row {
-            name: group.text(0).unwrap_or_default().into(),
-            kind: Kind::Call.name().into(),
-            group,
-            with_inputs,
-        });
+        rows.push(Row { name, kind: Kind::Call.into(), group, with_inputs });
     }
     if !tools.is_empty() {
+        let group = narrowed(&all_calls, inputs_of);
         rows.push(Row {
             name: "tool inputs".into(),
-            kind: "input".into(),
-            group: part(&all_calls, inputs_of),
+            kind: Word::Other("input".into()),
+            group,
             with_inputs: None,
         });
     }
-    let mut kinds = groups::regroup(others, |cell| {
-        Some(key_of(&cell.text(1).filter(|_| has_kinds).unwrap_or("other content".into())))
+    rows
+}
+
+/// A row for each other kind of content, or one for it all if rows were saved without their kind.
+fn kind_rows<'a>(data: Data<'a>, others: Vec<Group<'a>>) -> Vec<Row<'a>> {
+    let has_kinds =
+        data.now.can_group_on("kind") && data.before.is_none_or(|before| before.can_group_on("kind"));
+    let mut kinds = groups::regroup(others, |key| match ContentKey::of(key).kind {
+        Some(kind) if has_kinds => Some(Key::of_name(kind.as_str())),
+        _ => Some(Key::of_name("other content")),
     });
     groups::sort_by_size(&mut kinds, Metric::Usd);
-    for group in kinds {
-        let kind = group.text(0).unwrap_or_default().into_owned();
-        rows.push(Row { name: kind_name(&kind).into(), kind, group, with_inputs: None });
+    let row = |group: Group<'a>| {
+        let kind = kind_named(group.name().into());
+        Row { name: kind_name(kind.as_str()).into(), kind, group, with_inputs: None }
+    };
+    kinds.into_iter().map(row).collect()
+}
+
+fn table(data: Data) -> Table {
+    let data = data.comparable_on(&["tool"]);
+    let groups = groups::by(&ContentKey::FIELDS, data.now, data.before);
+    let (calls, others) = groups.into_iter().partition(is_of_calls);
+    let mut rows = tool_rows(data, calls);
+    rows.extend(kind_rows(data, others));
+    let mut glossary = Vec::new();
+    for (kind, meaning) in GLOSSARY {
+        if rows.iter().any(|row| row.kind.known() == Some(kind)) {
+            glossary.push(meaning);
+        }
     }
 
-    let has = |kind: Kind| rows.iter().any(|row| row.kind == kind.name());
-    let glossary = [
-        (Kind::Baseline, "baseline is the system prompt and tool definitions"),
-        (Kind::Unlogged, "unlogged is billed but absent from the transcripts"),
-        (Kind::Earlier, "earlier is history carried in from before the period or from a parent transcript"),
-    ];
-    let glossary: Vec<&str> =
-        glossary.into_iter().filter(|(kind, _)| has(*kind)).map(|(_, words)| words).collect();
-    let mut table = Builder::<Row>::new("tools", "Where it goes", rows);
+    let mut table = Builder::<Row>::new(SPEC.name, "Where it goes", rows);
     let of_tool = |count| {
-        move |row: &Row| {
-            if row.kind == Kind::Call.name() { Cell::Count(row.group.sums[count]) } else { Cell::Empty }
+        move |row: &Row| match row.kind {
+            Word::Known(Kind::Call) => Cell::Count(row.group.sums[count]),
+            _ => Cell::Empty,
         }
     };
     table.text("tool", "results of, or kind", |row| Cell::text(&row.name));
-    table.text("kind", "", |row| Cell::text(&row.kind));
+    table.text("kind", "", |row| Cell::text(row.kind.as_str()));
     table.number("calls", "calls", of_tool(Count::Calls));
     data.cost_columns(&mut table, |row| &row.group);
     data.char_columns(&mut table, |row| &row.group);
     let title = if data.before.is_some() { "" } else { "with inputs" };
     table.number("with_inputs_usd", title, |row| row.with_inputs.map_or(Cell::Empty, Cell::Usd));
     table.number("result_chars", "", of_tool(Count::ResultChars));
-    if !data.now.classified.is_missing() {
+    if data.now.has_run(Stage::Classify) {
         table.number("lines", "", of_tool(Count::Lines));
     }
-    table.table.notes.push(share_of_results(data.now) + ".");
+    table.note(share_of_results(data.now) + ".");
     if !glossary.is_empty() {
-        table.table.notes.push(format!("Of the rows with no characters, {}.", glossary.join("; ")));
+        table.note(format!("Of the rows with no characters, {}.", glossary.join("; ")));
     }
-    table.table
+    Table { is_overview: true, ..table.finish() }
 }

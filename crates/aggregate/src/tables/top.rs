@@ -1,83 +1,122 @@
 //! `top`: the costliest files, commands, MCP servers and single results, and where to find each.
 
+use weighbridge_record::Stage;
 use weighbridge_record::call::mcp_server;
 
-use super::{Data, TOP_ROWS};
-use crate::groups::{self, Group, key_of};
+use super::data::Data;
+use super::spec::{Need, Spec};
+use crate::groups::{self, Group};
+use crate::key::{CallKey, Key, OTHER};
+use crate::sums::{Count, Sums};
 use crate::table::{Builder, Cell, Table};
-use crate::tally::{Count, Example, OTHER};
+use crate::tally::Example;
 
-pub const FIELDS: [&str; 4] = ["tool", "family", "command", "target"];
+/// Offenders of each sort, unless `--limit` says otherwise.
+const ROWS: usize = 5;
+
+/// The table's entry in the list.
+pub const SPEC: Spec = Spec::new(
+    "top",
+    &[Need::Stage(Stage::Classify), Need::Fields(&CallKey::FIELDS), Need::Examples(ROWS)],
+    table,
+);
+
+/// A sort of thing that can be costly.
+#[derive(Clone, Copy)]
+enum Offender {
+    File,
+    Command,
+    Server,
+    Result,
+}
+
+impl Offender {
+    fn name(self) -> &'static str {
+        match self {
+            Offender::File => "file",
+            Offender::Command => "command",
+            Offender::Server => "server",
+            Offender::Result => "result",
+        }
+    }
+
+    /// The offender of this sort that the calls with `key` count towards.
+    fn key_for(self, key: CallKey) -> Option<Key<'static>> {
+        let name = match self {
+            Offender::File => {
+                let touches_file = matches!(key.family.as_deref(), Some("read" | "edit"));
+                // Where a shell call's file is not known, its target is its command.
+                if !touches_file || key.target == key.command {
+                    return None;
+                }
+                key.target.as_deref()
+            }
+            Offender::Command => key.command.as_deref(),
+            Offender::Server => mcp_server(key.tool.as_deref()?),
+            Offender::Result => None,
+        };
+        name.map(Key::of_name)
+    }
+}
 
 struct Row<'a> {
-    what: &'static str,
+    what: Offender,
     name: String,
     group: Group<'a>,
 }
 
-fn file(cell: &Group) -> Option<String> {
-    let is_file = matches!(&*cell.text(1)?, "read" | "edit") && cell.text(3) != cell.text(2);
-    cell.text(3).filter(|_| is_file).map(|path| key_of(&path))
-}
-
-fn command(cell: &Group) -> Option<String> {
-    cell.text(2).map(|command| key_of(&command))
-}
-
-fn server(cell: &Group) -> Option<String> {
-    mcp_server(&cell.text(0)?).map(key_of)
-}
-
-fn single_results<'a>(data: Data<'a>, cells: &[Group<'a>]) -> Vec<Row<'a>> {
-    let mut rest = Group::default();
-    for cell in cells.iter().filter(|cell| cell.value(0).is_some()) {
-        let sums = rest.sums.to_mut();
-        sums.usd += cell.sums.result_usd;
-        sums[Count::Calls] += cell.sums[Count::Calls];
-        sums[Count::Chars] = sums[Count::Chars].saturating_add(cell.sums[Count::ResultChars]);
+/// The costliest single results, and a row for all the others.
+fn single_results<'a>(data: Data<'a>, groups: &[Group<'a>]) -> Vec<Row<'a>> {
+    let row = |name: &str, mut sums: Sums, example| {
+        // With these, a result that has no price shows no cost, and not $0.
+        sums.named_mut().unpriced.clone_from(&data.total().named().unpriced);
+        let group = Group { sums: sums.into(), example, is_unique: true, ..Group::default() };
+        Row { what: Offender::Result, name: name.into(), group }
+    };
+    let mut rest = Sums::default();
+    for calls in groups.iter().filter(|group| CallKey::of(&group.key).tool.is_some()) {
+        rest.usd += calls.sums.result_usd;
+        rest[Count::Calls] += calls.sums[Count::Calls];
+        rest[Count::Chars] = rest[Count::Chars].saturating_add(calls.sums[Count::ResultChars]);
     }
     let mut rows = Vec::new();
-    for example in &data.now.costliest.list {
-        let mut group = Group::default();
-        let (sums, left) = (group.sums.to_mut(), rest.sums.to_mut());
-        (sums[Count::Calls], sums[Count::Chars], sums.usd) = (1, example.chars, example.usd);
-        left.usd = left.usd - example.usd;
-        [Count::Calls, Count::Chars]
-            .into_iter()
-            .for_each(|count| left[count] = left[count].saturating_sub(sums[count]));
-        group.example = Some(example);
-        rows.push(Row { what: "result", name: example.name.clone(), group });
+    for example in data.now.examples.iter().flat_map(|examples| &examples.costliest) {
+        let mut sums = Sums::default();
+        sums.usd = example.usd;
+        sums[Count::Calls] = 1;
+        sums[Count::Chars] = example.chars;
+        rows.push(row(&example.name, sums, Some(example)));
+        rest.usd = rest.usd - example.usd;
+        rest[Count::Calls] = rest[Count::Calls].saturating_sub(1);
+        rest[Count::Chars] = rest[Count::Chars].saturating_sub(example.chars);
     }
-    rows.extend((rest.sums[Count::Calls] > 0).then(|| Row {
-        what: "result",
-        name: OTHER.into(),
-        group: rest,
-    }));
-    for row in &mut rows {
-        row.group.is_unique = true;
-        row.group.sums.to_mut().extras_mut().unpriced.clone_from(&data.total().extras().unpriced);
+    if rest[Count::Calls] > 0 {
+        rows.push(row(OTHER, rest, None));
     }
     rows
 }
 
-pub fn table(data: Data) -> Table {
-    let data = data.comparable_on(&FIELDS);
-    let cells = groups::by(&FIELDS, data.now, data.before);
+/// A UUID's first part is enough for `--session`.
+fn short_session(example: &Example) -> &str {
+    const UUID_LENGTH: usize = 36;
+    let session = &example.session;
+    if session.len() == UUID_LENGTH { &session[..session.floor_char_boundary(8)] } else { session }
+}
+
+fn table(data: Data) -> Table {
+    let data = data.comparable_on(&CallKey::FIELDS);
+    let groups = groups::by(&CallKey::FIELDS, data.now, data.before);
     let mut rows = Vec::new();
-    for (what, key) in [("file", file as fn(&Group) -> _), ("command", command), ("server", server)] {
-        let mut offenders = groups::regroup(cells.iter().cloned(), key);
-        groups::arrange(&mut offenders, &[what], data.options, data.options.limit.or(Some(TOP_ROWS)));
-        rows.extend(offenders.into_iter().map(|group| Row {
-            what,
-            name: group.text(0).unwrap_or_default().into(),
-            group,
-        }));
+    for what in [Offender::File, Offender::Command, Offender::Server] {
+        let mut offenders = groups::regroup(groups.iter().cloned(), |key| what.key_for(CallKey::of(key)));
+        data.settings.order.arrange(&mut offenders, &[what.name()], data.settings.limit.or(Some(ROWS)));
+        rows.extend(offenders.into_iter().map(|group| Row { what, name: group.name(), group }));
     }
     if !data.now.has_rows {
-        rows.extend(single_results(data, &cells));
+        rows.extend(single_results(data, &groups));
     }
-    let mut table = Builder::<Row>::new("top", "Top offenders", rows);
-    table.text("what", "what", |row| Cell::text(row.what));
+    let mut table = Builder::<Row>::new(SPEC.name, "Top offenders", rows);
+    table.text("what", "what", |row| Cell::text(row.what.name()));
     table.text("name", "name", |row| Cell::text(&row.name));
     table.number("calls", "calls", |row| Cell::Count(row.group.sums[Count::Calls]));
     data.cost_columns(&mut table, |row| &row.group);
@@ -85,22 +124,12 @@ pub fn table(data: Data) -> Table {
     table.number("chars", title, |row| Cell::Count(row.group.sums[Count::Chars]));
     let of = |part: fn(&Example) -> &str| move |row: &Row| Cell::text(row.group.example.map_or("", part));
     table.text("", "day", of(|example| &example.day));
-    table.text(
-        "",
-        "session",
-        of(|example| match example.session.len() {
-            // A UUID's first part is enough for --session.
-            36 => &example.session[..example.session.floor_char_boundary(8)],
-            _ => &example.session,
-        }),
-    );
+    table.text("", "session", of(short_session));
     table.text("project", "", of(|example| &example.project));
     table.text("session", "", of(|example| &example.session));
     table.text("subagent", "", of(|example| &example.subagent));
     table.text("ts", "", of(|example| &example.ts));
     table.text("id", "", of(|example| &example.id));
-    table.table.notes.push(
-        "Day and session are those of the costliest result; `pair --session ID` prints its records.".into(),
-    );
-    table.table
+    table.note("Day and session are those of the costliest result; `pair --session ID` prints its records.");
+    table.finish()
 }

@@ -1,140 +1,188 @@
-//! A field that records are grouped on.
+//! A field that records are grouped on, and how to get its value from a record or a row.
 
 use std::borrow::Cow;
 
-use weighbridge_record::{Charge, Field, Getter, Kind, Record, Stage, Value};
+use weighbridge_record::{Charge, Getter, Kind, Record, Row, Stage, Value};
 
-use super::sums::{Metric, date};
+use crate::key::REST;
+use crate::sums::{Metric, parse_day};
 
-/// What a row holds in every grouping field when it stands for all that a limit cut.
-pub const OTHER: &str = "other";
-/// The same in a key. It is not JSON, so no real value, such as the family "other", can equal it.
-pub const REST: &str = "rest";
+/// The names, other than those of sums, that a row or a table's line has of its own.
+const ROW_NAMES: [&str; 11] = [
+    "v",
+    "by",
+    "other",
+    "table",
+    "first_day",
+    "last_day",
+    "savings",
+    "sweep",
+    "unpriced",
+    "usd_pct",
+    "chars_pct",
+];
 
+/// A field that records are grouped on.
 pub struct Dimension {
+    /// The field's name, as in `--by`.
     pub name: String,
-    source: Source,
-    /// Some record had a value.
-    pub seen: bool,
-    /// Some row was added up without it.
-    pub lost: bool,
+    /// Some record had a value, or some row was grouped on it.
+    pub is_seen: bool,
+    /// Some row was added up without it, so the total cannot be split by it.
+    pub is_lost: bool,
+    lookup: Lookup,
 }
 
-enum Source {
+/// Where a dimension's value comes from.
+enum Lookup {
     Day,
     Week,
     Month,
     Model,
     Kind,
+    /// The record's own label, or else this one from `--label`.
     Label(Option<String>),
+    /// A field that some stage adds.
     Known(Getter),
+    /// `server` or `role`, which are worked out from the tool's name.
+    OfTool,
+    /// A field of the user's own, or one within another.
     Path,
 }
 
 /// A row's key for a grouping field. One that shares a name with the row's own fields gets a prefix.
-pub fn row_key(name: &str) -> Cow<'_, str> {
-    let own = [
-        "v",
-        "by",
-        "other",
-        "table",
-        "first_day",
-        "last_day",
-        "savings",
-        "sweep",
-        "unpriced",
-        "usd_pct",
-        "chars_pct",
-    ];
-    if Metric::named(name).is_some() || own.contains(&name) {
-        format!("by_{name}").into()
-    } else {
-        name.into()
-    }
+pub fn row_key(field: &str) -> Cow<'_, str> {
+    let is_taken = Metric::named(field).is_some() || ROW_NAMES.contains(&field);
+    if is_taken { format!("by_{field}").into() } else { field.into() }
 }
 
-/// Appends `value` as JSON on one line.
-pub fn write_value(value: Option<&Value>, key: &mut Vec<u8>) {
-    match value {
-        None => key.extend_from_slice(b"null"),
-        Some(Value::Text(text)) => text.write(key),
-        Some(Value::Number(number)) => number.write(key),
-        Some(Value::Flag(flag)) => flag.write(key),
-        Some(Value::Nested(json)) => key.extend_from_slice(weighbridge_json::compact(json).as_bytes()),
-    }
+/// Whether `field` is a span of time, whose groups go in order of date.
+pub fn is_time(field: &str) -> bool {
+    matches!(field, "day" | "week" | "month")
+}
+
+fn text(text: &str) -> Value<'_> {
+    Value::Text(text.into())
 }
 
 impl Dimension {
-    pub fn new(name: &str, label: Option<&String>) -> Self {
-        let source = match name {
-            "day" => Source::Day,
-            "week" => Source::Week,
-            "month" => Source::Month,
-            "model" => Source::Model,
-            "kind" => Source::Kind,
-            "label" => Source::Label(label.cloned()),
-            _ => Record::getter(name).map_or(Source::Path, Source::Known),
+    /// The dimension for the field `name`. `label` is that of `--label`.
+    pub fn new(name: &str, label: Option<&str>) -> Self {
+        let lookup = match name {
+            "day" => Lookup::Day,
+            "week" => Lookup::Week,
+            "month" => Lookup::Month,
+            "model" => Lookup::Model,
+            "kind" => Lookup::Kind,
+            "label" => Lookup::Label(label.map(String::from)),
+            "server" | "role" => Lookup::OfTool,
+            _ => Record::getter(name).map_or(Lookup::Path, Lookup::Known),
         };
-        Dimension { name: name.into(), source, seen: false, lost: false }
+        Dimension { name: name.into(), lookup, is_seen: false, is_lost: false }
     }
 
-    pub fn is_time(name: &str) -> bool {
-        matches!(name, "day" | "week" | "month")
-    }
-
-    /// Whether one record's cost can fall on several of its values.
-    pub fn spreads(&self) -> bool {
-        matches!(self.source, Source::Day | Source::Week | Source::Month | Source::Model)
+    /// Whether one record's cost can fall on several of its values, as it does when read again next day.
+    pub fn splits_cost(&self) -> bool {
+        matches!(self.lookup, Lookup::Day | Lookup::Week | Lookup::Month | Lookup::Model)
     }
 
     /// The stage that must have run for the field to exist, or `None` for a field of the user's own.
     pub fn stage(&self) -> Option<Stage> {
-        let is_derived =
-            Self::is_time(&self.name) || matches!(self.name.as_str(), "server" | "role" | "label");
-        if is_derived { Some(Stage::Pair) } else { Record::stage_of(&self.name) }
+        match self.lookup {
+            Lookup::Known(_) => Record::stage_of(&self.name),
+            Lookup::Path => None,
+            _ => Some(Stage::Pair),
+        }
     }
 
+    /// The value for `record`, or for one of its charges.
     pub fn of_record<'r>(&'r self, record: &'r Record, charge: Option<&'r Charge>) -> Option<Value<'r>> {
         let day = || charge.and_then(|charge| charge.day.as_deref()).or(record.day.as_deref());
-        let text = |text: &'r str| Value::Text(text.into());
-        match &self.source {
-            Source::Day => day().map(text),
-            Source::Month => day()?.get(..7).map(text),
-            Source::Week => {
-                let week = date(day()?)?.iso_week_date();
-                Some(Value::Text(format!("{}-W{:02}", week.year(), week.week()).into()))
+        match &self.lookup {
+            Lookup::Day => day().map(text),
+            Lookup::Week => week_of(day()?),
+            Lookup::Month => month_of(day()?),
+            Lookup::Model => {
+                let charged = charge.and_then(|charge| charge.model.as_deref());
+                charged.or(record.model.as_deref()).map(text)
             }
-            Source::Model => {
-                charge.and_then(|charge| charge.model.as_deref()).or(record.model.as_deref()).map(text)
-            }
-            Source::Kind => record
-                .kind
-                .as_ref()
-                .map(|kind| kind.as_str())
-                .or(record.is_call().then_some(Kind::Call.name()))
-                .map(text),
-            Source::Label(given) => record.get("label").or(given.as_deref().map(text)),
-            Source::Known(get) => get(record),
-            Source::Path => record.get(&self.name),
+            Lookup::Kind => match &record.kind {
+                Some(kind) => Some(text(kind.as_str())),
+                None => record.is_call().then(|| text(Kind::Call.name())),
+            },
+            Lookup::Label(given) => record.get("label").or(given.as_deref().map(text)),
+            Lookup::Known(get) => get(record),
+            Lookup::OfTool | Lookup::Path => record.get(&self.name),
         }
     }
 
-    /// `by` lists the row's grouping fields. The error says that the row was added up without this one.
-    pub fn of_row<'r>(&'r self, row: &'r Record, by: &[Cow<str>]) -> Result<Option<Value<'r>>, ()> {
-        let has = |name: &str| by.iter().any(|field| field == name);
-        let is_derived = match self.name.as_str() {
-            "week" | "month" => has("day"),
-            "server" | "role" => has("tool"),
-            name => name == "label" && !has(name),
+    /// Whether `row` was grouped on this field, or on one that it can be worked out from.
+    pub fn is_kept_by(&self, row: &Row) -> bool {
+        let can_be_derived = match self.lookup {
+            Lookup::Week | Lookup::Month => row.is_grouped_on("day"),
+            Lookup::OfTool => row.is_grouped_on("tool"),
+            Lookup::Label(_) => true,
+            _ => false,
         };
-        if !has(&self.name) && !is_derived {
-            Err(())
-        } else if row.extra(OTHER) == Some("true") && (has(&self.name) || self.name != "label") {
-            Ok(Some(Value::Nested(REST)))
-        } else if has(&self.name) {
-            Ok(row.get(&row_key(&self.name)))
-        } else {
-            Ok(self.of_record(row, None))
+        can_be_derived || row.is_grouped_on(&self.name)
+    }
+
+    /// The value for a row that kept this field.
+    pub fn of_row<'r>(&'r self, row: &'r Row) -> Option<Value<'r>> {
+        let is_grouped_on = row.is_grouped_on(&self.name);
+        // Even the row for what a limit cut belongs to one person.
+        if let Lookup::Label(given) = &self.lookup
+            && !is_grouped_on
+        {
+            return row.value("label").or(given.as_deref().map(text));
         }
+        if row.other {
+            return Some(Value::Nested(REST));
+        }
+        if is_grouped_on {
+            return row.value(&row_key(&self.name));
+        }
+        let text_of = |field| match row.value(field) {
+            Some(Value::Text(text)) => Some(text),
+            _ => None,
+        };
+        let mut stand_in = Record::default();
+        stand_in.day = text_of("day");
+        stand_in.tool = text_of("tool");
+        match self.of_record(&stand_in, None)? {
+            Value::Text(derived) => Some(Value::Text(derived.into_owned().into())),
+            _ => None,
+        }
+    }
+}
+
+/// The ISO week: `2026-W09`.
+fn week_of(day: &str) -> Option<Value<'static>> {
+    let week = parse_day(day)?.iso_week_date();
+    Some(Value::Text(format!("{}-W{:02}", week.year(), week.week()).into()))
+}
+
+fn month_of(day: &str) -> Option<Value<'_>> {
+    day.get(.."YYYY-MM".len()).map(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_by_day_can_be_grouped_by_week_but_not_by_tool() {
+        let row = Row::parse(r#"{"by":["day"],"day":"2027-01-02","calls":1}"#).unwrap();
+        let week = Dimension::new("week", None);
+        assert!(week.is_kept_by(&row));
+        assert_eq!(week.of_row(&row), Some(text("2026-W53")));
+        assert!(!Dimension::new("tool", None).is_kept_by(&row));
+    }
+
+    #[test]
+    fn the_row_for_what_a_limit_cut_keeps_its_label() {
+        let row = Row::parse(r#"{"by":["tool"],"tool":"other","other":true,"label":"laptop"}"#).unwrap();
+        assert_eq!(Dimension::new("label", None).of_row(&row), Some(text("laptop")));
+        assert_eq!(Dimension::new("tool", None).of_row(&row), Some(Value::Nested(REST)));
     }
 }

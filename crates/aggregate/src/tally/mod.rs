@@ -1,287 +1,338 @@
 //! Adds up records and rows. There is one cell of sums for each combination of the fields that the report
 //! groups on; every table is a roll-up of those cells.
 
+mod coverage;
 mod dimension;
 mod examples;
-mod facts;
+mod held;
 mod packed;
-mod sums;
+mod sizes;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
 use weighbridge_cli::run::{Result, Stop};
-use weighbridge_json::Scanner;
-use weighbridge_record::call::Role;
-use weighbridge_record::{Field, Reason, Record, Stage, Text};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use weighbridge_record::{Charge, Entry, Named, Reason, Record, Row, Saving, Stage, Value};
 
-pub use dimension::{Dimension, OTHER, REST, row_key};
+pub use coverage::Coverage;
+pub use dimension::{is_time, row_key};
 pub use examples::Example;
-pub use facts::{Ids, ResultSet};
-pub use sums::{Count, Metric, Sums};
+pub use held::Ids;
+pub use sizes::{ResultSet, Results};
 
-use self::examples::Costliest;
-use self::facts::{Fact, Facts};
-use crate::Options;
-use crate::args::TableName;
+use self::coverage::StagesRun;
+use self::dimension::Dimension;
+use self::examples::Examples;
+use self::held::{CellSums, Contribution, Held};
+use self::sizes::Sizes;
+use crate::key;
+use crate::sums::{Count, Sums};
+use crate::transcript::TranscriptId;
 
-/// Each value as JSON, with a newline after it.
-pub type Key = Box<str>;
+/// What a tally must keep for the report that will be made of it.
+pub struct Plan<'a> {
+    /// The fields to group on. One may be named twice.
+    pub fields: Vec<&'a str>,
+    /// The label of records and rows that have none.
+    pub label: Option<&'a str>,
+    /// How many of the costliest results to keep, if the report names any.
+    pub examples: Option<usize>,
+}
 
-/// A scenario's claim and assumption.
-#[derive(Default)]
-pub struct Words {
+/// What intercept says of a scenario in words. Either may be empty.
+#[derive(Clone, Default)]
+pub struct ScenarioText {
+    /// The saving that its makers claim.
     pub claim: String,
+    /// What its figures take for granted.
     pub assumes: String,
 }
 
-/// How many calls went through a stage, and how many did not.
-#[derive(Clone, Copy, Default)]
-pub struct Coverage {
-    pub with: u64,
-    pub without: u64,
-}
-
-impl Coverage {
-    fn note(&mut self, has: bool, calls: u64) {
-        let side = if has { &mut self.with } else { &mut self.without };
-        *side = side.saturating_add(calls);
-    }
-
-    pub fn is_missing(self) -> bool {
-        self.with == 0 && self.without > 0
-    }
-}
-
+/// The sums of one period. Add records and rows to it, then [`Tally::close`] it before reading it.
 pub struct Tally {
+    /// The fields that the cells are told apart by, in the order of their keys.
     pub dimensions: Vec<Dimension>,
-    pub cells: IndexMap<Key, Sums, foldhash::fast::RandomState>,
+    /// Sums by the text of a [`key::Key`], in the order in which they were first met.
+    pub cells: IndexMap<Box<str>, Sums, foldhash::fast::RandomState>,
+    /// All the cells together.
     pub total: Sums,
-    /// Calls and characters by line count.
-    pub sizes: BTreeMap<(ResultSet, u64), (u64, u64)>,
-    /// By cell, if the report names offenders.
-    pub examples: Option<Vec<Option<Box<Example>>>>,
-    pub costliest: Costliest,
-    pub words: BTreeMap<String, Words>,
-    pub threshold: Option<u64>,
-    pub classified: Coverage,
-    pub intercepted: Coverage,
-    /// Calls of an agent that shunt can hook.
+    /// Results by their length. Rows add nothing to these.
+    pub sizes: Sizes,
+    /// The costliest results, if the plan asks for them.
+    pub examples: Option<Examples>,
+    /// By the name of each scenario that was met.
+    pub scenarios: BTreeMap<String, ScenarioText>,
+    /// The highest threshold that a call was judged by.
+    pub min_lines: Option<u64>,
+    /// Calls of an agent whose reads can be hooked.
     pub hookable: Coverage,
     /// Calls whose request logged its prompt's size.
     pub with_usage: Coverage,
+    /// The records seem to come from periods that overlap.
     pub may_overlap: bool,
-    pub has_records: bool,
+    /// Some of the input was rows, so what only records can tell is not known.
     pub has_rows: bool,
+    /// Some of the input was the demo's made-up sample.
     pub is_demo: bool,
-    /// Main threads, then subagents.
-    pub transcripts: [HashSet<u64>; 2],
-    facts: Facts,
-    spreads: bool,
+    /// The transcripts of main threads.
+    pub main_threads: HashSet<TranscriptId>,
+    /// The transcripts of subagents.
+    pub subagents: HashSet<TranscriptId>,
+    stages: [Coverage; Stage::ALL.len()],
+    ids: Ids,
+    held: Held,
+    /// Some dimension is a time or the model, so each charge goes to a cell of its own.
+    splits_cost: bool,
+    /// The key that is being built. It is kept to spare an allocation for each record.
     key: Vec<u8>,
 }
 
-/// A hash that stands for the record's transcript.
-pub fn transcript_of(record: &Record) -> u64 {
-    let parts = [&record.agent, &record.session, &record.subagent];
-    parts.iter().fold(0, |seed, part| xxh3_64_with_seed(part.as_deref().unwrap_or_default().as_bytes(), seed))
-}
-
 impl Tally {
-    pub fn new(options: &Options, ids: Ids) -> Self {
+    /// An empty tally.
+    pub fn new(plan: &Plan, ids: Ids) -> Self {
         let mut dimensions: Vec<Dimension> = Vec::new();
-        for name in options.fields() {
-            if dimensions.iter().all(|known| known.name != name) {
-                dimensions.push(Dimension::new(name, options.label.as_ref()));
+        for &field in &plan.fields {
+            if dimensions.iter().all(|known| known.name != field) {
+                dimensions.push(Dimension::new(field, plan.label));
             }
         }
         Tally {
-            spreads: dimensions.iter().any(Dimension::spreads),
+            splits_cost: dimensions.iter().any(Dimension::splits_cost),
             dimensions,
             cells: IndexMap::default(),
             total: Sums::default(),
-            sizes: BTreeMap::new(),
-            examples: options.shows(TableName::Top).then(Vec::new),
-            costliest: Costliest::new(options.limit.unwrap_or(crate::tables::TOP_ROWS)),
-            words: BTreeMap::new(),
-            threshold: None,
-            classified: Coverage::default(),
-            intercepted: Coverage::default(),
+            sizes: Sizes::default(),
+            examples: plan.examples.map(Examples::new),
+            scenarios: BTreeMap::new(),
+            min_lines: None,
             hookable: Coverage::default(),
             with_usage: Coverage::default(),
             may_overlap: false,
-            has_records: false,
             has_rows: false,
             is_demo: false,
-            transcripts: Default::default(),
-            facts: Facts::new(ids),
+            main_threads: HashSet::default(),
+            subagents: HashSet::default(),
+            stages: Default::default(),
+            ids,
+            held: Held::default(),
             key: Vec::new(),
         }
     }
 
-    pub fn add(&mut self, record: &Record) -> Result<()> {
-        if record.is_view() {
-            // A whole report ends with rows that hold all its sums. A single table does not.
-            let advice = "a table's rows cannot be added up again; save rows with `--by FIELD --format json`";
-            return record.extra("report").map(drop).ok_or_else(|| Stop::Usage(advice.into()));
+    /// Adds a line of input. A usage error is about that line.
+    pub fn add_entry(&mut self, entry: Entry) -> Result<()> {
+        match entry {
+            Entry::Record(record) => self.add_record(record),
+            Entry::Row(line) => self.add_row(&Row::parse(line).map_err(Stop::Usage)?),
+            // The rows that end the report hold its sums.
+            Entry::TableLine { in_report: true } => {}
+            Entry::TableLine { in_report: false } => {
+                let advice = "save rows with `--by FIELD --format json`";
+                return Err(Stop::Usage(format!("a table's rows cannot be added up again; {advice}")));
+            }
         }
-        self.is_demo |= record.demo == Some(true);
-        self.threshold = self.threshold.max(record.min_lines);
-        for (name, saving) in record.savings.iter().flat_map(|named| &named.0) {
-            self.note_words(
-                name,
-                saving.claim.as_deref().unwrap_or_default(),
-                saving.assumes.as_deref().unwrap_or_default(),
-            );
-        }
-        if record.is_row() {
-            return self.add_row(record).map_err(Stop::Usage);
-        }
-        self.add_record(record);
         Ok(())
     }
 
-    fn note_words(&mut self, scenario: &str, claim: &str, assumes: &str) {
-        let Some(words) = self.words.get_mut(scenario) else {
-            self.words.insert(scenario.into(), Words { claim: claim.into(), assumes: assumes.into() });
-            return;
-        };
-        for (known, new, mixed) in
-            [(&mut words.claim, claim, "mixed"), (&mut words.assumes, assumes, "Mixed settings.")]
-        {
-            if known != new && known != mixed {
-                *known = mixed.into();
+    /// Adds one record.
+    pub fn add_record(&mut self, record: &Record) {
+        self.is_demo |= record.demo == Some(true);
+        self.min_lines = self.min_lines.max(record.min_lines);
+        self.note_scenarios(&record.savings);
+        let transcripts =
+            if record.subagent.is_some() { &mut self.subagents } else { &mut self.main_threads };
+        transcripts.insert(TranscriptId::of(record));
+
+        let contribution = self.contribution_of(record);
+        if record.is_call() {
+            self.hookable.add(record.reason != Some(Reason::OtherAgent.into()), 1);
+            // A call that was never priced says nothing about whether usage is logged.
+            if record.rereads.is_some() {
+                self.with_usage.add(record.context_tokens.is_some(), 1);
+            }
+            if let Some(examples) = &mut self.examples {
+                examples.offer(contribution.cell as usize, record);
+            }
+        }
+        match &record.id {
+            Some(id) if self.ids == Ids::MayRepeat => self.held.hold(id, record, contribution),
+            _ => self.count(contribution),
+        }
+    }
+
+    fn contribution_of(&mut self, record: &Record) -> Contribution {
+        let cell = self.cell_of(record, None);
+        let mut sums = Sums::of_record(record);
+        let mut charges = Vec::new();
+        for charge in record.charges.iter().flatten() {
+            if self.splits_cost {
+                sums.clear_cost();
+                let cell = self.cell_of(record, Some(charge));
+                charges.push(CellSums { cell, sums: Sums::of_charge(charge) });
+            } else {
+                sums.include_day(charge.day.as_deref());
+            }
+        }
+        Contribution {
+            cell,
+            sums,
+            charges: charges.into(),
+            result_set: if record.is_call() { ResultSet::of(record) } else { None },
+            stages: Stage::ALL.map(|stage| record.went_through(stage)),
+        }
+    }
+
+    fn count(&mut self, contribution: Contribution) {
+        let sums = &contribution.sums;
+        self.count_stages(contribution.stages, sums[Count::Calls]);
+        if let Some(set) = contribution.result_set {
+            self.sizes.add(set, sums[Count::Lines], sums[Count::ResultChars]);
+        }
+        self.cells[contribution.cell as usize].add(sums);
+        for charge in &contribution.charges {
+            self.cells[charge.cell as usize].add(&charge.sums);
+        }
+    }
+
+    fn count_stages(&mut self, stages: StagesRun, calls: u64) {
+        for (coverage, has_run) in self.stages.iter_mut().zip(stages) {
+            coverage.add(has_run, calls);
+        }
+    }
+
+    fn add_row(&mut self, row: &Row) {
+        self.has_rows = true;
+        self.is_demo |= row.origin.demo;
+        if let Some(Value::Number(lines)) = row.value("min_lines") {
+            self.min_lines = self.min_lines.max(Some(lines as u64));
+        }
+        self.note_scenarios(&row.savings);
+        self.hookable.add(true, row.sums.calls);
+        self.count_stages(Stage::ALL.map(|stage| row.went_through(stage)), row.sums.calls);
+
+        self.key.clear();
+        for dimension in &mut self.dimensions {
+            if dimension.is_kept_by(row) {
+                key::push_value(&mut self.key, dimension.of_row(row).as_ref());
+                dimension.is_seen = true;
+            } else {
+                key::push_value(&mut self.key, None);
+                dimension.is_lost = true;
+            }
+        }
+        let cell = self.cell_of_key();
+        self.cells[cell].add(&Sums::of_row(row));
+    }
+
+    /// Keeps each scenario's words, or says that they are mixed if the input has more than one wording.
+    fn note_scenarios(&mut self, savings: &Option<Named<Saving>>) {
+        for (name, saving) in savings.iter().flat_map(|named| &named.0) {
+            let claim = saving.claim.as_deref().unwrap_or_default();
+            let assumes = saving.assumes.as_deref().unwrap_or_default();
+            let Some(known) = self.scenarios.get_mut(name.as_ref()) else {
+                let text = ScenarioText { claim: claim.into(), assumes: assumes.into() };
+                self.scenarios.insert(name.to_string(), text);
+                continue;
+            };
+            if known.claim != claim {
+                "mixed".clone_into(&mut known.claim);
+            }
+            if known.assumes != assumes {
+                "Mixed settings.".clone_into(&mut known.assumes);
             }
         }
     }
 
-    /// The cell of the key that was just built.
-    fn cell(&mut self) -> usize {
-        let key = str::from_utf8(&self.key).unwrap_or_default();
-        self.cells.get_index_of(key).unwrap_or_else(|| self.cells.insert_full(key.into(), Sums::default()).0)
-    }
-
-    fn cell_of(&mut self, record: &Record, charge: Option<&weighbridge_record::Charge>) -> usize {
+    /// The position of the cell for `record`, or for one of its charges.
+    fn cell_of(&mut self, record: &Record, charge: Option<&Charge>) -> u32 {
         self.key.clear();
         for dimension in &mut self.dimensions {
             let value = dimension.of_record(record, charge);
-            dimension::write_value(value.as_ref(), &mut self.key);
-            self.key.push(b'\n');
-            dimension.seen |= value.is_some();
+            key::push_value(&mut self.key, value.as_ref());
+            dimension.is_seen |= value.is_some();
         }
-        self.cell()
+        self.cell_of_key() as u32
     }
 
-    fn add_record(&mut self, record: &Record) {
-        self.has_records = true;
-        self.transcripts[usize::from(record.subagent.is_some())].insert(transcript_of(record));
-        let cell = self.cell_of(record, None);
-        let mut fact = Fact::new(cell, Sums::of_record(record), record);
-        for charge in record.charges.iter().flatten() {
-            let day = charge.day.as_deref().and_then(sums::date);
-            if !self.spreads {
-                fact.sums.cover(day);
-                continue;
-            }
-            let mut part = Sums::default();
-            part.cover(day);
-            (part.usd, part.result_usd) =
-                (charge.usd.unwrap_or_default(), charge.result_usd.unwrap_or_default());
-            part[Count::BilledTokens] = charge.billed_tokens;
-            if charge.usd.is_none() {
-                *part.extras_mut().unpriced.slot(charge.model.as_deref().unwrap_or("unknown")) +=
-                    charge.billed_tokens;
-            }
-            fact.spread(self.cell_of(record, Some(charge)), part);
+    /// The position of the cell for the key that was just built. The cell is made if need be.
+    fn cell_of_key(&mut self) -> usize {
+        let key = str::from_utf8(&self.key).unwrap_or_default();
+        if let Some(position) = self.cells.get_index_of(key) {
+            return position;
         }
-        if record.is_call() {
-            self.hookable.note(record.reason != Some(Reason::OtherAgent.into()), 1);
-            self.with_usage.note(record.context_tokens.is_some(), record.rereads.is_some().into());
-            fact.sized = record.lines.and(match record.role() {
-                Some(Role::Read) => Some(ResultSet::Read),
-                Some(Role::Shell) if record.cat_family == Some(true) => Some(ResultSet::CatFamily),
-                Some(Role::Shell) => Some(ResultSet::OtherShell),
-                _ => None,
-            });
-            if let Some(examples) = &mut self.examples {
-                examples.resize_with(self.cells.len(), || None);
-                if examples[cell].as_ref().is_none_or(|best| best.loses_to(record)) {
-                    examples[cell] = Some(Box::new(Example::of(record)));
-                }
-                self.costliest.offer(record);
-            }
-        }
-        if let Some(fact) = self.facts.offer(record, fact) {
-            self.count(fact);
-        }
+        self.cells.insert(key.into(), Sums::default());
+        self.cells.len() - 1
     }
 
-    fn count(&mut self, fact: Fact) {
-        self.classified.note(fact.classified, fact.sums[Count::Calls]);
-        self.intercepted.note(fact.intercepted, fact.sums[Count::Calls]);
-        if let Some(sized) = fact.sized {
-            let (calls, chars) = self.sizes.entry((sized, fact.sums[Count::Lines])).or_default();
-            (*calls, *chars) = (*calls + 1, chars.saturating_add(fact.sums[Count::ResultChars]));
-        }
-        fact.parts().for_each(|(cell, sums)| self.cells[cell].add(sums));
-    }
-
-    fn add_row(&mut self, row: &Record) -> std::result::Result<(), String> {
-        let by = row.extra("by").and_then(|json| Vec::<Text>::read(&mut Scanner::new(json)).ok()?);
-        let by: Vec<Cow<str>> = by.ok_or("a row's `by` must be a list of field names")?;
-        let sums = Sums::of_row(row)?;
-        self.has_rows = true;
-        self.hookable.note(true, sums[Count::Calls]);
-        self.classified.note(row.lines.is_some(), sums[Count::Calls]);
-        self.intercepted.note(row.savings.is_some(), sums[Count::Calls]);
-        self.key.clear();
-        for dimension in &mut self.dimensions {
-            let value = dimension.of_row(row, &by);
-            dimension::write_value(value.as_ref().ok().and_then(Option::as_ref), &mut self.key);
-            self.key.push(b'\n');
-            let found = value.is_ok();
-            (dimension.seen, dimension.lost) = (dimension.seen || found, dimension.lost || !found);
-        }
-        let cell = self.cell();
-        self.cells[cell].add(&sums);
-        Ok(())
-    }
-
+    /// Ends the input: counts what was held, and works out the total.
     pub fn close(mut self) -> Self {
-        self.may_overlap = self.facts.may_overlap();
-        self.facts.take().for_each(|fact| self.count(fact));
-        self.cells.values().for_each(|sums| self.total.add(sums));
-        self.costliest.cut();
+        let held = std::mem::take(&mut self.held);
+        self.may_overlap = held.may_overlap();
+        for contribution in held.release() {
+            self.count(contribution);
+        }
+        for sums in self.cells.values() {
+            self.total.add(sums);
+        }
+        if let Some(examples) = &mut self.examples {
+            examples.cut();
+        }
         self
     }
 
+    /// Whether there was no record and no row.
     pub fn is_empty(&self) -> bool {
-        !self.has_records && !self.has_rows
+        self.cells.is_empty()
     }
 
-    /// Why the tally cannot be grouped on `field`, if it cannot.
-    pub fn lacks(&self, field: &str) -> Option<String> {
-        let dimension = self.dimensions.iter().find(|dimension| dimension.name == field)?;
+    /// How many transcripts the records came from.
+    pub fn transcript_count(&self) -> u64 {
+        (self.main_threads.len() + self.subagents.len()) as u64
+    }
+
+    /// How many calls went through `stage`, and how many did not.
+    pub fn coverage(&self, stage: Stage) -> Coverage {
+        self.stages[stage as usize]
+    }
+
+    /// Whether `stage` has run. It is taken to have, unless there are calls and none went through it.
+    pub fn has_run(&self, stage: Stage) -> bool {
+        !self.coverage(stage).is_missing()
+    }
+
+    /// Fails, saying that `subject` needs `stage`, unless that has run.
+    pub fn require_stage(&self, stage: Stage, subject: &str) -> std::result::Result<(), String> {
+        if self.has_run(stage) {
+            return Ok(());
+        }
+        let name = stage.name();
+        Err(format!("{subject} needs fields that `{name}` adds: pair | classify | intercept | aggregate"))
+    }
+
+    /// The place of `field` in the cells' keys, if it is in the plan.
+    pub fn position_of(&self, field: &str) -> Option<usize> {
+        self.dimensions.iter().position(|dimension| dimension.name == field)
+    }
+
+    /// Fails, saying why, if the input does not allow grouping on `field`, which is one of the plan's.
+    pub fn require_field(&self, field: &str) -> std::result::Result<(), String> {
+        let Some(position) = self.position_of(field) else { return Ok(()) };
+        let dimension = &self.dimensions[position];
+        if dimension.is_lost {
+            return Err(format!("some rows were saved without `{field}`; save them with `--by {field}`"));
+        }
+        if dimension.is_seen || self.is_empty() {
+            return Ok(());
+        }
         match dimension.stage() {
-            _ if dimension.lost => {
-                Some(format!("some rows were saved without `{field}`; save them with `--by {field}`"))
-            }
-            _ if dimension.seen || self.is_empty() => None,
-            Some(stage) => self.lacks_stage(stage, &format!("`{field}`")),
-            None => Some(format!("no record has a field `{field}`")),
+            Some(stage) => self.require_stage(stage, &format!("`{field}`")),
+            None => Err(format!("no record has a field `{field}`")),
         }
     }
 
-    /// Says that `what` needs a stage, if the records did not go through it.
-    pub fn lacks_stage(&self, stage: Stage, what: &str) -> Option<String> {
-        let name = match stage {
-            Stage::Classify if self.classified.is_missing() => "classify",
-            Stage::Intercept if self.intercepted.is_missing() => "intercept",
-            _ => return None,
-        };
-        Some(format!("{what} needs fields that `{name}` adds: pair | classify | intercept | aggregate"))
+    /// Whether `field` is in the plan, and the input allows grouping on it.
+    pub fn can_group_on(&self, field: &str) -> bool {
+        self.position_of(field).is_some() && self.require_field(field).is_ok()
     }
 }

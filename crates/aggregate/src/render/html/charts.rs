@@ -6,15 +6,17 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use maud::{Markup, html};
 use weighbridge_cli::text::{grouped, plural, printable};
-use weighbridge_record::{Usd, scenario};
+use weighbridge_record::Usd;
 
-use crate::groups::{self, Group, key_of};
-use crate::report::Report;
-use crate::table::{dollars, percent, share};
-use crate::tables::sizes::Histogram;
+use crate::groups::{self, Group};
+use crate::key::Key;
+use crate::numbers::{dollars, percent, share};
+use crate::report::{Report, STACK_FIELDS};
+use crate::scenarios;
+use crate::sums::{Days, Metric};
 use crate::tables::tools::kind_name;
-use crate::tables::{Data, savings};
-use crate::tally::{Metric, ResultSet};
+use crate::tables::{Data, shunt};
+use crate::tally::ResultSet;
 
 /// A smaller share than this has no room for a label, and joins "other".
 const SMALLEST_BOX: f64 = 2.6;
@@ -46,6 +48,11 @@ impl Scale {
         }
     }
 
+    /// Whichever of the two is on this scale.
+    fn pick(self, usd: Usd, chars: u64) -> f64 {
+        if self.metric == Metric::Usd { usd.dollars() } else { chars as f64 }
+    }
+
     fn noun(self) -> &'static str {
         if self.metric == Metric::Usd { "the bill" } else { "the context" }
     }
@@ -57,7 +64,7 @@ fn sized(property: &str, share: f64) -> String {
 
 /// One level of the picture, and under each of its boxes the next.
 fn boxes(cells: &[&Group], level: usize, scale: Scale) -> Markup {
-    let name = |cell: &Group| cell.text(level).map(|name| key_of(&name));
+    let name = |key: &Key| key.text(level).map(|name| Key::of_name(&name));
     let mut parts = groups::regroup(cells.iter().map(|&cell| cell.clone()), name);
     groups::sort_by_size(&mut parts, scale.metric);
     let large =
@@ -68,9 +75,10 @@ fn boxes(cells: &[&Group], level: usize, scale: Scale) -> Markup {
     let whole: f64 = cells.iter().map(|cell| cell.sums.get(scale.metric)).sum();
     html! {
         @for (number, part) in parts.iter().enumerate() {
-            @let (amount, text) = (part.sums.get(scale.metric), part.text(0).unwrap_or_default());
+            @let amount = part.sums.get(scale.metric);
+            @let text = part.name();
             @let label = printable(if level == 0 { kind_name(&text) } else { &text });
-            @let inner: Vec<&Group> = cells.iter().copied().filter(|cell| !part.is_rest() && cell.text(level).as_ref() == Some(&text)).collect();
+            @let inner: Vec<&Group> = cells.iter().copied().filter(|cell| !part.key.is_rest() && cell.key.text(level).as_deref() == Some(&text)).collect();
             div class=(if level == 0 { format!("node c{}", number % COLOURS) } else { "node".into() }) style=(sized("height", share(amount, whole).unwrap_or(0.0))) {
                 div.box title={ (label) ": " (scale.name(amount)) } {
                     @if scale.share(amount) >= SMALLEST_BOX {
@@ -78,14 +86,16 @@ fn boxes(cells: &[&Group], level: usize, scale: Scale) -> Markup {
                         b { (format!("{:.0}%", scale.share(amount))) }
                     }
                 }
-                @if inner.iter().any(|cell| cell.value(level + 1).is_some()) { div.inner { (boxes(&inner, level + 1, scale)) } }
+                @if inner.iter().any(|cell| cell.key.value(level + 1).is_some()) { div.inner { (boxes(&inner, level + 1, scale)) } }
             }
         }
     }
 }
 
+/// The bill as nested boxes: kinds, then tools, then targets.
 pub fn bill(report: &Report) -> Markup {
-    let (fields, scale) = (report.usable(&["kind", "tool", "target"]), Scale::of(report.data));
+    let fields = report.usable(&STACK_FIELDS);
+    let scale = Scale::of(report.data);
     let cells = groups::by(&fields, report.data.now, None);
     html! {
         @if !fields.is_empty() && scale.whole > 0.0 {
@@ -98,10 +108,14 @@ pub fn bill(report: &Report) -> Markup {
     }
 }
 
+/// A column for each day of the period.
 pub fn trend(report: &Report) -> Markup {
-    let (now, scale) = (report.data.now, Scale::of(report.data));
-    let Some((first, last)) = now.total.days.filter(|_| now.lacks("day").is_none()) else { return html! {} };
-    let of_day = |day: &Group| Some((day.text(0)?.parse().ok()?, day.sums.get(scale.metric)));
+    let now = report.data.now;
+    let scale = Scale::of(report.data);
+    let Some(Days { first, last }) = now.total.days.filter(|_| now.can_group_on("day")) else {
+        return html! {};
+    };
+    let of_day = |day: &Group| Some((day.name().parse().ok()?, day.sums.get(scale.metric)));
     let amounts: BTreeMap<Date, f64> = groups::by(&["day"], now, None).iter().filter_map(of_day).collect();
     let back = last.series((-1).day()).take_while(|day| *day >= first).take(MOST_DAYS);
     let mut days: Vec<(Date, f64)> =
@@ -130,20 +144,22 @@ fn bar(label: &str, width: f64, class: &str, value: &str) -> Markup {
     }
 }
 
+/// Bars of characters by the length of results, with the threshold marked.
 pub fn sizes(data: Data) -> Markup {
-    let histogram = Histogram::of(data.now, &[ResultSet::Read, ResultSet::CatFamily]);
-    let first_blocked = data.now.threshold.unwrap_or(scenario::SHUNT_MIN_LINES) + 1;
+    let histogram = data.now.sizes.histogram(&[ResultSet::Read, ResultSet::CatFamily]);
+    let first_blocked = shunt::threshold(data.now) + 1;
     let mut edges = vec![0, 51, 101, 201, 501, 1001, first_blocked];
     edges.sort_unstable();
     edges.dedup();
-    let all = histogram.at_least(0).1 as f64;
+    let all = histogram.at_least(0).chars as f64;
     html! {
         p.caption { "Characters of Read and cat-family results, by their length in lines." }
         div.bars {
             @for (at, &from) in edges.iter().enumerate() {
                 @let to = edges.get(at + 1);
-                @let chars = histogram.at_least(from).1 - to.map_or(0, |&to| histogram.at_least(to).1);
-                @let (part, from_name) = (share(chars as f64, all).unwrap_or(0.0), grouped(from));
+                @let chars = histogram.at_least(from).chars - to.map_or(0, |&to| histogram.at_least(to).chars);
+                @let part = share(chars as f64, all).unwrap_or(0.0);
+                @let from_name = grouped(from);
                 @let label = to.map_or(format!("{from_name} or more"), |to| format!("{from_name} to {}", grouped(to - 1)));
                 @if from == first_blocked { span.threshold { "shunt's threshold: " (plural(from - 1, "line")) } }
                 (bar(&label, part, if from >= first_blocked { "accent" } else { "muted" }, &percent(part)))
@@ -152,19 +168,19 @@ pub fn sizes(data: Data) -> Markup {
     }
 }
 
+/// Each saver's claim beside its net saving.
 pub fn claims(data: Data) -> Markup {
     let scale = Scale::of(data);
     html! {
         p.caption { "Each saver's cut of what it touches, and its net saving on all of " (scale.noun()) "." }
         div.bars {
-            @for row in savings::rows(data.now).iter().filter(|row| !row.is_comparison && row.saving.chars > 0) {
+            @for row in scenarios::ranked(data.now).iter().filter(|row| !row.is_comparison && row.saving.chars > 0) {
                 @let saving = &row.saving;
-                @let (reach, gross, net) = match scale.metric {
-                    Metric::Usd => (saving.usd.dollars(), saving.saved_usd.dollars(), saving.net_usd.dollars()),
-                    _ => (saving.chars as f64, saving.saved_chars as f64, saving.saved_chars as f64),
-                };
+                @let reach = scale.pick(saving.usd, saving.chars);
+                @let gross = scale.pick(saving.saved_usd, saving.saved_chars);
+                @let net = scale.pick(saving.net_usd, saving.saved_chars);
                 strong { (printable(&row.name)) }
-                (bar("claimed", share(gross, reach).unwrap_or(0.0), "muted", &row.claim))
+                (bar("claimed", share(gross, reach).unwrap_or(0.0), "muted", &row.text.claim))
                 (bar("real", scale.share(net).abs(), if net < 0.0 { "loss" } else { "accent" }, &percent(scale.share(net))))
             }
         }

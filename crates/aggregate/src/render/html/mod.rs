@@ -8,12 +8,12 @@ use weighbridge_cli::run::Result;
 use weighbridge_cli::text::printable;
 
 use crate::report::Report;
-use crate::table::Table;
+use crate::table::{Chart, Table};
 
+/// Prints `report` as a page: the bill and its overview, the days, and then the other tables.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
-    let has_charts = report.data.options.is_whole_report() && !report.data.now.is_empty();
-    let named =
-        |names: &'static [&str]| report.filled_tables().filter(move |table| names.contains(&table.name));
+    let has_charts = report.data.settings.is_whole_report() && !report.data.now.is_empty();
+    let (overviews, details): (Vec<_>, Vec<_>) = report.filled_tables().partition(|table| table.is_overview);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -33,11 +33,9 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
                 }
                 main {
                     @if has_charts { (charts::bill(report)) }
-                    @for table in named(&["tools", "by"]) { (section(table, None)) }
+                    @for table in overviews { (section(report, table)) }
                     @if has_charts { (charts::trend(report)) }
-                    @for table in named(&["sizes"]) { (section(table, Some(charts::sizes(report.data)))) }
-                    @for table in named(&["savings"]) { (section(table, Some(charts::claims(report.data)))) }
-                    @for table in named(&["sweep", "top"]) { (section(table, None)) }
+                    @for table in details { (section(report, table)) }
                 }
                 footer { @for note in &report.notes { p { (printable(note)) } } }
             }
@@ -46,7 +44,11 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     super::line(output, &page.into_string())
 }
 
-fn section(table: &Table, chart: Option<Markup>) -> Markup {
+fn section(report: &Report, table: &Table) -> Markup {
+    let chart = table.chart.map(|chart| match chart {
+        Chart::ResultLengths => charts::sizes(report.data),
+        Chart::Claims => charts::claims(report.data),
+    });
     let columns = table.for_people();
     html! {
         section id=(table.name) {

@@ -1,0 +1,70 @@
+//! What the report was asked to be, once the command line has been checked.
+
+use crate::groups::Order;
+
+/// How a report is printed. A variant's doc comment is its text in `--help`.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Table,
+    Tsv,
+    Csv,
+    /// One object per row
+    Json,
+    Markdown,
+    /// One offline page
+    Html,
+    /// Stacks for flame graph tools
+    Folded,
+}
+
+impl Format {
+    /// Whether people read it, as opposed to programs.
+    pub fn is_for_people(self) -> bool {
+        matches!(self, Format::Table | Format::Markdown | Format::Html)
+    }
+}
+
+/// What a report is made of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout<'a> {
+    /// Every table that the input allows.
+    WholeReport,
+    /// The table of this name.
+    OneTable(&'static str),
+    /// One row for each value of these fields.
+    By(&'a [String]),
+}
+
+/// The options that tables and renderers go by.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// What to print.
+    pub layout: Layout<'a>,
+    /// How to print it.
+    pub format: Format,
+    /// The order of groups.
+    pub order: Order<'a>,
+    /// How many groups to keep.
+    pub limit: Option<usize>,
+    /// The line counts of the sizes table.
+    pub thresholds: &'a [u64],
+    /// The ratio for the article's estimate of tokens, if that is wanted.
+    pub chars_per_token: Option<f64>,
+    /// Whose sums these are.
+    pub label: Option<&'a str>,
+}
+
+impl<'a> Settings<'a> {
+    /// Whether neither `--table` nor `--by` was given.
+    pub fn is_whole_report(&self) -> bool {
+        self.layout == Layout::WholeReport
+    }
+
+    /// The fields of `--by`, if any.
+    pub fn by(&self) -> Vec<&'a str> {
+        match self.layout {
+            Layout::By(fields) => fields.iter().map(String::as_str).collect(),
+            Layout::WholeReport | Layout::OneTable(_) => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! All that a report says of shunt itself: the verdict, the notes on its row, and the `sweep` table.
+
+use weighbridge_cli::text::plural;
+use weighbridge_record::{Saving, Stage, Usd, scenario};
+use weighbridge_shunt::claims;
+
+use super::data::Data;
+use super::spec::{Need, Spec};
+use crate::numbers::{dollars, percent_of, share};
+use crate::scenarios::Scenario;
+use crate::sums::Count;
+use crate::table::{Builder, Cell, Table};
+use crate::tally::Tally;
+
+/// The net share of the bill from which a plugin, a worker model and the waiting are worth having.
+const WORTHWHILE_PERCENT: f64 = 2.0;
+
+/// The sweep's entry in the list of tables.
+pub const SWEEP: Spec = Spec {
+    help: Some("shunt's saving at other thresholds"),
+    goes_with: Some("savings"),
+    ..Spec::new("sweep", &[Need::Stage(Stage::Intercept)], sweep_table)
+};
+
+/// The threshold that the calls were judged by.
+pub fn threshold(tally: &Tally) -> u64 {
+    tally.min_lines.unwrap_or(claims::MIN_LINES)
+}
+
+/// Whether shunt is worth having, as a clause. Without a bill to trust, it goes by characters.
+pub fn verdict(tally: &Tally, has_bill: bool) -> String {
+    if tally.hookable.is_missing() {
+        return "shunt would save you nothing, because it hooks only Claude Code".into();
+    }
+    let shunt = tally.total.saving(scenario::SHUNT);
+    if has_bill {
+        return verdict_on_bill(tally, &shunt);
+    }
+    let all = tally.total[Count::Chars] as f64;
+    let reach = percent_of(shunt.chars as f64, all);
+    let saved = percent_of(shunt.saved_chars as f64, all);
+    format!(
+        "shunt would intercept {reach} of your context's characters and save {saved}, before costs that cannot be priced here"
+    )
+}
+
+fn verdict_on_bill(tally: &Tally, shunt: &Saving) -> String {
+    let whole = tally.total.usd.dollars();
+    let bill = dollars(tally.total.usd);
+    let net = shunt.net_usd;
+    let is_worthwhile = |net: Usd| share(net.dollars(), whole) >= Some(WORTHWHILE_PERCENT);
+    let better = match best_step(tally) {
+        Some(best) if is_worthwhile(best.saving.net_usd) && !is_worthwhile(net) => {
+            let best_net = dollars(best.saving.net_usd);
+            format!(", though a threshold of {} lines would net {best_net}", best.min_lines)
+        }
+        _ => String::new(),
+    };
+    if shunt.calls == 0 {
+        let opening = if tally.total[Count::BlockedCalls] > 0 {
+            "shunt is already blocking reads and has no more to save"
+        } else {
+            "shunt is not worth it for you"
+        };
+        return format!("{opening}: it would intercept nothing in your {bill} bill{better}");
+    }
+    let worth = if is_worthwhile(net) {
+        "is worth it"
+    } else if net > Usd::ZERO {
+        "is not worth the trouble"
+    } else {
+        "is not worth it"
+    };
+    let outcome = if net < Usd::ZERO {
+        format!("lose {}", dollars(Usd::ZERO - net))
+    } else {
+        format!("save {} ({})", dollars(net), percent_of(net.dollars(), whole))
+    };
+    let reach = percent_of(shunt.usd.dollars(), whole);
+    format!(
+        "shunt {worth} for you: it would reach {reach} of your {bill} bill and, after extra requests, its worker and files edited later, {outcome}{better}"
+    )
+}
+
+fn duration(seconds: u64) -> String {
+    match seconds {
+        ..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", (seconds + 30) / 60),
+        _ => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}
+
+/// What the savings table says under itself about shunt's row.
+pub fn notes(data: Data) -> Vec<String> {
+    let total = data.total();
+    let shunt = total.saving(scenario::SHUNT);
+    let unknown = total.saving(scenario::SHUNT_UNKNOWN);
+    let mut notes = Vec::new();
+    let amount = |usd: Option<Usd>| dollars(usd.unwrap_or_default());
+    if shunt.requests_usd.is_some() {
+        let low = claims::RATE_LOW * 100.0;
+        let high = claims::RATE_HIGH * 100.0;
+        notes.push(format!(
+            "shunt's net is its gross less {} on files edited later, {} of extra requests and {} for the worker. Over its claimed {low:.0} to {high:.0}% the net runs from {} to {}.",
+            amount(shunt.edited_usd), amount(shunt.requests_usd), amount(shunt.worker_usd), amount(shunt.net_low_usd), amount(shunt.net_high_usd)
+        ));
+    }
+    if shunt.calls > 0 {
+        let least = duration(shunt.calls.saturating_mul(claims::WAIT_SECONDS_LOW));
+        let most = duration(shunt.calls.saturating_mul(claims::WAIT_SECONDS_HIGH));
+        notes.push(format!(
+            "Its {} would add {least} to {most} of waiting.",
+            plural(shunt.calls, "delegation")
+        ));
+    }
+    if unknown.calls > 0 {
+        notes.push(format!(
+            "For {} the transcript does not show the file's length; the shunt-unknown row shows what blocking them all would add.",
+            plural(unknown.calls, "read")
+        ));
+    }
+    if total[Count::BlockedCalls] > 0 {
+        let blocked = plural(total[Count::BlockedCalls], "call");
+        notes.push(format!(
+            "shunt, or a hook like it, already blocked {blocked}; those are in the bill and not in its row."
+        ));
+    }
+    notes
+}
+
+/// Adds the time spent waiting, for the scenarios that delegate.
+pub fn wait_columns(table: &mut Builder<Scenario>) {
+    let wait = |seconds: u64| {
+        move |row: &Scenario| match row.saving.requests_usd {
+            Some(_) => Cell::Count(row.saving.calls.saturating_mul(seconds)),
+            None => Cell::Empty,
+        }
+    };
+    table.number("wait_low_seconds", "", wait(claims::WAIT_SECONDS_LOW));
+    table.number("wait_high_seconds", "", wait(claims::WAIT_SECONDS_HIGH));
+}
+
+/// shunt's saving at one threshold.
+struct Step {
+    min_lines: u64,
+    saving: Saving<'static>,
+}
+
+/// The sweep, from the lowest threshold up.
+fn steps(tally: &Tally) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for (threshold, saving) in &tally.total.named().sweep.0 {
+        if let Ok(min_lines) = threshold.parse() {
+            steps.push(Step { min_lines, saving: saving.clone() });
+        }
+    }
+    steps.sort_by_key(|step| step.min_lines);
+    steps
+}
+
+/// Of equal nets, the higher threshold wins: it costs less waiting.
+fn best_step(tally: &Tally) -> Option<Step> {
+    if tally.total.usd <= Usd::ZERO {
+        return None;
+    }
+    steps(tally).into_iter().max_by_key(|step| step.saving.net_usd)
+}
+
+fn sweep_table(data: Data) -> Table {
+    let best = best_step(data.now);
+    let best_lines = best.as_ref().map(|best| best.min_lines);
+    let is_best = move |step: &Step| best_lines == Some(step.min_lines);
+    let mut table = Builder::<Step>::new(SWEEP.name, "shunt at other thresholds", steps(data.now));
+    table.number("min_lines", "over lines", |step| Cell::Count(step.min_lines));
+    data.saving_columns(&mut table, |step| &step.saving);
+    table.text("best", "", move |step| Cell::Flag(is_best(step)));
+    table.text("", " ", move |step| Cell::text(if is_best(step) { "best" } else { "" }));
+    if best.is_some_and(|best| best.saving.net_usd <= Usd::ZERO) {
+        table.note("Even the best of these saves nothing.");
+    }
+    table.finish()
+}

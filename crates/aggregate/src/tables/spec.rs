@@ -1,0 +1,71 @@
+//! What a table says of itself, so that nothing else has to know it by name.
+
+use weighbridge_record::Stage;
+
+use super::data::Data;
+use crate::settings::{Layout, Settings};
+use crate::table::Table;
+use crate::tally::Tally;
+
+/// Something that a table cannot be made without.
+#[derive(Clone, Copy)]
+pub enum Need {
+    /// The records went through this stage.
+    Stage(Stage),
+    /// The input can be grouped on these fields.
+    Fields(&'static [&'static str]),
+    /// The input is records, with no rows.
+    Records,
+    /// The tally keeps the costliest results: this many, unless `--limit` says otherwise.
+    Examples(usize),
+}
+
+/// One table of the report.
+#[derive(Clone, Copy)]
+pub struct Spec {
+    /// Its name in `--table`, and for programs.
+    pub name: &'static str,
+    /// What `--help` says of it, if the name is not enough.
+    pub help: Option<&'static str>,
+    /// What it needs. The first that is not met is the one reported.
+    pub needs: &'static [Need],
+    /// People who ask for the table of this name get this one too.
+    pub goes_with: Option<&'static str>,
+    /// A report that has this table opens with the one-sentence answer.
+    pub opens_with_answer: bool,
+    /// Makes the table, once its needs are met.
+    pub build: fn(Data) -> Table,
+}
+
+impl Spec {
+    /// A table that stands alone.
+    pub const fn new(name: &'static str, needs: &'static [Need], build: fn(Data) -> Table) -> Self {
+        Spec { name, help: None, needs, goes_with: None, opens_with_answer: false, build }
+    }
+
+    /// Whether the table was asked for.
+    pub fn is_wanted(&self, settings: &Settings) -> bool {
+        match settings.layout {
+            Layout::WholeReport => true,
+            Layout::OneTable(name) if name == self.name => true,
+            Layout::OneTable(name) => self.goes_with == Some(name) && settings.format.is_for_people(),
+            Layout::By(_) => false,
+        }
+    }
+
+    /// Fails, saying why, if the table cannot be made of `tally`.
+    pub fn check(&self, tally: &Tally) -> Result<(), String> {
+        let subject = format!("the {} table", self.goes_with.unwrap_or(self.name));
+        for need in self.needs {
+            match need {
+                Need::Stage(stage) => tally.require_stage(*stage, &subject)?,
+                Need::Fields(fields) => fields.iter().try_for_each(|field| tally.require_field(field))?,
+                Need::Records if tally.has_rows => {
+                    return Err(format!("{subject} needs records: {} cannot be merged from rows", self.name));
+                }
+                Need::Records | Need::Examples(_) => {}
+            }
+        }
+        Ok(())
+    }
+}

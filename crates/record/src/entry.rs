@@ -1,0 +1,129 @@
+//! What a line of the pipe can be, and how to tell.
+
+use weighbridge_json::{Error, MAX_DEPTH, Scanner};
+
+use crate::record::Mistyped;
+use crate::{Record, VERSION};
+
+/// What one line of input holds.
+pub enum Entry<'r, 'a> {
+    /// One thing that entered a context window.
+    Record(&'r mut Record<'a>),
+    /// The sums of many records, as JSON. Most stages only copy it; [`crate::Row::parse`] reads it.
+    Row(&'a str),
+    /// A line of a table that aggregate printed as JSON. It cannot be added up again.
+    TableLine {
+        /// It is from a whole report, which ends with rows that hold all its sums.
+        in_report: bool,
+    },
+}
+
+impl<'r, 'a> Entry<'r, 'a> {
+    /// Tells what `line` is, from the `fields` that [`parse_fields`] found in it.
+    pub(crate) fn of(line: &'a str, fields: &'r mut Record<'a>) -> Self {
+        if fields.v.is_none() && fields.extra("table").is_some() {
+            Entry::TableLine { in_report: fields.extra("report").is_some() }
+        } else if fields.extra("by").is_some() && fields.extra("calls").is_some() {
+            Entry::Row(line)
+        } else {
+            Entry::Record(fields)
+        }
+    }
+}
+
+/// Why a line could not be read.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Fault {
+    /// Only this line is lost.
+    Line(String),
+    /// The input is of the wrong sort, so every line would fail.
+    Input(String),
+}
+
+/// Reads the scanner's line into `record`. Nearly every line is a record, so each is first read as one.
+pub(crate) fn parse_fields<'a>(scanner: &mut Scanner<'a>, record: &mut Record<'a>) -> Result<(), Fault> {
+    let mut mistyped = None;
+    let scanned = scanner.object(|scanner, key| {
+        if let Some(fault) = record.read_member(scanner, key)? {
+            mistyped = Some(fault);
+        } else if key == "v" {
+            mistyped = record.read_in_order(scanner)?.or(mistyped);
+        }
+        Ok(())
+    });
+    check_syntax(scanner, scanned)?;
+    check_is_ours(record)?;
+    match mistyped {
+        Some(Mistyped { key, expected }) => Err(Fault::Line(format!("`{key}` must be {expected}"))),
+        None => Ok(()),
+    }
+}
+
+/// Checks that the line was one JSON object, and nothing more.
+fn check_syntax(scanner: &Scanner, scanned: Result<(), Error>) -> Result<(), Fault> {
+    let line = scanner.text();
+    if line == "{" {
+        return Err(Fault::Input("pretty-printed JSON; put each record on one line with `jq -c .`".into()));
+    }
+    if line == "[" || line.starts_with("[{") {
+        let advice = "a JSON array; put each record on a line of its own with `jq -c '.[]'`";
+        return Err(Fault::Input(advice.into()));
+    }
+    let cause = match scanned {
+        _ if !line.starts_with('{') => "not a JSON object".into(),
+        Err(Error::Cut) => "the record is cut short".into(),
+        Err(Error::TooDeep) => format!("nested deeper than the limit of {MAX_DEPTH} levels"),
+        Err(Error::Syntax) => format!("invalid JSON at byte {}", scanner.position() + 1),
+        Ok(()) if scanner.position() < line.len() => "more follows the record on its line".into(),
+        Ok(()) => return Ok(()),
+    };
+    Err(Fault::Line(cause))
+}
+
+/// Checks that the object is of a format that this program reads.
+fn check_is_ours(record: &Record) -> Result<(), Fault> {
+    if let Some(version) = record.v.filter(|&version| version > VERSION) {
+        return Err(Fault::Input(format!(
+            "format version {version} is newer than this program's {VERSION}; upgrade weighbridge"
+        )));
+    }
+    let has_identity = record.id.is_some() && record.kind.is_some();
+    if record.v.is_some() || has_identity || record.tool.is_some() {
+        return Ok(());
+    }
+    if record.extra("type").is_some() || record.extra("sessionId").is_some() {
+        return Err(Fault::Input("this is a transcript, not records; pass it through `pair` first".into()));
+    }
+    if !record.had.contains(&true) && record.extra("table").is_none() {
+        return Err(Fault::Line("not a record: it has none of a record's fields".into()));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sort_of(line: &str) -> Result<&'static str, Fault> {
+        let mut fields = Record::default();
+        parse_fields(&mut Scanner::new(line), &mut fields)?;
+        Ok(match Entry::of(line, &mut fields) {
+            Entry::Record(_) => "record",
+            Entry::Row(_) => "row",
+            Entry::TableLine { .. } => "table line",
+        })
+    }
+
+    #[test]
+    fn records_rows_and_table_lines_are_told_apart() {
+        assert_eq!(sort_of(r#"{"v":1,"tool":"Read","table":"mine","by":"me"}"#), Ok("record"));
+        assert_eq!(sort_of(r#"{"v":1,"by":["tool"],"tool":"Read","calls":2}"#), Ok("row"));
+        assert_eq!(sort_of(r#"{"table":"tools","tool":"Read","calls":2}"#), Ok("table line"));
+    }
+
+    #[test]
+    fn a_bad_record_loses_one_line_and_a_transcript_ends_the_run() {
+        assert!(matches!(sort_of(r#"{"v":1,"chars":"many"}"#), Err(Fault::Line(_))));
+        assert!(matches!(sort_of(r#"{"type":"user"}"#), Err(Fault::Input(_))));
+    }
+}

@@ -5,7 +5,7 @@ use weighbridge_json::Counts;
 use weighbridge_record::Kind;
 
 use crate::content::estimate::{Estimate, Form};
-use crate::content::evidence::Shown;
+use crate::content::evidence::ReadEvidence;
 use crate::content::file_use::FileUse;
 use crate::content::{Bodies, Body, Content, MeasuredResult, within_reach_of_jq};
 use crate::key::Key;
@@ -123,7 +123,7 @@ pub struct Outcome {
     /// The result's text and size.
     pub body: Body,
     /// What the text shows about a file that was read.
-    pub shown: Shown,
+    pub shown: ReadEvidence,
 }
 
 impl Outcome {

@@ -22,7 +22,7 @@ mod usage;
 pub use agents::agent_names;
 pub use block::{Block, Blocks, Call, Outcome, RANDOM_ID, is_anthropics};
 pub use content::estimate::{Estimate, FEATURES, Form, Tokenizer, features};
-pub use content::evidence::{Notice, Shown};
+pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};
 pub use content::{Bodies, Body};
 pub use event::{Event, Message, MessageNumber, Place, Response, Totals, WindowId};

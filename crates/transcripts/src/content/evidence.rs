@@ -35,7 +35,7 @@ pub enum Notice {
 
 /// The evidence in a result from which a file's length can be worked out.
 #[derive(Clone, Copy, Default)]
-pub struct Shown {
+pub struct ReadEvidence {
     /// What the result says about the read.
     pub notice: Notice,
     /// The number of the last row, if rows are numbered from 1.
@@ -46,12 +46,12 @@ pub struct Shown {
     pub ends_in_newline: bool,
 }
 
-impl Shown {
+impl ReadEvidence {
     /// Reads a result's escaped `text`, whose counts are `counts`. For example, `1→a\n2→b` has one newline,
     /// 2 for its last row, and no notice.
     pub fn read(text: &str, counts: &Counts, is_error: bool) -> Self {
         let shown = before_reminder(text).map_or(*counts, Counts::of_escaped);
-        Shown {
+        ReadEvidence {
             notice: notice(text, is_error).unwrap_or_default(),
             last_row: last_row(text).filter(|row| (1..=counts.newlines + 1).contains(row)),
             newlines: shown.newlines,
@@ -141,8 +141,8 @@ fn nearest_row(text: &str, newlines: impl Iterator<Item = usize>) -> Option<u32>
 mod tests {
     use super::*;
 
-    fn read(text: &str, is_error: bool) -> Shown {
-        Shown::read(text, &Counts::of_escaped(text), is_error)
+    fn read(text: &str, is_error: bool) -> ReadEvidence {
+        ReadEvidence::read(text, &Counts::of_escaped(text), is_error)
     }
 
     #[test]

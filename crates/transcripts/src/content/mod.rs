@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use weighbridge_json::{Counts, Scanner, Str};
 
 use self::estimate::{Estimate, Form};
-use self::evidence::Shown;
+use self::evidence::ReadEvidence;
 use crate::key::Key;
 
 /// jq 1.6 stops at 256 levels and counts an object's twice.
@@ -50,7 +50,7 @@ pub struct MeasuredResult {
     /// Its text and size.
     pub body: Body,
     /// What it shows about a file.
-    pub shown: Shown,
+    pub shown: ReadEvidence,
 }
 
 /// Collects the blocks of one body.
@@ -114,7 +114,7 @@ impl<'a> Content<'a> {
         let counts = Counts::of_escaped(self.escaped());
         MeasuredResult {
             body: self.body(&counts, Form::Result, bodies),
-            shown: Shown::read(self.escaped(), &counts, is_error),
+            shown: ReadEvidence::read(self.escaped(), &counts, is_error),
         }
     }
 

@@ -1,180 +1,260 @@
-//! Names the command that produced a shell call's output.
+//! Chooses, of all the commands on a shell line, the one that produced the call's output.
 
 use std::borrow::Cow;
 
-use crate::families::{Families, OTHER};
+use weighbridge_record::tools::OTHER_FAMILY;
+
+use crate::families::{EDIT, FILES, Families, READ, SCRIPT, SHELL};
+use crate::invocation::{Invocation, past_options};
 use crate::lexer::{Lexer, Token, unquoted};
 use crate::target;
 
-const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 /// `bash -c "sh -c ..."` is followed this far.
-const MAX_SHELLS: u8 = 3;
+const MAX_SHELL_DEPTH: u8 = 3;
 /// No program is named by a later word, and no target is worth more.
 const MAX_WORDS: usize = 64;
-/// Wrappers' options that are known to take no value. After any other, an unknown word may be a secret.
-const SWITCHES: [&str; 8] = ["--", "-y", "--yes", "-E", "-n", "-q", "--no-install", "--frozen"];
-const CONDITIONS: [&str; 4] = ["if", "elif", "while", "until"];
-const KEYWORDS: [&str; 5] = ["do", "then", "else", "!", "{"];
 
 /// How likely a command is to be what filled the result. The first of the highest rank wins.
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     #[default]
     Nothing,
     /// `cd`, `echo`, `export`.
     Glue,
-    /// It prints little or nothing: `mkdir`, `git add`, a test, anything sent to a file.
+    /// It prints little or nothing: `mkdir`, `git add`, a condition, anything sent to a file.
     Quiet,
     Prints,
 }
 
+/// What a record says of a shell line.
 #[derive(Default)]
 pub struct Command {
     rank: Rank,
+    /// What the command is for, such as `test`.
     pub family: &'static str,
+    /// The program's name, if it is safe to show.
     pub program: Option<Cow<'static, str>>,
     /// The program, with a subcommand if the table knows it.
     pub label: Option<Cow<'static, str>>,
+    /// The wrapper that ran it, such as `npx`.
     pub via: Option<&'static str>,
+    /// The file that it prints, or the host that it asks.
     pub target: Option<String>,
+    /// Whether its pipeline's output went to a file.
     pub to_file: bool,
+    /// Whether the line has a pipe anywhere.
     pub piped: bool,
+    /// Whether the line has an output redirection anywhere.
     pub redirected: bool,
 }
 
+/// Describes the command that most likely produced the output of `line`.
+///
+/// `cd app && git add . && npx jest | tail` has three pipelines. `cd` is glue and `git add` is quiet, so the
+/// third wins. Its first command is `jest`, of the family `test`, via `npx`.
 pub fn describe(line: &str, families: &Families) -> Command {
-    describe_within(line, families, 0)
+    describe_at_depth(line, families, 0)
 }
 
-fn describe_within(line: &str, families: &Families, shells: u8) -> Command {
-    let mut best = Command { family: OTHER, ..Command::default() };
-    let (mut piped, mut redirected, mut to_file) = (false, false, false);
-    let mut words = Vec::with_capacity(16);
-    // The first command of the pipeline being read that is more than glue.
-    let mut head = Command::default();
-    let (has_bar, has_arrow) = (line.contains('|'), line.contains('>'));
+fn describe_at_depth(line: &str, families: &Families, shell_depth: u8) -> Command {
+    let may_be_piped = line.contains('|');
+    let may_be_redirected = line.contains('>');
+    let mut search = Search::new(families, shell_depth);
     for token in Lexer::new(line).chain([Token::End]) {
-        if best.rank == Rank::Prints && piped == has_bar && redirected == has_arrow {
+        search.take(token);
+        let flags_are_final = search.piped == may_be_piped && search.redirected == may_be_redirected;
+        if search.best.rank == Rank::Prints && flags_are_final {
             break;
         }
+    }
+    Command { piped: search.piped, redirected: search.redirected, ..search.best }
+}
+
+/// The search for the best command, part of the way through a line's tokens.
+struct Search<'a> {
+    families: &'a Families,
+    /// How many `sh -c` enclose the line.
+    shell_depth: u8,
+    /// The best of the finished pipelines.
+    best: Command,
+    /// The first command of the current pipeline that is more than glue, or else its first.
+    pipeline: Command,
+    /// The words of the current command.
+    words: Vec<&'a str>,
+    /// Whether the current command's output goes to a file.
+    to_file: bool,
+    piped: bool,
+    redirected: bool,
+}
+
+impl<'a> Search<'a> {
+    fn new(families: &'a Families, shell_depth: u8) -> Self {
+        Search {
+            families,
+            shell_depth,
+            best: Command { family: OTHER_FAMILY, ..Command::default() },
+            pipeline: Command::default(),
+            words: Vec::with_capacity(16),
+            to_file: false,
+            piped: false,
+            redirected: false,
+        }
+    }
+
+    fn take(&mut self, token: Token<'a>) {
         match token {
-            Token::Word(word) if best.rank < Rank::Prints && words.len() < MAX_WORDS => words.push(word),
-            Token::Word(_) => {}
-            Token::Pattern => (words, head) = Default::default(),
-            Token::Redirect { stdout_to_file } => (redirected, to_file) = (true, to_file || stdout_to_file),
-            Token::Pipe | Token::End => {
-                if head.rank <= Rank::Glue
-                    && let Some(command) = simple(&words, families, shells)
-                {
-                    (piped, redirected) = (piped || command.piped, redirected || command.redirected);
-                    head = if command.rank > head.rank { command } else { head };
+            Token::Word(word) => {
+                if self.best.rank < Rank::Prints && self.words.len() < MAX_WORDS {
+                    self.words.push(word);
                 }
-                words.clear();
-                piped |= token == Token::Pipe;
-                if std::mem::take(&mut to_file) && head.rank > Rank::Nothing {
-                    (head.to_file, head.rank) = (true, Rank::Quiet);
-                    if matches!(head.family, "read" | "shell") {
-                        head.family = "edit";
-                    }
-                }
-                if token == Token::End {
-                    let finished = std::mem::take(&mut head);
-                    best = if finished.rank > best.rank { finished } else { best };
-                }
+            }
+            // What looked like a pipeline was the `a|b)` of a `case`.
+            Token::Pattern => {
+                self.words.clear();
+                self.pipeline = Command::default();
+            }
+            Token::Redirect { stdout_to_file } => {
+                self.redirected = true;
+                self.to_file |= stdout_to_file;
+            }
+            Token::Pipe => {
+                self.piped = true;
+                self.end_command();
+            }
+            Token::End => {
+                self.end_command();
+                self.end_pipeline();
             }
         }
     }
-    Command { piped, redirected, ..best }
-}
 
-fn is_assignment(word: &str) -> bool {
-    let name = word.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-    name > 0 && (word[name..].starts_with('=') || word[name..].starts_with("+="))
-}
-
-/// `words` from the first that is neither an option nor an option's value.
-fn past_options<'w, 'a>(mut words: &'w [&'a str], with_value: &[&str]) -> &'w [&'a str] {
-    while let [option, rest @ ..] = words
-        && option.starts_with(['-', '+'])
-    {
-        words = if with_value.contains(option) { rest.get(1..).unwrap_or_default() } else { rest };
-    }
-    words
-}
-
-fn simple(mut words: &[&str], families: &Families, shells: u8) -> Option<Command> {
-    let (mut via, mut ceiling, mut may_be_a_value) = (None, Rank::Prints, false);
-    let (name, is_path, arguments) = loop {
-        let Some((&first, rest)) = words.split_first() else {
-            // A wrapper with nothing to wrap, such as a bare `env`, is the command.
-            return via.map(|via| named(Cow::Borrowed(via), false, &[], families));
-        };
-        words = rest;
-        if CONDITIONS.contains(&first) {
-            ceiling = Rank::Quiet;
-        } else if !KEYWORDS.contains(&first) && !is_assignment(first) {
-            let (name, is_path) = target::program_name(first);
-            let Some((wrapper, skipped)) = families.wrapper(&name, rest.first().copied()) else {
-                break (name, is_path, rest);
-            };
-            let (options, rest) = (&rest[skipped..], past_options(&rest[skipped..], &wrapper.options));
-            let is_unknown =
-                |last: &&str| last.starts_with('-') && !last.contains('=') && !SWITCHES.contains(last);
-            may_be_a_value =
-                wrapper.operands == 0 && options[..options.len() - rest.len()].last().is_some_and(is_unknown);
-            words = match rest.iter().position(|word| *word == "--") {
-                Some(at) if wrapper.until_dashes => &rest[at + 1..],
-                _ => rest.get(wrapper.operands..).unwrap_or_default(),
-            };
-            // A proxy that has already compressed the output matters more than how it was started.
-            via = via.filter(|&outer| outer == "rtk").or(Some(wrapper.name));
+    fn end_command(&mut self) {
+        if self.pipeline.rank <= Rank::Glue
+            && let Some(command) = self.describe_words()
+        {
+            self.piped |= command.piped;
+            self.redirected |= command.redirected;
+            if command.rank > self.pipeline.rank {
+                self.pipeline = command;
+            }
         }
-    };
-    if SHELLS.contains(&&*name)
-        && shells < MAX_SHELLS
-        && let [option, script, ..] = arguments
-        && option.starts_with('-')
-        && option.ends_with('c')
-    {
-        return Some(describe_within(&unquoted(script), families, shells + 1));
+        if self.to_file && self.pipeline.rank > Rank::Nothing {
+            self.pipeline.to_file = true;
+            self.pipeline.rank = Rank::Quiet;
+            // `cat > f` and `echo x > f` are ways to write a file.
+            if matches!(self.pipeline.family, READ | SHELL) {
+                self.pipeline.family = EDIT;
+            }
+        }
+        self.words.clear();
+        self.to_file = false;
     }
-    let name = if may_be_a_value && families.program(&name).is_none() { "".into() } else { name };
-    let command = named(name, is_path, arguments, families);
-    Some(Command { via, rank: if command.rank > ceiling { ceiling } else { command.rank }, ..command })
+
+    fn end_pipeline(&mut self) {
+        let finished = std::mem::take(&mut self.pipeline);
+        if finished.rank > self.best.rank {
+            self.best = finished;
+        }
+    }
+
+    /// Describes the current command. `None` if its words run nothing.
+    fn describe_words(&self) -> Option<Command> {
+        let invocation = Invocation::find(&self.words, self.families)?;
+        if self.shell_depth < MAX_SHELL_DEPTH
+            && let Some(script) = invocation.shell_script()
+        {
+            return Some(describe_at_depth(&script, self.families, self.shell_depth + 1));
+        }
+        let mut command =
+            describe_listed(&invocation, self.families).unwrap_or_else(|| describe_unlisted(&invocation));
+        command.via = invocation.via;
+        if invocation.is_condition {
+            command.rank = command.rank.min(Rank::Quiet);
+        }
+        Some(command)
+    }
 }
 
-fn named(name: Cow<str>, is_path: bool, arguments: &[&str], families: &Families) -> Command {
-    let Some(program) = families.program(&name) else {
-        let program = target::is_name(&name).then(|| Cow::Owned(name.into_owned()));
-        let family = if is_path { "script" } else { OTHER };
-        return Command { rank: Rank::Prints, family, label: program.clone(), program, ..Command::default() };
-    };
-    let (mut row, mut rest) = (program, arguments);
+/// Describes a program that the table lists, down to its deepest listed subcommand.
+fn describe_listed(invocation: &Invocation, families: &Families) -> Option<Command> {
+    let program = families.program(&invocation.name)?;
+    let mut row = program;
+    let mut rest = invocation.arguments;
     while !row.subcommands.is_empty()
         && let [word, after @ ..] = past_options(rest, &program.options)
-        // Task names are often `test:unit`.
-        && let Some(deeper) = row.subcommands.get(unquoted(word).split(':').next().unwrap_or_default())
+        && let Some(subcommand) = row.subcommands.get(task_name(&unquoted(word)))
     {
-        (row, rest) = (deeper, after);
+        row = subcommand;
+        rest = after;
     }
-    let is_in_place = |word: &&str| {
-        word.starts_with("--in-place")
-            || word.starts_with('-') && word[1..].trim_start_matches(['E', 'r', 'n']).starts_with('i')
-    };
-    let edits_in_place = program.label == "sed" && arguments.iter().any(is_in_place);
-    let family = if edits_in_place { "edit" } else { row.family };
+    let edits_in_place = program.label == "sed" && invocation.arguments.iter().copied().any(is_sed_in_place);
+    let family = if edits_in_place { EDIT } else { row.family };
     let rank = match family {
-        "shell" => Rank::Glue,
-        _ if row.is_quiet || matches!(family, "files" | "edit") => Rank::Quiet,
+        SHELL => Rank::Glue,
+        FILES | EDIT => Rank::Quiet,
+        _ if row.is_quiet => Rank::Quiet,
         _ => Rank::Prints,
     };
-    let target = target::of_arguments(program.label, row.family, arguments);
-    Command {
+    Some(Command {
         rank,
         family,
         program: Some(program.label.into()),
         label: Some(row.label.into()),
-        target,
+        target: target::of_arguments(program.label, row.family, invocation.arguments),
         ..Command::default()
+    })
+}
+
+fn describe_unlisted(invocation: &Invocation) -> Command {
+    let is_safe = !invocation.may_be_a_value && target::is_name(&invocation.name);
+    let program = is_safe.then(|| Cow::Owned(invocation.name.to_string()));
+    let family = if invocation.is_path { SCRIPT } else { OTHER_FAMILY };
+    Command { rank: Rank::Prints, family, label: program.clone(), program, ..Command::default() }
+}
+
+/// The `test` of `test:unit`.
+fn task_name(word: &str) -> &str {
+    word.split_once(':').map_or(word, |(task, _)| task)
+}
+
+/// Whether `word` is `--in-place`, `-i`, or a cluster such as `-Ei`.
+fn is_sed_in_place(word: &str) -> bool {
+    let Some(letters) = word.strip_prefix('-') else { return false };
+    word.starts_with("--in-place") || letters.trim_start_matches(['E', 'r', 'n']).starts_with('i')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_command_that_prints_gets_the_credit() {
+        let families = Families::load(None).unwrap();
+        for (line, label) in [
+            ("cd app && git add . && npx jest | tail", "jest"),
+            ("echo x | grep y", "grep"),
+            ("if grep -q a f; then ls; fi", "ls"),
+            ("make > log; tail log", "tail"),
+            ("case $1 in a|b) ls;; esac", "ls"),
+            ("A=1 sudo -u me bash -c 'git -C app diff'", "git diff"),
+            ("npm run test:unit", "npm run test"),
+            ("env", "env"),
+        ] {
+            assert_eq!(describe(line, &families).label.as_deref(), Some(label), "{line}");
+        }
+    }
+
+    #[test]
+    fn pipes_count_after_the_winner_and_not_inside_quotes() {
+        let families = Families::load(None).unwrap();
+        assert!(describe("ls; cat a | wc", &families).piped);
+        assert!(!describe("grep 'a|b' f", &families).piped);
+    }
+
+    #[test]
+    fn what_may_be_an_unknown_options_value_is_not_named() {
+        let families = Families::load(None).unwrap();
+        assert_eq!(describe("npx --token hunter2 tool", &families).program, None);
+        assert_eq!(describe("npx -y tool", &families).program.as_deref(), Some("tool"));
     }
 }

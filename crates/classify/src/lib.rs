@@ -1,7 +1,10 @@
 //! classify: adds line counts, and says what each call was for.
 
+#![warn(missing_docs)]
+
 mod command;
 mod families;
+mod invocation;
 mod lexer;
 mod target;
 
@@ -13,6 +16,7 @@ use weighbridge_cli::run::{Result, Status};
 use weighbridge_record::call::{Input, Role, is_cat_family};
 use weighbridge_record::{Record, Stage};
 use weighbridge_shunt::command::{shape_of_call, shape_of_command};
+use weighbridge_shunt::rule::HookedTool;
 
 use crate::families::Families;
 
@@ -28,12 +32,15 @@ pub struct Args {
     /// Files of records, or - for stdin [default: stdin]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// How to classify.
     #[command(flatten)]
     pub options: Options,
+    /// Where the records go.
     #[command(flatten)]
     pub output: OutputArgs,
 }
 
+/// The options that `classify` and `weighbridge` share.
 #[derive(clap::Args, Default)]
 #[group(id = "classify")]
 pub struct Options {
@@ -45,6 +52,7 @@ pub struct Options {
     pub families: Option<PathBuf>,
 }
 
+/// Runs classify as a filter, from the files or stdin to the output.
 pub fn run(args: Args) -> Result<Status> {
     let classifier = Classifier::new(&args.options)?;
     let dropped: &[&str] = if args.options.drop_text { &Record::BODIES } else { &[] };
@@ -53,12 +61,14 @@ pub fn run(args: Args) -> Result<Status> {
     })
 }
 
+/// The classify stage, one record at a time.
 pub struct Classifier {
     families: Families,
     drop_text: bool,
 }
 
 impl Classifier {
+    /// Loads the table of families. Fails if the user's file cannot be read or has a mistake.
     pub fn new(options: &Options) -> Result<Self> {
         Ok(Classifier {
             families: Families::load(options.families.as_deref())?,
@@ -66,6 +76,7 @@ impl Classifier {
         })
     }
 
+    /// Adds `lines` to a record, and to a call what it was for. Fields from an earlier run are replaced.
     pub fn classify(&self, record: &mut Record) {
         record.lines = record.count_lines();
         // Once the input is dropped, what was learnt from it stands.
@@ -73,32 +84,53 @@ impl Classifier {
             self.classify_call(record, &record.parsed_input().unwrap_or_default());
         }
         if self.drop_text {
-            (record.input, record.result, record.text) = (None, None, None);
+            record.input = None;
+            record.result = None;
+            record.text = None;
         }
     }
 
     fn classify_call<'a>(&self, record: &mut Record<'a>, input: &Input<'a>) {
-        let (tool, role) = (record.tool.as_deref().unwrap_or_default(), record.role());
-        let line = (role == Some(Role::Shell)).then(|| input.command()).flatten();
-        let shape = match &line {
-            Some(line) => shape_of_command(line).filter(|_| tool == "Bash"),
-            None => shape_of_call(tool, input),
-        };
-        let command = line.as_deref().map(|line| command::describe(line, &self.families));
-        record.family =
-            Some(command.as_ref().map_or_else(|| self.families.of_tool(tool), |it| it.family).into());
-        record.read_shape = shape.map(Into::into);
+        let role = record.role();
         record.bounded = (role == Some(Role::Read)).then_some(input.bounded);
-        record.cat_family = line.as_deref().map(is_cat_family);
-        record.piped = command.as_ref().map(|command| command.piped);
-        record.redirected = command.as_ref().map(|command| command.redirected);
-        record.to_file = command.as_ref().and_then(|command| command.to_file.then_some(true));
-        record.via = command.as_ref().and_then(|command| command.via).map(Cow::Borrowed);
-        (record.program, record.command, record.target) = match command {
-            Some(command) => {
-                (command.program, command.label.clone(), command.target.map(Cow::Owned).or(command.label))
-            }
-            None => (None, None, target::of_input(input)),
-        };
+        if role == Some(Role::Shell)
+            && let Some(line) = input.command()
+        {
+            self.classify_command(record, &line);
+        } else {
+            self.classify_tool(record, input);
+        }
+    }
+
+    /// Classifies a call by the shell command that it runs.
+    fn classify_command(&self, record: &mut Record, line: &str) {
+        let is_hooked = record.tool.as_deref().and_then(HookedTool::named).is_some();
+        let shape = if is_hooked { shape_of_command(line) } else { None };
+        let command = command::describe(line, &self.families);
+        record.family = Some(command.family.into());
+        record.read_shape = shape.map(Into::into);
+        record.target = command.target.map(Cow::Owned).or_else(|| command.label.clone());
+        record.program = command.program;
+        record.command = command.label;
+        record.via = command.via.map(Cow::Borrowed);
+        record.cat_family = Some(is_cat_family(line));
+        record.piped = Some(command.piped);
+        record.redirected = Some(command.redirected);
+        record.to_file = command.to_file.then_some(true);
+    }
+
+    /// Classifies a call that runs no command, by its tool.
+    fn classify_tool<'a>(&self, record: &mut Record<'a>, input: &Input<'a>) {
+        let tool = record.tool.as_deref().unwrap_or_default();
+        record.family = Some(self.families.of_tool(tool).into());
+        record.read_shape = shape_of_call(tool, input).map(Into::into);
+        record.target = target::of_input(input);
+        record.program = None;
+        record.command = None;
+        record.via = None;
+        record.cat_family = None;
+        record.piped = None;
+        record.redirected = None;
+        record.to_file = None;
     }
 }

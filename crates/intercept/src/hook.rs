@@ -5,45 +5,49 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+use serde_json::Value;
 use weighbridge_cli::run::{Result, Status, Stop};
-use weighbridge_json::{Spelling, Str};
-use weighbridge_record::call::Input;
-use weighbridge_shunt::command::{operand, without_quotes};
-
-use weighbridge_record::Verdict;
-
-use crate::verdict::Length;
+use weighbridge_json::Spelling;
+use weighbridge_record::call::{Input, shell_quoted};
+use weighbridge_shunt::Denial;
+use weighbridge_shunt::command::operand;
+use weighbridge_shunt::rule::{HookedTool, Length};
 
 /// Ranges mean nothing in these, so a denial would leave the agent no way to read them.
 const PICTURES: [&str; 6] = ["png", "jpg", "jpeg", "gif", "webp", "pdf"];
-/// Counting stops once the verdict is known, but goes this far for the sake of an exact figure.
-const COUNT_EXACTLY: u64 = 1 << 20;
+/// Counting could stop once the verdict is known, but goes this far for the sake of an exact figure.
+const EXACT_COUNT_BYTES: u64 = 1 << 20;
 /// A file with too few newlines in this many bytes passes, so that no file can stall the agent.
-const COUNT_AT_MOST: u64 = 16 << 20;
-const MAX_EVENT: u64 = 64 << 20;
+const MAX_COUNT_BYTES: u64 = 16 << 20;
+const MAX_EVENT_BYTES: u64 = 64 << 20;
 
+/// What Claude Code sends before a tool runs. A member of the wrong type counts as absent.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    tool_name: Value,
+    tool_input: Value,
+    /// The folder that relative paths start from.
+    cwd: Value,
+}
+
+/// Reads one event from stdin, and prints a denial if it is a whole read of a file over `threshold` lines.
 pub fn run(threshold: u64) -> Result<Status> {
     if io::stdin().is_terminal() {
         return Err(Stop::Usage("--hook reads one PreToolUse event from stdin".into()));
     }
-    let (mut event, mut spare) = (Vec::new(), String::new());
+    let mut bytes = Vec::new();
     io::stdin()
-        .take(MAX_EVENT)
-        .read_to_end(&mut event)
+        .take(MAX_EVENT_BYTES)
+        .read_to_end(&mut bytes)
         .map_err(|error| Stop::Failed(format!("stdin: {error}")))?;
-    let mut scanner =
-        weighbridge_json::read_line(weighbridge_cli::input::trimmed(&event), Spelling::Original, &mut spare);
-    let (mut tool, mut input, mut folder) = ("", "", None);
-    let parsed = scanner.object(|scanner, key| match key {
-        "tool_name" => scanner.name().map(|name| tool = name),
-        "tool_input" => scanner.raw().map(|json| input = json),
-        "cwd" => scanner.string().map(|cwd| folder = cwd.map(Str::text)),
-        _ => scanner.skip(),
-    });
-    parsed.map_err(|_| Stop::Failed("the event is not valid JSON, so the call passes".into()))?;
-    if let Some(path) = file_named(tool, &Input::parse(input), Path::new(folder.as_deref().unwrap_or(".")))
+    let event = Event::parse(&bytes)
+        .map_err(|_| Stop::Failed("the event is not valid JSON, so the call passes".into()))?;
+    if let Some(path) = event.file_read_whole()
+        && !is_picture(&path)
         && let Ok(length) = count_lines(&path, threshold)
-        && length.judge(threshold).0 == Verdict::Block
+        && length.is_blocked(threshold)
     {
         let denial = serde_json::json!({"hookSpecificOutput": {
             "hookEventName": "PreToolUse",
@@ -55,20 +59,37 @@ pub fn run(threshold: u64) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn file_named(tool: &str, input: &Input, folder: &Path) -> Option<PathBuf> {
-    let path = match tool {
-        "Read" if !input.bounded => folder.join(&*input.path?.text()),
-        "Bash" => {
-            let command = input.command()?;
-            let word = operand(&command)?.ok()?.word;
-            first_match(word, folder).unwrap_or_else(|| folder.join(without_quotes(word)))
+impl Event {
+    /// Reads the first JSON value in `bytes`.
+    fn parse(bytes: &[u8]) -> serde_json::Result<Event> {
+        // serde_json refuses a byte order mark, and the lone surrogates that JavaScript writes.
+        let trimmed = weighbridge_cli::input::trimmed(bytes);
+        let mut spare = String::new();
+        let mended = weighbridge_json::read_line(trimmed, Spelling::Original, &mut spare).text();
+        Event::deserialize(&mut serde_json::Deserializer::from_str(mended))
+    }
+
+    /// The file whose lines shunt would count for this call.
+    fn file_read_whole(&self) -> Option<PathBuf> {
+        let tool = HookedTool::named(self.tool_name.as_str()?)?;
+        let folder = Path::new(self.cwd.as_str().unwrap_or("."));
+        let json = self.tool_input.to_string();
+        let input = Input::parse(&json);
+        match tool {
+            HookedTool::Read if input.bounded => None,
+            HookedTool::Read => Some(folder.join(&*input.path?.text())),
+            HookedTool::Bash => {
+                let command = input.command()?;
+                let operand = operand(&command)?.ok()?;
+                Some(first_match(operand.word, folder).unwrap_or_else(|| folder.join(operand.path())))
+            }
         }
-        _ => return None,
-    };
-    let is_picture = path
-        .extension()
-        .is_some_and(|ending| PICTURES.iter().any(|picture| ending.eq_ignore_ascii_case(picture)));
-    (!is_picture).then_some(path)
+    }
+}
+
+fn is_picture(path: &Path) -> bool {
+    let Some(ending) = path.extension() else { return false };
+    PICTURES.iter().any(|picture| ending.eq_ignore_ascii_case(picture))
 }
 
 /// shunt's script leaves the word unquoted, so its shell expands it as a glob, quotation marks and all.
@@ -76,49 +97,75 @@ fn first_match(word: &str, folder: &Path) -> Option<PathBuf> {
     if !word.contains(['*', '?', '[']) {
         return None;
     }
+    // To that shell `**` is `*`. The glob crate would walk the whole tree.
     let mut word = word.to_owned();
     while word.contains("**") {
         word = word.replace("**", "*");
     }
     let pattern = Path::new(&glob::Pattern::escape(folder.to_str()?)).join(word);
     let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    glob::glob_with(pattern.to_str()?, options).ok()?.flatten().next()
+    let matches = glob::glob_with(pattern.to_str()?, options).ok()?;
+    matches.flatten().next()
 }
 
+/// Counts a file's newlines, as far as the limits above allow. Anything but a regular file has none.
 fn count_lines(path: &Path, threshold: u64) -> io::Result<Length> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
-        return Ok(Length { min: 0, max: 0 });
+        return Ok(Length::exactly(0));
     }
     let mut options = File::options();
     // In case it has just been replaced by a pipe.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
     let mut file = options.read(true).open(path)?.take(metadata.len());
-    let (mut buffer, mut read, mut newlines) = ([0; 64 << 10], 0, 0);
-    while read < if newlines > threshold { COUNT_EXACTLY } else { COUNT_AT_MOST } {
+    let mut buffer = [0; 64 << 10];
+    let mut bytes_read = 0;
+    let mut newlines = 0;
+    loop {
         let count = file.read(&mut buffer)?;
         if count == 0 {
-            return Ok(Length { min: newlines, max: newlines });
+            return Ok(Length::exactly(newlines));
         }
-        read += count as u64;
+        bytes_read += count as u64;
         newlines += memchr::memchr_iter(b'\n', &buffer[..count]).count() as u64;
+        let limit = if newlines > threshold { EXACT_COUNT_BYTES } else { MAX_COUNT_BYTES };
+        if bytes_read >= limit {
+            return Ok(Length::at_least(newlines));
+        }
     }
-    Ok(Length { min: newlines, max: u64::MAX })
 }
 
-/// It opens as shunt's does, so that reports count both hooks' denials.
+/// Tells the agent why its call was denied, and what to do instead.
 fn advice(path: &Path, length: Length, threshold: u64) -> String {
-    let lines =
-        if length.min == length.max { length.min.to_string() } else { format!("over {}", length.min - 1) };
-    let mut advice = format!(
-        "File is {lines} lines (threshold: {threshold}). Read only the range you need (Read with offset and limit), or search it with Grep."
-    );
+    let mut advice = Denial::of(length).notice(threshold);
+    advice += " Read only the range you need (Read with offset and limit), or search it with Grep.";
     if std::env::var_os("WEIGHBRIDGE_WORKER").is_some_and(|worker| !worker.is_empty()) {
-        let quoted = path.to_string_lossy().replace('\'', "'\\''");
-        advice += &format!(
-            " To ask about the whole file, delegate: bulk-read --question 'YOUR QUESTION' --paths '{quoted}'"
-        );
+        advice += " To ask about the whole file, delegate: bulk-read --question 'YOUR QUESTION' --paths ";
+        advice += &shell_quoted(&path.to_string_lossy());
     }
     advice
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file_of(event: &str) -> Option<PathBuf> {
+        Event::parse(event.as_bytes()).unwrap().file_read_whole()
+    }
+
+    #[test]
+    fn a_byte_order_mark_and_a_lone_surrogate_do_not_hide_a_read() {
+        let event =
+            r#"{"tool_name":"Bash","cwd":"w","tool_input":{"command":"cat a","description":"\ud83d"}}"#;
+        assert_eq!(file_of(&format!("\u{feff}{event}\n")), Some("w/a".into()));
+    }
+
+    #[test]
+    fn a_member_of_the_wrong_type_counts_as_absent() {
+        let event = r#"{"tool_name":"Read","cwd":5,"tool_input":{"file_path":"a"}}"#;
+        assert_eq!(file_of(event), Some("./a".into()));
+        assert_eq!(file_of(r#"{"tool_name":null}"#), None);
+    }
 }

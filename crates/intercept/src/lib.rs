@@ -1,20 +1,25 @@
 //! intercept: what shunt's hooks would have done to each call, and what each saver would have saved.
 
+#![warn(missing_docs)]
+
 mod hook;
+mod replay;
 mod rules;
 mod scenarios;
-mod shunt;
-mod verdict;
 
 use std::path::PathBuf;
 
 use weighbridge_cli::OutputArgs;
 use weighbridge_cli::run::{Result, Status};
 use weighbridge_ledger::{PriceArgs, Prices};
-use weighbridge_record::{Named, Record, Stage, scenario};
+use weighbridge_record::{Named, Record, Saving, Stage, Text};
+use weighbridge_shunt::{claims, rule};
 
+use crate::replay::Replay;
 use crate::rules::Rules;
-use crate::shunt::Shunt;
+
+/// A record's savings, each under its name.
+type Savings = Vec<(Text<'static>, Saving<'static>)>;
 
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate --table savings
@@ -31,14 +36,18 @@ pub struct Args {
     /// Act as a Claude Code PreToolUse hook: read one event, and deny a whole read of a long file
     #[arg(long, conflicts_with_all = ["files", "output"])]
     pub hook: bool,
+    /// What the scenarios assume.
     #[command(flatten)]
     pub options: Options,
+    /// Where the worker model's price comes from.
     #[command(flatten)]
     pub prices: PriceArgs,
+    /// Where the records go.
     #[command(flatten)]
     pub output: OutputArgs,
 }
 
+/// The options that `intercept` and `weighbridge` share.
 #[derive(clap::Args)]
 #[group(id = "intercept")]
 pub struct Options {
@@ -46,10 +55,10 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     pub min_lines: Option<u32>,
     /// The share of an intercepted result that shunt saves
-    #[arg(long, value_name = "0..1", default_value_t = 0.9, value_parser = fraction)]
+    #[arg(long, value_name = "0..1", default_value_t = claims::RATE, value_parser = fraction)]
     pub rate: f64,
     /// The model that shunt delegates to
-    #[arg(long, value_name = "MODEL", default_value = "gemini-2.5-flash")]
+    #[arg(long, value_name = "MODEL", default_value = claims::WORKER_MODEL)]
     pub worker_model: String,
     /// Requests that a block and a delegation add
     #[arg(long, value_name = "N", default_value_t = 2)]
@@ -66,24 +75,25 @@ pub struct Options {
 }
 
 fn fraction(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|rate| (0.0..=1.0).contains(rate))
-        .ok_or("expected a number from 0 to 1, such as 0.9")
-}
-
-impl Options {
-    /// Like shunt, ignore a variable that is not all digits.
-    fn threshold(&self) -> u64 {
-        let variable = || std::env::var("SHUNT_MIN_LINES").ok();
-        let digits =
-            || variable().filter(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()));
-        self.min_lines
-            .or_else(|| Some(digits()?.parse().unwrap_or(u32::MAX)))
-            .map_or(scenario::SHUNT_MIN_LINES, u64::from)
+    match text.parse() {
+        Ok(rate) if (0.0..=1.0).contains(&rate) => Ok(rate),
+        _ => Err("expected a number from 0 to 1, such as 0.9"),
     }
 }
 
+/// A rate as a percentage, to at most four decimals: `90%`, `82.5%`.
+fn percent(rate: f64) -> String {
+    format!("{}%", (rate * 1e6).round() / 1e4)
+}
+
+impl Options {
+    /// The number of lines over which a whole read is blocked.
+    fn threshold(&self) -> u64 {
+        self.min_lines.map_or_else(rule::threshold_from_environment, u64::from)
+    }
+}
+
+/// Runs intercept as a filter over records, or with `--hook` as the live hook.
 pub fn run(args: Args) -> Result<Status> {
     if args.hook {
         return hook::run(args.options.threshold());
@@ -95,14 +105,16 @@ pub fn run(args: Args) -> Result<Status> {
     Ok(status)
 }
 
+/// The intercept stage, one record at a time.
 pub struct Interceptor {
-    shunt: Shunt,
+    replay: Replay,
     rules: Rules,
 }
 
 impl Interceptor {
+    /// Loads the scenarios. Fails on a mistake in a rule file, or if the worker model has no price.
     pub fn new(options: &Options, prices: &Prices) -> Result<Self> {
-        Ok(Interceptor { shunt: Shunt::new(options, prices)?, rules: scenarios::load(options)? })
+        Ok(Interceptor { replay: Replay::new(options, prices)?, rules: scenarios::load(options)? })
     }
 
     /// Whether a rule looks at the text of results.
@@ -110,10 +122,11 @@ impl Interceptor {
         self.rules.fields().any(Record::needs_text)
     }
 
+    /// Adds to a record what each scenario would save on it, and to a call shunt's verdict.
     pub fn intercept(&mut self, record: &mut Record) {
         let mut savings = Vec::new();
         if record.is_call() {
-            self.shunt.replay(record, &mut savings);
+            self.replay.apply(record, &mut savings);
         }
         self.rules.apply(record, &mut savings);
         record.savings = (!savings.is_empty()).then_some(Named(savings));

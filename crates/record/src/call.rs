@@ -1,67 +1,63 @@
-//! What a call's tool does and what its input names, across agents.
+//! What a call's input names, across agents.
 
 use std::borrow::Cow;
 
 use weighbridge_json::{Scanner, Str};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Read,
-    Shell,
-    Edit,
-}
+pub use crate::tools::Role;
 
-impl Role {
-    pub fn of(tool: &str) -> Option<Role> {
-        match tool {
-            "Read" | "read_file" => Some(Role::Read),
-            "Bash" | "PowerShell" | "exec_command" | "shell_command" | "shell" | "local_shell" | "exec"
-            | "run_shell_command" => Some(Role::Shell),
-            "Edit" | "MultiEdit" | "Write" | "NotebookEdit" | "replace" | "write_file" => Some(Role::Edit),
-            _ => None,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Role::Read => "read",
-            Role::Shell => "shell",
-            Role::Edit => "edit",
-        }
-    }
-}
+/// The programs that the article counts as printing a file.
+const CAT_FAMILY: [&str; 5] = ["cat", "head", "tail", "less", "more"];
 
 /// The server of a tool named `mcp__<server>__<tool>`.
 pub fn mcp_server(tool: &str) -> Option<&str> {
-    Some(tool.strip_prefix("mcp__")?.split_once("__")?.0)
+    let (server, _) = tool.strip_prefix("mcp__")?.split_once("__")?;
+    Some(server)
 }
 
-/// Splits text that starts with `cat `, `head `, `tail `, `less ` or `more `.
-pub fn split_cat_family(text: &str) -> Option<(&str, &str)> {
-    let program = ["cat", "head", "tail", "less", "more"].into_iter().find(|name| text.starts_with(name))?;
-    Some((program, text[program.len()..].strip_prefix(' ')?))
+/// A command that starts with `cat`, `head`, `tail`, `less` or `more`, and a space.
+pub struct CatCommand<'a> {
+    /// Which of the five it is.
+    pub program: &'a str,
+    /// Everything after the space.
+    pub arguments: &'a str,
 }
 
-/// The article's test, which pipes do not affect.
+impl<'a> CatCommand<'a> {
+    /// Splits `text`, if it starts that way.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let program = CAT_FAMILY.into_iter().find(|name| text.starts_with(name))?;
+        let arguments = text[program.len()..].strip_prefix(' ')?;
+        Some(CatCommand { program, arguments })
+    }
+}
+
+/// Whether `command` is a [`CatCommand`]. This is the article's test, which pipes do not affect.
 pub fn is_cat_family(command: &str) -> bool {
-    split_cat_family(command).is_some()
+    CatCommand::parse(command).is_some()
 }
 
 /// The members of a call's input that some stage reads.
 #[derive(Default)]
 pub struct Input<'a> {
+    /// As JSON: a string, or a list of words.
     command: Option<&'a str>,
     /// Free text: a patch, or the JavaScript of Codex's `exec`.
     pub text: Option<Str<'a>>,
+    /// The file or folder that the call works on.
     pub path: Option<Str<'a>>,
+    /// The address that the call fetches or opens.
     pub url: Option<Str<'a>>,
     /// Which subagent or skill was asked for.
     pub helper: Option<Str<'a>>,
+    /// Whether the call asks for a range of lines.
     pub bounded: bool,
+    /// Whether the call leaves its command running in the background.
     pub background: bool,
 }
 
 impl<'a> Input<'a> {
+    /// Reads a call's input, a JSON object. Anything else gives an input with no members.
     pub fn parse(json: &'a str) -> Self {
         let mut input = Input::default();
         weighbridge_json::members(json, |key, value| match key {
@@ -71,40 +67,91 @@ impl<'a> Input<'a> {
             "path" | "dir_path" => input.path = input.path.or(Str::of(value)),
             "url" => input.url = Str::of(value),
             "subagent_type" | "agent_type" | "skill" => input.helper = Str::of(value),
-            // What shunt's `jq '.offset // empty'` takes for a bound, malformed or not.
-            "offset" | "limit" | "start_line" | "end_line" if !matches!(value, "null" | "false" | "\"\"") => {
-                input.bounded = true;
-            }
+            "offset" | "limit" | "start_line" | "end_line" => input.bounded |= is_a_bound(value),
             "run_in_background" => input.background = value == "true",
             _ => {}
         });
         input
     }
 
-    /// The shell command, however the agent wraps it.
+    /// The shell command, however the agent wraps it. Each of these gives `ls -l`:
+    ///
+    /// ```text
+    /// {"command": "ls -l"}
+    /// {"command": ["bash", "-lc", "ls -l"]}
+    /// {"input": "await tools.exec_command({cmd: 'ls -l'})"}
+    /// ```
     pub fn command(&self) -> Option<Cow<'a, str>> {
-        let Some(command) = self.command else {
-            return command_in_script(&self.text?.text()).map(Cow::Owned);
+        let Some(json) = self.command else {
+            let script = self.text?.text();
+            return command_in_script(&script).map(Cow::Owned);
         };
-        if let Some(line) = Str::of(command) {
+        if let Some(line) = Str::of(json) {
             return Some(line.text());
         }
-        let words: Vec<String> = serde_json::from_str(command).ok()?;
-        let quoted = words.iter().map(|word| format!("'{}'", word.replace('\'', "'\\''")));
-        Some(match words.as_slice() {
-            [_, flag, script] if matches!(flag.as_str(), "-c" | "-lc" | "-Command") => script.clone().into(),
-            _ => quoted.collect::<Vec<_>>().join(" ").into(),
-        })
+        let words: Vec<String> = serde_json::from_str(json).ok()?;
+        Some(command_of_words(&words).into())
     }
+}
+
+/// Whether a hook that tests `jq '.offset // empty'` takes this JSON value for a bound, malformed or not.
+fn is_a_bound(value: &str) -> bool {
+    !matches!(value, "null" | "false" | "\"\"")
+}
+
+/// The script that `words` give to a shell, or else the words themselves, quoted.
+fn command_of_words(words: &[String]) -> String {
+    if let [_shell, flag, script] = words
+        && matches!(flag.as_str(), "-c" | "-lc" | "-Command")
+    {
+        return script.clone();
+    }
+    let quoted: Vec<String> = words.iter().map(|word| shell_quoted(word)).collect();
+    quoted.join(" ")
+}
+
+/// `word` in single quotes, so that a POSIX shell takes it literally.
+pub fn shell_quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 /// The first `cmd: "..."` of a script that calls `tools.exec_command`.
 fn command_in_script(script: &str) -> Option<String> {
-    let literal = script.match_indices("cmd").find_map(|(at, _)| {
-        let value = script[at + 3..].trim_start_matches('"').strip_prefix(':')?.trim_start();
+    let literal = script.match_indices("cmd").find_map(|(at, key)| {
+        let after_key = script[at + key.len()..].trim_start_matches('"');
+        let value = after_key.strip_prefix(':')?.trim_start();
         value.starts_with(['"', '\'', '`']).then_some(value)
     })?;
-    let (mark, rest) = literal.split_at(1);
-    let as_json = (mark == "\"").then(|| serde_json::from_str(Scanner::new(literal).raw().ok()?).ok());
-    as_json.flatten().or_else(|| Some(rest.split(mark).next()?.to_owned()))
+    let (quote, rest) = literal.split_at(1);
+    if quote == "\""
+        && let Ok(json) = Scanner::new(literal).raw()
+        && let Ok(command) = serde_json::from_str(json)
+    {
+        return Some(command);
+    }
+    rest.split(quote).next().map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_found_however_it_is_wrapped() {
+        for (json, command) in [
+            (r#"{"cmd":"ls -l"}"#, "ls -l"),
+            (r#"{"command":["bash","-lc","ls -l"]}"#, "ls -l"),
+            (r#"{"command":["echo","it's"]}"#, r"'echo' 'it'\''s'"),
+            (r#"{"input":"run(cmd); f({cmd: `ls -l`})"}"#, "ls -l"),
+            (r#"{"input":"f({\"cmd\":\"echo \\\"a\\\"\"})"}"#, r#"echo "a""#),
+        ] {
+            assert_eq!(Input::parse(json).command().as_deref(), Some(command));
+        }
+    }
+
+    #[test]
+    fn zero_is_a_bound_and_an_empty_value_is_not() {
+        assert!(Input::parse(r#"{"offset":0,"limit":null}"#).bounded);
+        assert!(!Input::parse(r#"{"offset":"","limit":false}"#).bounded);
+    }
 }

@@ -10,6 +10,7 @@ mod record;
 mod row;
 mod savings;
 pub mod serde_field;
+pub mod tools;
 mod words;
 
 pub use entry::Entry;

@@ -6,19 +6,24 @@ use crate::{Text, Usd};
 /// The built-in scenarios. A record names only those that reach it, so a report needs this list to show
 /// the ones that reach nothing.
 pub mod scenario {
+    /// shunt, on the reads that it is known to block.
     pub const SHUNT: &str = "shunt";
+    /// shunt, on the reads whose file's length the transcript does not show.
     pub const SHUNT_UNKNOWN: &str = "shunt-unknown";
+    /// rtk, which compresses the output of shell commands.
     pub const RTK: &str = "rtk";
+    /// Shell output cut to a number of lines.
     pub const CAP_OUTPUT: &str = "cap-output";
+    /// Text in place of screenshots.
     pub const SCREENSHOTS: &str = "screenshots";
+    /// No second read of what is still in the window.
     pub const REPEAT_READS: &str = "repeat-reads";
+    /// The article's approximation of shunt: long results of reads and of the cat family.
     pub const ARTICLE: &str = "article";
+    /// The same, with the long results of any shell command.
     pub const ARTICLE_ANY_BASH: &str = "article-any-bash";
 
-    /// shunt's default threshold, and the ends of the range of savings that Spotify measured.
-    pub const SHUNT_MIN_LINES: u64 = 350;
-    pub const SHUNT_CLAIMS: [f64; 2] = [0.82, 0.94];
-
+    /// The scenarios that a report ranks.
     pub const SAVERS: [&str; 5] = [SHUNT, RTK, CAP_OUTPUT, SCREENSHOTS, REPEAT_READS];
     /// Other readings of shunt's reach, given for comparison and never ranked.
     pub const COMPARISONS: [&str; 3] = [SHUNT_UNKNOWN, ARTICLE, ARTICLE_ANY_BASH];
@@ -32,22 +37,33 @@ object! {
     /// `calls`, `chars` and `usd` are the reach: what the scenario touches.
     Saving {
         always {
+            /// The calls that it touches.
             calls: u64,
+            /// The characters that it touches.
             chars: u64,
+            /// What those characters cost.
             usd: Usd,
+            /// The characters that it removes.
             saved_chars: u64,
+            /// The gross saving: what the removed characters cost.
             saved_usd: Usd,
+            /// The saving after the saver's own costs. It can be negative.
             net_usd: Usd,
         }
         optional {
             /// The part of `saved_usd` on files that were edited later.
             edited_usd: Usd,
+            /// The cost of the requests that the saver adds.
             requests_usd: Usd,
+            /// The cost of the model that the saver delegates to.
             worker_usd: Usd,
-            /// The net saving at either end of the saver's claimed range.
+            /// The net saving at the low end of the saver's claimed range.
             net_low_usd: Usd,
+            /// The net saving at the high end of that range.
             net_high_usd: Usd,
+            /// What the saver claims, such as `90%`.
             claim: Text<'a>,
+            /// What the figures take for granted, as a sentence.
             assumes: Text<'a>,
         }
     }
@@ -62,16 +78,17 @@ impl Saving<'_> {
         self.usd += other.usd;
         self.saved_usd += other.saved_usd;
         self.net_usd += other.net_usd;
-        for (sum, part) in [
-            (&mut self.edited_usd, other.edited_usd),
-            (&mut self.requests_usd, other.requests_usd),
-            (&mut self.worker_usd, other.worker_usd),
-            (&mut self.net_low_usd, other.net_low_usd),
-            (&mut self.net_high_usd, other.net_high_usd),
-        ] {
-            if let Some(part) = part {
-                *sum.get_or_insert_default() += part;
-            }
-        }
+        add_optional(&mut self.edited_usd, other.edited_usd);
+        add_optional(&mut self.requests_usd, other.requests_usd);
+        add_optional(&mut self.worker_usd, other.worker_usd);
+        add_optional(&mut self.net_low_usd, other.net_low_usd);
+        add_optional(&mut self.net_high_usd, other.net_high_usd);
+    }
+}
+
+/// A sum stays absent until some part of it is present.
+fn add_optional(sum: &mut Option<Usd>, part: Option<Usd>) {
+    if let Some(part) = part {
+        *sum.get_or_insert_default() += part;
     }
 }

@@ -45,7 +45,11 @@ impl<'a, T: Vocabulary> Field<'a> for Word<'a, T> {
 
     #[inline(always)]
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
-        Ok(Text::read(scanner)?.map(|word| T::named(&word).map_or(Word::Other(word), Word::Known)))
+        let Some(word) = Text::read(scanner)? else { return Ok(None) };
+        Ok(Some(match T::named(&word) {
+            Some(variant) => Word::Known(variant),
+            None => Word::Other(word),
+        }))
     }
 
     fn write(&self, out: &mut Vec<u8>) {

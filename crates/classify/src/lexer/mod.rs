@@ -1,19 +1,22 @@
-//! Splits a shell command into words and operators, in linear time and with no recursion.
+//! Splits a POSIX shell command into words and operators, in linear time and with no recursion.
 //! It never fails: whatever it is given, it finds the most likely words.
 
 use std::borrow::Cow;
 
+/// A word or an operator. Comments, input redirections and the bodies of here-documents give none.
 #[derive(Debug, PartialEq)]
 pub enum Token<'a> {
     /// As written, with its quotes and substitutions.
     Word(&'a str),
+    /// `|` or `|&`.
     Pipe,
     /// `;`, `&&`, `||`, `&`, a newline or a parenthesis.
     End,
     /// The `)` after the patterns of a `case` arm.
     Pattern,
-    /// An output redirection.
+    /// An output redirection, with its destination.
     Redirect {
+        /// Whether it keeps the standard output out of the result, as `> log` does and `2>&1` does not.
         stdout_to_file: bool,
     },
 }
@@ -22,36 +25,54 @@ pub enum Token<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Within {
     DoubleQuotes,
+    /// `$(...)` or `(...)`.
     Commands,
+    /// One of the parentheses of `$((...))`.
     Arithmetic,
+    /// `${...}`.
     Braces,
     Backticks,
 }
 
-pub struct Lexer<'a> {
-    text: &'a str,
-    at: usize,
-    /// The delimiters of here-documents that start at the next newline, and whether tabs may precede them.
-    documents: Vec<(Cow<'a, str>, bool)>,
-    subshells: usize,
+/// A here-document whose body starts at the next newline.
+struct HereDocument<'a> {
+    delimiter: Cow<'a, str>,
+    /// After `<<-`, tabs may precede the delimiter.
+    allows_tabs: bool,
 }
 
-/// A word without its quotes and backslashes.
+/// The tokens of a command. `cat "a b" 2>&1 | wc` gives `Word("cat")`, `Word("\"a b\"")`, `Redirect`,
+/// `Pipe` and `Word("wc")`.
+pub struct Lexer<'a> {
+    text: &'a str,
+    /// The offset of the next byte. It may be past the end.
+    at: usize,
+    pending_documents: Vec<HereDocument<'a>>,
+    open_subshells: usize,
+}
+
+/// A word without its quotes and backslashes: `'a b'\ c` is `a b c`.
 pub fn unquoted(word: &str) -> Cow<'_, str> {
     if !word.bytes().any(|byte| matches!(byte, b'"' | b'\'' | b'\\')) {
         return word.into();
     }
-    let (mut out, mut quote, mut chars) = (String::with_capacity(word.len()), None, word.chars().peekable());
-    while let Some(c) = chars.next() {
-        match (quote, c) {
-            (None, '"' | '\'') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            (None, '\\') => out.extend(chars.next()),
-            (Some('"'), '\\') => out.push(chars.next_if(|next| "\"\\$`".contains(*next)).unwrap_or(c)),
-            _ => out.push(c),
+    let mut plain = String::with_capacity(word.len());
+    let mut open_quote = None;
+    let mut characters = word.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (open_quote, character) {
+            (None, '"' | '\'') => open_quote = Some(character),
+            (Some(quote), _) if quote == character => open_quote = None,
+            (None, '\\') => plain.extend(characters.next()),
+            (Some('"'), '\\') => {
+                // In double quotes a backslash escapes only these, and otherwise stays.
+                let escaped = characters.next_if(|next| matches!(next, '"' | '\\' | '$' | '`'));
+                plain.push(escaped.unwrap_or('\\'));
+            }
+            _ => plain.push(character),
         }
     }
-    out.into()
+    plain.into()
 }
 
 fn ends_word(byte: u8) -> bool {
@@ -59,20 +80,25 @@ fn ends_word(byte: u8) -> bool {
 }
 
 impl<'a> Lexer<'a> {
+    /// Starts at the beginning of `text`.
     pub fn new(text: &'a str) -> Self {
-        Lexer { text, at: 0, documents: Vec::new(), subshells: 0 }
+        Lexer { text, at: 0, pending_documents: Vec::new(), open_subshells: 0 }
     }
 
     fn rest(&self) -> &'a [u8] {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
+    /// Moves past `prefix` if it comes next, and says whether it did.
     fn eat(&mut self, prefix: &str) -> bool {
         let found = self.rest().starts_with(prefix.as_bytes());
-        self.at += if found { prefix.len() } else { 0 };
+        if found {
+            self.at += prefix.len();
+        }
         found
     }
 
+    /// Moves to the next `byte`, or to the end.
     fn skip_to(&mut self, byte: u8) {
         self.at += memchr::memchr(byte, self.rest()).unwrap_or(self.rest().len());
     }
@@ -81,79 +107,122 @@ impl<'a> Lexer<'a> {
         while self.eat(" ") || self.eat("\t") || self.eat("\r") || self.eat("\\\n") {}
     }
 
-    /// Just after `<<`.
+    /// Reads a here-document's delimiter. Call it just after `<<`.
     fn note_document(&mut self) {
-        let indented = self.eat("-");
+        let allows_tabs = self.eat("-");
         self.skip_blanks();
         let start = self.at;
         self.at += self.rest().iter().take_while(|&&byte| !ends_word(byte)).count();
-        self.documents.extend(self.text.get(start..self.at).map(|word| (unquoted(word), indented)));
+        if let Some(word) = self.text.get(start..self.at) {
+            self.pending_documents.push(HereDocument { delimiter: unquoted(word), allows_tabs });
+        }
     }
 
-    /// Just after a newline.
+    /// Moves past the bodies of the pending here-documents. Call it just after a newline.
     fn skip_documents(&mut self) {
-        for (delimiter, indented) in std::mem::take(&mut self.documents) {
+        for document in std::mem::take(&mut self.pending_documents) {
             while !self.rest().is_empty() {
                 let start = self.at;
                 self.skip_to(b'\n');
                 let line = &self.text.as_bytes()[start..self.at];
                 self.at += 1;
-                let tabs = line.iter().take_while(|&&byte| indented && byte == b'\t').count();
-                if line[tabs..].trim_ascii_end() == delimiter.as_bytes() {
+                let tabs = line.iter().take_while(|&&byte| document.allows_tabs && byte == b'\t').count();
+                if line[tabs..].trim_ascii_end() == document.delimiter.as_bytes() {
                     break;
                 }
             }
         }
     }
 
+    /// Reads up to the first blank or operator that nothing encloses.
+    ///
+    /// In `"$(ls | wc)" next`, the quote and then `$(` go on the stack, so the blanks and the bar do not
+    /// end the word. `)` and the second quote take them off, and the blank after that ends it.
     fn word(&mut self) -> &'a str {
-        let (start, mut stack) = (self.at, Vec::new());
+        let start = self.at;
+        let mut enclosing = Vec::new();
         while let Some(&byte) = self.rest().first() {
             if byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'-' | b'_') {
                 self.at += 1;
                 continue;
             }
-            let within = stack.last().copied();
             // `list=(a b)` and `<(command)` are one word each.
             let opens_part = byte == b'(' && matches!(self.text.as_bytes()[start..self.at], [.., b'='] | []);
-            if within.is_none() && ends_word(byte) && !opens_part {
+            if enclosing.is_empty() && ends_word(byte) && !opens_part {
                 break;
             }
             self.at += 1;
-            let is_code = matches!(within, None | Some(Within::Commands));
-            match (byte, within) {
-                (b'\\', _) => self.at += 1,
-                (b'"', Some(Within::DoubleQuotes))
-                | (b'`', Some(Within::Backticks))
-                | (b'}', Some(Within::Braces))
-                | (b')', Some(Within::Commands | Within::Arithmetic)) => drop(stack.pop()),
-                (b'"', _) => stack.push(Within::DoubleQuotes),
-                (b'`', _) => stack.push(Within::Backticks),
-                (b'$', _) if self.eat("((") => stack.extend([Within::Arithmetic; 2]),
-                (b'$', _) if self.eat("(") => stack.push(Within::Commands),
-                (b'$', _) if self.eat("{") => stack.push(Within::Braces),
-                (b'(', Some(Within::Arithmetic)) => stack.push(Within::Arithmetic),
-                (b'(', _) if is_code => stack.push(Within::Commands),
-                (b'\'', _) if is_code => {
-                    self.skip_to(b'\'');
-                    self.at += 1;
-                }
-                (b'<', _) if is_code && !self.eat("<<") && self.eat("<") => self.note_document(),
-                (b'\n', _) if is_code => self.skip_documents(),
-                _ => {}
-            }
+            self.follow_nesting(byte, &mut enclosing);
         }
+        // A backslash skips one byte, which may be part of a character or past the end.
         self.at = self.text.ceil_char_boundary(self.at);
         self.text.get(start..self.at).unwrap_or_default()
     }
 
-    /// Just after `>`, or `&>`.
-    fn redirect(&mut self, from_stdout: bool) -> Token<'a> {
-        let _ = self.eat(">") || self.eat("|");
+    /// Opens, closes or skips whatever `byte` stands for inside a word. Call it just after that byte.
+    fn follow_nesting(&mut self, byte: u8, enclosing: &mut Vec<Within>) {
+        let within = enclosing.last().copied();
+        let is_code = matches!(within, None | Some(Within::Commands));
+        match (byte, within) {
+            (b'\\', _) => self.at += 1,
+            (b'"', Some(Within::DoubleQuotes))
+            | (b'`', Some(Within::Backticks))
+            | (b'}', Some(Within::Braces))
+            | (b')', Some(Within::Commands | Within::Arithmetic)) => {
+                enclosing.pop();
+            }
+            (b'"', _) => enclosing.push(Within::DoubleQuotes),
+            (b'`', _) => enclosing.push(Within::Backticks),
+            (b'$', _) if self.eat("((") => enclosing.extend([Within::Arithmetic; 2]),
+            (b'$', _) if self.eat("(") => enclosing.push(Within::Commands),
+            (b'$', _) if self.eat("{") => enclosing.push(Within::Braces),
+            (b'(', Some(Within::Arithmetic)) => enclosing.push(Within::Arithmetic),
+            (b'(', _) if is_code => enclosing.push(Within::Commands),
+            (b'\'', _) if is_code => {
+                self.skip_to(b'\'');
+                self.at += 1;
+            }
+            (b'<', _) if is_code => {
+                let is_here_string = self.eat("<<");
+                if !is_here_string && self.eat("<") {
+                    self.note_document();
+                }
+            }
+            (b'\n', _) if is_code => self.skip_documents(),
+            _ => {}
+        }
+    }
+
+    /// Reads an output redirection, such as `>> log`, `2>&1` or `&> log`.
+    fn redirect(&mut self) -> Token<'a> {
+        let from_stdout = matches!(self.rest(), [b'>' | b'1' | b'&', ..]);
+        self.skip_to(b'>');
+        self.at += 1;
+        if !self.eat(">") {
+            self.eat("|");
+        }
         let to_descriptor = self.eat("&") || self.rest().starts_with(b"(");
         self.skip_blanks();
         let is_shown = matches!(self.word(), "/dev/stdout" | "/dev/stderr");
         Token::Redirect { stdout_to_file: from_stdout && !to_descriptor && !is_shown }
+    }
+
+    /// Moves past `< file`, `<(command)`, `<<< text` or `<< DELIMITER`.
+    fn skip_input(&mut self) {
+        let is_here_string = self.eat("<<<");
+        if !is_here_string && self.eat("<<") {
+            self.note_document();
+            return;
+        }
+        self.eat("<");
+        self.skip_blanks();
+        self.word();
+    }
+
+    /// Moves past an operator of `length` bytes, and gives its token.
+    fn operator(&mut self, length: usize, token: Token<'a>) -> Token<'a> {
+        self.at += length;
+        token
     }
 }
 
@@ -163,48 +232,37 @@ impl<'a> Iterator for Lexer<'a> {
     fn next(&mut self) -> Option<Token<'a>> {
         loop {
             self.skip_blanks();
-            let (length, token) = match self.rest() {
+            let token = match self.rest() {
                 [] => return None,
                 [b'#', ..] => {
                     self.skip_to(b'\n');
                     continue;
                 }
+                [b'<', ..] => {
+                    self.skip_input();
+                    continue;
+                }
                 [b'\n', ..] => {
                     self.at += 1;
                     self.skip_documents();
-                    (0, Token::End)
+                    Token::End
                 }
-                &[descriptor @ (b'0'..=b'9' | b'&'), b'>', ..] => {
-                    self.at += 2;
-                    (0, self.redirect(matches!(descriptor, b'1' | b'&')))
+                [b'>', ..] | [b'0'..=b'9' | b'&', b'>', ..] => self.redirect(),
+                [b'|', b'|', ..] | [b'&', b'&', ..] => self.operator(2, Token::End),
+                [b'|', b'&', ..] => self.operator(2, Token::Pipe),
+                [b'|', ..] => self.operator(1, Token::Pipe),
+                [b'&' | b';', ..] => self.operator(1, Token::End),
+                [b'(', ..] => {
+                    self.open_subshells += 1;
+                    self.operator(1, Token::End)
                 }
-                [b'>', ..] => {
-                    self.at += 1;
-                    (0, self.redirect(true))
+                [b')', ..] if self.open_subshells > 0 => {
+                    self.open_subshells -= 1;
+                    self.operator(1, Token::End)
                 }
-                [b'<', ..] => {
-                    if !self.eat("<<<") && self.eat("<<") {
-                        self.note_document();
-                    } else {
-                        self.eat("<");
-                        self.skip_blanks();
-                        self.word();
-                    }
-                    continue;
-                }
-                [b'|', b'|', ..] | [b'&', b'&', ..] => (2, Token::End),
-                [b'|', b'&', ..] => (2, Token::Pipe),
-                [b'|', ..] => (1, Token::Pipe),
-                [b'&' | b';', ..] => (1, Token::End),
-                [b')', ..] if self.subshells == 0 => (1, Token::Pattern),
-                &[parenthesis @ (b'(' | b')'), ..] => {
-                    self.subshells =
-                        if parenthesis == b'(' { self.subshells + 1 } else { self.subshells - 1 };
-                    (1, Token::End)
-                }
-                _ => (0, Token::Word(self.word())),
+                [b')', ..] => self.operator(1, Token::Pattern),
+                _ => Token::Word(self.word()),
             };
-            self.at += length;
             return Some(token);
         }
     }

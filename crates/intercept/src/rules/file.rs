@@ -11,20 +11,23 @@ use weighbridge_record::{Value, scenario};
 
 use super::condition::{Condition, Test};
 use super::{Effect, Rule, Scenario};
-use crate::shunt::percent;
+use crate::percent;
 
+/// A `when` or `unless` table: what each field must be.
 type Conditions = BTreeMap<Spanned<String>, toml::Value>;
+/// A value, or the cause of a mistake whose line the caller knows.
+type Checked<T> = std::result::Result<T, String>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct RuleFile {
     #[serde(default)]
-    rule: Vec<Written>,
+    rule: Vec<WrittenRule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct WrittenRule {
     name: Spanned<String>,
     claim: Option<String>,
     assumes: Option<String>,
@@ -37,10 +40,12 @@ struct Written {
     size: Option<u32>,
 }
 
+/// A file's scenarios, in order. Rules of one name make one scenario, with the first's `claim` and `assumes`.
 pub fn read(file: &ConfigFile) -> Result<Vec<Scenario>> {
     let mut scenarios: Vec<Scenario> = Vec::new();
-    for written in file.toml::<File>()?.rule {
-        let (effect, name) = (effect(&written, file)?, written.name.get_ref());
+    for written in file.toml::<RuleFile>()?.rule {
+        let effect = effect(&written, file)?;
+        let name = written.name.get_ref();
         if name.is_empty() || [scenario::SHUNT, scenario::SHUNT_UNKNOWN].contains(&name.as_str()) {
             return Err(file.mistake(written.name.span(), "a rule needs a name, and not one of shunt's"));
         }
@@ -58,24 +63,22 @@ pub fn read(file: &ConfigFile) -> Result<Vec<Scenario>> {
             Effect::Cap(lines) => format!("{lines} lines"),
             Effect::Size(tokens) => format!("{tokens} tokens"),
         });
-        let (name, assumes) = (written.name.into_inner().leak(), written.assumes.map(|text| &*text.leak()));
         scenarios.push(Scenario {
-            name,
+            name: written.name.into_inner().leak(),
             claim: claim.leak(),
-            assumes,
+            assumes: written.assumes.map(|text| &*text.leak()),
             rules: vec![rule],
-            file: None,
-            matched: false,
+            users_file: None,
+            has_matched: false,
         });
     }
     if scenarios.is_empty() {
-        Err(file.mistake(0..0, "no rules; start each with [[rule]]"))
-    } else {
-        Ok(scenarios)
+        return Err(file.mistake(0..0, "no rules; start each with [[rule]]"));
     }
+    Ok(scenarios)
 }
 
-fn effect(written: &Written, file: &ConfigFile) -> Result<Effect> {
+fn effect(written: &WrittenRule, file: &ConfigFile) -> Result<Effect> {
     match (&written.rate, written.cap, written.size) {
         (Some(rate), None, None) if (0.0..=1.0).contains(rate.get_ref()) => Ok(Effect::Rate(*rate.get_ref())),
         (Some(rate), None, None) => {
@@ -87,6 +90,8 @@ fn effect(written: &Written, file: &ConfigFile) -> Result<Effect> {
     }
 }
 
+/// Reads a table of conditions. `tool = "Read"` is short for `tool = { equals = "Read" }`, and a list for
+/// `one_of`. A table may hold several tests of one field.
 fn conditions(written: &Conditions, file: &ConfigFile) -> Result<Vec<Condition>> {
     let mut conditions = Vec::new();
     for (field, value) in written {
@@ -106,7 +111,7 @@ fn conditions(written: &Conditions, file: &ConfigFile) -> Result<Vec<Condition>>
     Ok(conditions)
 }
 
-fn scalar(value: &toml::Value) -> std::result::Result<Value<'static>, String> {
+fn scalar(value: &toml::Value) -> Checked<Value<'static>> {
     Ok(match value {
         toml::Value::String(text) => Value::Text(text.clone().into()),
         toml::Value::Integer(number) => Value::Number(*number as f64),
@@ -116,21 +121,22 @@ fn scalar(value: &toml::Value) -> std::result::Result<Value<'static>, String> {
     })
 }
 
-fn test(kind: &str, value: &toml::Value) -> std::result::Result<Test, String> {
+fn compile(pattern: &str) -> Checked<Regex> {
+    Regex::new(pattern).map_err(|error| {
+        // The library draws the pattern over several lines, and gives the cause on the last.
+        let explanation = error.to_string();
+        let cause = explanation.lines().last().unwrap_or_default();
+        format!("bad pattern: {}", cause.trim_start_matches("error: "))
+    })
+}
+
+fn test(kind: &str, value: &toml::Value) -> Checked<Test> {
     match (kind, value) {
         ("equals", _) => Ok(Test::OneOf(vec![scalar(value)?])),
         ("one_of", toml::Value::Array(values)) => {
-            values.iter().map(scalar).collect::<std::result::Result<_, _>>().map(Test::OneOf)
+            values.iter().map(scalar).collect::<Checked<_>>().map(Test::OneOf)
         }
-        ("pattern", toml::Value::String(pattern)) => {
-            Regex::new(pattern).map(Test::Pattern).map_err(|error| {
-                let explanation = error.to_string();
-                format!(
-                    "bad pattern: {}",
-                    explanation.lines().last().unwrap_or_default().trim_start_matches("error: ")
-                )
-            })
-        }
+        ("pattern", toml::Value::String(pattern)) => compile(pattern).map(Test::Pattern),
         ("at_least", toml::Value::Integer(number)) => Ok(Test::AtLeast(*number as f64)),
         ("at_least", toml::Value::Float(number)) => Ok(Test::AtLeast(*number)),
         ("one_of", _) => Err("`one_of` needs a list".into()),

@@ -5,73 +5,99 @@ mod file;
 
 use weighbridge_cli::config::ConfigFile;
 use weighbridge_cli::run::{Result, warn};
-use weighbridge_record::{Record, Saving, Text};
+use weighbridge_record::{Record, Saving, Usd};
 
 use self::condition::Condition;
+use crate::Savings;
 
 /// The article's ratio. It turns a size in tokens into characters, for the character columns only.
 const CHARS_PER_TOKEN: u64 = 4;
 
+/// How a rule shrinks what it matches.
 #[derive(Clone, Copy, PartialEq)]
 enum Effect {
+    /// It removes this share.
     Rate(f64),
-    /// Lines kept.
+    /// It keeps this many lines.
     Cap(u64),
-    /// Tokens left.
+    /// It leaves this many tokens.
     Size(u64),
 }
 
+/// One `[[rule]]`. It matches a record that meets all of `when`, and not all of `unless`.
 struct Rule {
     when: Vec<Condition>,
     unless: Vec<Condition>,
     effect: Effect,
 }
 
-/// Its words last as long as the process, and records borrow them.
+/// The rules of one name. Its words last as long as the process, and records borrow them.
 struct Scenario {
     name: &'static str,
     claim: &'static str,
     assumes: Option<&'static str>,
+    /// The first that matches a record decides.
     rules: Vec<Rule>,
-    /// The user's file that it came from.
-    file: Option<String>,
-    matched: bool,
+    /// The file that it came from, unless it is built in.
+    users_file: Option<String>,
+    has_matched: bool,
 }
 
+/// Who wrote a rule file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// Its scenarios see only calls.
+    BuiltIn,
+    /// Its scenarios see every record, and one that matches none is warned of.
+    User,
+}
+
+/// Every scenario that is written as rules.
 #[derive(Default)]
-pub struct Rules(Vec<Scenario>);
+pub struct Rules {
+    scenarios: Vec<Scenario>,
+}
 
 impl Rules {
-    /// A scenario replaces an earlier one of its name.
-    pub fn add(&mut self, file: &ConfigFile, is_users: bool) -> Result<()> {
+    /// Adds a file's scenarios. Each replaces an earlier one of its name.
+    pub fn add(&mut self, file: &ConfigFile, origin: Origin) -> Result<()> {
         for mut scenario in file::read(file)? {
-            scenario.file = is_users.then(|| file.name.clone());
-            self.0.retain(|earlier| earlier.name != scenario.name);
-            self.0.push(scenario);
+            if origin == Origin::User {
+                scenario.users_file = Some(file.name.clone());
+            }
+            self.scenarios.retain(|earlier| earlier.name != scenario.name);
+            self.scenarios.push(scenario);
         }
         Ok(())
     }
 
+    /// The names of the fields that the rules test.
     pub fn fields(&self) -> impl Iterator<Item = &str> {
-        let rules = self.0.iter().flat_map(|scenario| &scenario.rules);
+        let rules = self.scenarios.iter().flat_map(|scenario| &scenario.rules);
         rules.flat_map(|rule| rule.when.iter().chain(&rule.unless)).map(Condition::field)
     }
 
-    pub fn apply(&mut self, record: &Record, savings: &mut Vec<(Text<'static>, Saving<'static>)>) {
+    /// Adds to `savings` what each scenario would save on this record.
+    pub fn apply(&mut self, record: &Record, savings: &mut Savings) {
         let is_call = record.is_call();
-        for scenario in self.0.iter_mut().filter(|scenario| is_call || scenario.file.is_some()) {
+        for scenario in &mut self.scenarios {
+            if !is_call && scenario.users_file.is_none() {
+                continue;
+            }
             let Some(rule) = scenario.rules.iter().find(|rule| rule.matches(record)) else { continue };
-            scenario.matched = true;
-            if let Some(saving) = rule.effect.saving(record) {
-                let (claim, assumes) = (Some(scenario.claim.into()), scenario.assumes.map(Into::into));
-                savings.push((scenario.name.into(), Saving { claim, assumes, ..saving }));
+            scenario.has_matched = true;
+            if let Some(mut saving) = rule.effect.saving(record) {
+                saving.claim = Some(scenario.claim.into());
+                saving.assumes = scenario.assumes.map(Into::into);
+                savings.push((scenario.name.into(), saving));
             }
         }
     }
 
+    /// Warns of each of the user's scenarios that has matched no record.
     pub fn warn_of_idle(&self) {
-        for scenario in self.0.iter().filter(|scenario| !scenario.matched) {
-            if let Some(file) = &scenario.file {
+        for scenario in self.scenarios.iter().filter(|scenario| !scenario.has_matched) {
+            if let Some(file) = &scenario.users_file {
                 warn(&format!("{file}: scenario `{}` matched no record", scenario.name));
             }
         }
@@ -80,35 +106,91 @@ impl Rules {
 
 impl Rule {
     fn matches(&self, record: &Record) -> bool {
-        let all = |conditions: &[Condition]| conditions.iter().all(|condition| condition.holds(record));
-        all(&self.when) && (self.unless.is_empty() || !all(&self.unless))
+        let all_hold = |conditions: &[Condition]| conditions.iter().all(|condition| condition.holds(record));
+        all_hold(&self.when) && (self.unless.is_empty() || !all_hold(&self.unless))
     }
 }
 
+/// What an effect works on: a call's result, or the whole of another record.
+struct Content {
+    chars: u64,
+    tokens: u64,
+    usd: Usd,
+}
+
+impl Content {
+    fn of(record: &Record) -> Content {
+        if record.is_call() {
+            Content {
+                chars: record.result_chars.unwrap_or(0),
+                tokens: record.result_tokens.unwrap_or(0),
+                usd: record.result_usd.unwrap_or_default(),
+            }
+        } else {
+            Content {
+                chars: record.chars.unwrap_or(0),
+                tokens: record.tokens.unwrap_or(0),
+                usd: record.usd.unwrap_or_default(),
+            }
+        }
+    }
+}
+
+/// The shares that an effect removes. They differ for an image, which has tokens and no characters.
+struct Cut {
+    of_chars: f64,
+    of_cost: f64,
+}
+
+impl Cut {
+    fn even(share: f64) -> Cut {
+        Cut { of_chars: share, of_cost: share }
+    }
+}
+
+/// The share of `size` that goes when only `kept` may stay.
+fn share_beyond(size: u64, kept: u64) -> f64 {
+    size.saturating_sub(kept) as f64 / size.max(1) as f64
+}
+
 impl Effect {
-    /// The effect on a call's result, or on the whole of another record. `None` if it is left alone.
+    /// What the effect saves on a record. `None` if it leaves the record alone.
+    ///
+    /// `Cap(50)` on a result of 200 lines that cost $0.40 removes three quarters, and saves $0.30.
     fn saving(self, record: &Record) -> Option<Saving<'static>> {
-        let (chars, tokens, usd) = match record.is_call() {
-            true => (record.result_chars, record.result_tokens, record.result_usd),
-            false => (record.chars, record.tokens, record.usd),
+        let content = Content::of(record);
+        let cut = match self {
+            Effect::Rate(rate) => Cut::even(rate),
+            Effect::Cap(lines) => Cut::even(share_beyond(record.known_lines()?, lines)),
+            Effect::Size(tokens) => Cut {
+                of_chars: share_beyond(content.chars, tokens * CHARS_PER_TOKEN),
+                of_cost: share_beyond(content.tokens, tokens),
+            },
         };
-        let (chars, usd) = (chars.unwrap_or(0), usd.unwrap_or_default());
-        let cut = |size: u64, left: u64| size.saturating_sub(left) as f64 / size.max(1) as f64;
-        let (of_chars, of_cost) = match self {
-            Effect::Rate(rate) => (rate, rate),
-            Effect::Cap(lines) => record.known_lines().map(|all| (cut(all, lines), cut(all, lines)))?,
-            Effect::Size(left) => (cut(chars, left * CHARS_PER_TOKEN), cut(tokens.unwrap_or(0), left)),
-        };
-        let (saved_chars, saved_usd) = ((chars as f64 * of_chars).round() as u64, usd.scaled(of_cost));
-        let calls = record.is_call().into();
-        (of_chars + of_cost > 0.0).then(|| Saving {
-            calls,
-            chars,
-            usd,
-            saved_chars,
+        if cut.of_chars == 0.0 && cut.of_cost == 0.0 {
+            return None;
+        }
+        let saved_usd = content.usd.scaled(cut.of_cost);
+        Some(Saving {
+            calls: record.is_call().into(),
+            chars: content.chars,
+            usd: content.usd,
+            saved_chars: (content.chars as f64 * cut.of_chars).round() as u64,
             saved_usd,
             net_usd: saved_usd,
             ..Saving::default()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cap_saves_only_the_lines_beyond_it() {
+        let record = Record { lines: Some(200), chars: Some(1000), ..Record::default() };
+        assert_eq!(Effect::Cap(50).saving(&record).unwrap().saved_chars, 750);
+        assert_eq!(Effect::Cap(200).saving(&record), None);
     }
 }

@@ -1,0 +1,119 @@
+//! Finds the program among one command's words, past keywords, assignments and wrappers.
+
+use std::borrow::Cow;
+
+use crate::families::{Families, Wrapper};
+use crate::lexer::unquoted;
+
+const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
+const CONDITIONS: [&str; 4] = ["if", "elif", "while", "until"];
+const KEYWORDS: [&str; 5] = ["do", "then", "else", "!", "{"];
+/// Wrappers' options that are known to take no value. After any other, an unknown word may be a secret.
+const SWITCHES: [&str; 8] = ["--", "-y", "--yes", "-E", "-n", "-q", "--no-install", "--frozen"];
+
+/// A program, and how it was run.
+#[derive(Default)]
+pub struct Invocation<'a> {
+    /// The program, without its folder, version or `.exe`.
+    pub name: Cow<'a, str>,
+    /// Whether it was run by its path.
+    pub is_path: bool,
+    /// The words after it, as written.
+    pub arguments: &'a [&'a str],
+    /// The wrapper that ran it.
+    pub via: Option<&'static str>,
+    /// Whether it is the test of an `if` or a loop.
+    pub is_condition: bool,
+    /// Whether `name` may really be the value of a wrapper's unknown option.
+    pub may_be_a_value: bool,
+}
+
+impl<'a> Invocation<'a> {
+    /// The program that `words` run, if any.
+    ///
+    /// In `if CI=1 timeout 60 ./bin/check --all`, `if` marks a condition, `CI=1` is skipped, and the table
+    /// says that `timeout` is a wrapper with one operand. That leaves `check`, with the argument `--all`.
+    pub fn find(mut words: &'a [&'a str], families: &Families) -> Option<Self> {
+        let mut found = Invocation::default();
+        while let [first, rest @ ..] = words {
+            words = rest;
+            if CONDITIONS.contains(first) {
+                found.is_condition = true;
+                continue;
+            }
+            if KEYWORDS.contains(first) || is_assignment(first) {
+                continue;
+            }
+            let name = program_name(first);
+            let Some(wrapper) = families.wrapper(&name, rest.first().copied()) else {
+                let is_path = first.contains('/') || first.ends_with(".sh");
+                return Some(Invocation { name, is_path, arguments: rest, ..found });
+            };
+            words = found.pass_through(wrapper, rest);
+        }
+        // A wrapper with nothing to wrap, such as a bare `env`, is the program.
+        Some(Invocation { name: found.via?.into(), ..Invocation::default() })
+    }
+
+    /// Notes a wrapper, and gives the words of the command that it runs. `words` follow its first word.
+    fn pass_through(&mut self, wrapper: &Wrapper, words: &'a [&'a str]) -> &'a [&'a str] {
+        // A proxy that has already compressed the output matters more than how it was started.
+        if self.via != Some("rtk") {
+            self.via = Some(wrapper.name);
+        }
+        let arguments = if wrapper.second_word.is_some() { &words[1..] } else { words };
+        let operands = past_options(arguments, &wrapper.options);
+        let options = &arguments[..arguments.len() - operands.len()];
+        self.may_be_a_value = wrapper.operands == 0 && options.last().copied().is_some_and(may_take_a_value);
+        if wrapper.until_dashes
+            && let Some(dashes) = operands.iter().position(|word| *word == "--")
+        {
+            return &operands[dashes + 1..];
+        }
+        operands.get(wrapper.operands..).unwrap_or_default()
+    }
+
+    /// The script of `bash -c SCRIPT` and its like.
+    pub fn shell_script(&self) -> Option<Cow<'a, str>> {
+        let [option, script, ..] = self.arguments else { return None };
+        let runs_script = SHELLS.contains(&&*self.name) && option.starts_with('-') && option.ends_with('c');
+        runs_script.then(|| unquoted(script))
+    }
+}
+
+/// `words` from the first that is neither an option nor the value of one of the options `with_value`.
+pub fn past_options<'w, 'a>(mut words: &'w [&'a str], with_value: &[&str]) -> &'w [&'a str] {
+    while let [option, rest @ ..] = words
+        && option.starts_with(['-', '+'])
+    {
+        words = if with_value.contains(option) { rest.get(1..).unwrap_or_default() } else { rest };
+    }
+    words
+}
+
+fn may_take_a_value(word: &str) -> bool {
+    word.starts_with('-') && !word.contains('=') && !SWITCHES.contains(&word)
+}
+
+fn is_assignment(word: &str) -> bool {
+    let name_length = word.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    let after_name = &word[name_length..];
+    name_length > 0 && (after_name.starts_with('=') || after_name.starts_with("+="))
+}
+
+fn program_name(word: &str) -> Cow<'_, str> {
+    match unquoted(word) {
+        Cow::Borrowed(path) => Cow::Borrowed(base_name(path)),
+        Cow::Owned(path) => Cow::Owned(base_name(&path).to_owned()),
+    }
+}
+
+/// The `tool` of `bin/tool.exe` or `tool@2`. A URL has none.
+fn base_name(path: &str) -> &str {
+    if path.contains("://") {
+        return "";
+    }
+    let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name = file.split('@').next().unwrap_or_default();
+    name.strip_suffix(".exe").unwrap_or(name)
+}

@@ -1,0 +1,112 @@
+//! The one table of agents' tools: what each is for, and how its input and result are read.
+
+/// What a tool does, where that decides how its input and result are read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// Its result is the text of the one file that its input names.
+    Read,
+    /// It runs a command line.
+    Shell,
+    /// It changes a file.
+    Edit,
+}
+
+impl Role {
+    /// The role of the tool with exactly this name, if it has one.
+    pub fn of(tool: &str) -> Option<Role> {
+        TOOLS.iter().find(|group| group.role.is_some() && group.names.contains(&tool))?.role
+    }
+
+    /// The word that the `role` field has for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::Read => "read",
+            Role::Shell => "shell",
+            Role::Edit => "edit",
+        }
+    }
+}
+
+/// Tools that have the same family and the same role.
+pub struct ToolGroup {
+    /// The family of their calls. A shell call with a command takes that command's family instead.
+    pub family: &'static str,
+    /// Their role, if they have one.
+    pub role: Option<Role>,
+    /// Their names. In a group with no role, `*` stands for any text, and such a name matches in any case.
+    pub names: &'static [&'static str],
+}
+
+/// The family of an MCP tool that the table does not list.
+pub const MCP_FAMILY: &str = "mcp";
+/// The family of any other tool or program that no table lists.
+pub const OTHER_FAMILY: &str = "other";
+
+/// The tools of every agent. An exact name wins over a pattern, and an earlier pattern over a later one.
+#[rustfmt::skip]
+pub const TOOLS: &[ToolGroup] = &[
+    with_role(Role::Read, "read", &["Read", "read_file"]),
+    with_role(Role::Shell, OTHER_FAMILY, &[
+        "Bash", "PowerShell", "exec_command", "shell_command", "shell", "local_shell", "run_shell_command",
+    ]),
+    // Codex's `exec` takes a script, which need not run any command.
+    with_role(Role::Shell, "process", &["exec"]),
+    with_role(Role::Edit, "edit", &["Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file"]),
+    group("edit", &["apply_patch"]),
+    // These have no role, because their results are not the lines of one file.
+    group("read", &[
+        "NotebookRead", "read_many_files", "view_image", "ReadMcpResourceTool", "read_mcp_resource",
+    ]),
+    group("search", &["Grep", "LSP", "search_file_content", "grep_search"]),
+    group("list", &["Glob", "LS", "glob", "list_directory", "list_dir"]),
+    group("web", &["WebFetch", "WebSearch", "web_search", "web_fetch", "google_web_search"]),
+    group("browser", &[
+        "mcp__*playwright*", "mcp__*puppeteer*", "mcp__*chrome*", "mcp__*browser*", "mcp__claude_preview__*",
+        "*screenshot*",
+    ]),
+    group("device", &[
+        "computer", "mcp__computer*", "mcp__*simulator*", "mcp__*mobile*", "mcp__*android*", "mcp__*maestro*",
+    ]),
+    group("agent", &[
+        "Task", "Agent", "TaskOutput", "TaskStop", "SendMessage", "Workflow", "spawn_agent", "wait_agent",
+        "close_agent", "send_input", "delegate_to_agent",
+    ]),
+    group("plan", &[
+        "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode",
+        "ExitPlanMode", "exit_plan_mode", "AskUserQuestion", "update_plan", "write_todos",
+    ]),
+    group("skill", &[
+        "Skill", "SlashCommand", "ToolSearch", "activate_skill", "list_mcp_resources", "ListMcpResourcesTool",
+    ]),
+    group("process", &["BashOutput", "KillBash", "KillShell", "Monitor", "write_stdin", "wait"]),
+];
+
+const fn group(family: &'static str, names: &'static [&'static str]) -> ToolGroup {
+    ToolGroup { family, role: None, names }
+}
+
+const fn with_role(role: Role, family: &'static str, names: &'static [&'static str]) -> ToolGroup {
+    ToolGroup { family, role: Some(role), names }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_tool_is_listed_twice() {
+        let mut seen = std::collections::HashSet::new();
+        for name in TOOLS.iter().flat_map(|group| group.names) {
+            assert!(seen.insert(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_role_goes_by_the_exact_name() {
+        assert_eq!(Role::of("read_file"), Some(Role::Read));
+        assert_eq!(Role::of("exec"), Some(Role::Shell));
+        assert_eq!(Role::of("Write"), Some(Role::Edit));
+        assert_eq!(Role::of("view_image"), None);
+        assert_eq!(Role::of("bash"), None);
+    }
+}

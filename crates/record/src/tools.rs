@@ -52,7 +52,7 @@ pub const TOOLS: &[ToolGroup] = &[
     // Codex's `exec` takes a script, which need not run any command.
     with_role(Role::Shell, "process", &["exec"]),
     with_role(Role::Edit, "edit", &["Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file"]),
-    group("edit", &["apply_patch"]),
+    with_role(Role::Edit, "edit", &["apply_patch"]),
     // These have no role, because their results are not the lines of one file.
     group("read", &[
         "NotebookRead", "read_many_files", "view_image", "ReadMcpResourceTool", "read_mcp_resource",
@@ -106,6 +106,7 @@ mod tests {
         assert_eq!(Role::of("read_file"), Some(Role::Read));
         assert_eq!(Role::of("exec"), Some(Role::Shell));
         assert_eq!(Role::of("Write"), Some(Role::Edit));
+        assert_eq!(Role::of("apply_patch"), Some(Role::Edit));
         assert_eq!(Role::of("view_image"), None);
         assert_eq!(Role::of("bash"), None);
     }

@@ -7,6 +7,7 @@ use weighbridge_cli::run::Result;
 
 use crate::block::Blocks;
 use crate::key::Key;
+use crate::shape::Shape;
 use crate::time::Time;
 use crate::usage::Usage;
 
@@ -50,6 +51,15 @@ pub enum Event {
         number: MessageNumber,
         /// What entered.
         message: Message,
+    },
+    /// The responses that begin after this were asked for with this system prompt and these tools.
+    ///
+    /// It states the whole shape, and may repeat the last one. It holds across compactions.
+    Shape {
+        /// The window.
+        window: WindowId,
+        /// The measures of the system prompt and of each tool.
+        shape: Arc<Shape>,
     },
     /// The agent replaced a window's history with a summary, which comes as the next message.
     Compaction {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use weighbridge_record::Kind;
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, WindowId};
+use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, Shape, WindowId};
 
 use super::calls::Unpaired;
 use super::files::Files;
@@ -67,6 +67,8 @@ pub struct Context {
     pub(super) run: Run,
     /// Its entries, and what each has cost.
     pub(super) window: Window<Box<Item>>,
+    /// The system prompt and tools of its next request, if the transcript gives them.
+    pub(super) shape: Option<Arc<Shape>>,
     /// The latest response, until it is booked.
     pub(super) open: Option<OpenResponse>,
     /// How many responses it has had.
@@ -95,6 +97,7 @@ impl Context {
             marks: Vec::new(),
             run: Run::default(),
             window,
+            shape: None,
             open: None,
             responses: 0,
             compacted_at: 0,

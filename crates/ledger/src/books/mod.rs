@@ -67,6 +67,9 @@ impl<'a> Ledger<'a> {
                 }
             }
             Event::Message { window, number, message } => self.add_message(window, number, message),
+            Event::Shape { window, shape } => {
+                self.with_context(window, |context, _| context.shape = Some(shape))
+            }
             Event::Compaction { window, key, preserved } => {
                 self.with_context(window, |context, shared| context.compact(key, &preserved, shared));
             }

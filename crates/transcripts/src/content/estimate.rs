@@ -59,7 +59,7 @@ pub enum Form {
 }
 
 /// A size under each tokenizer: which one applies is known only at the next request.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Estimate {
     tokens: [u32; 3],
     /// The characters of text that it covers.

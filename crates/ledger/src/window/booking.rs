@@ -79,6 +79,25 @@ impl<T> Window<T> {
         booked
     }
 
+    /// Books a request aside on the entry that caused it, such as an advisor's pass on its call. The entry's
+    /// size does not change. If it has left the window or gets no record, the request is `unlogged`.
+    pub fn request_caused_by(
+        &mut self,
+        cause: EntryId,
+        request: &Request,
+        make: &impl Fn(Kind) -> T,
+    ) -> Booked {
+        let booked = self.booked(request, &[]);
+        match self.get(cause).filter(|entry| entry.counted && request.charged) {
+            Some(entry) => {
+                let usd = booked.usd.unwrap_or_default();
+                entry.account.charge(&bucket_of(request), Part::Body, booked.usage.billed(), usd);
+                booked
+            }
+            None => self.request_aside(request, make),
+        }
+    }
+
     /// Sums up a request's first pass and `later_passes`, against the window as it stands.
     fn booked(&self, request: &Request, later_passes: &[Usage]) -> Booked {
         let price_of = |pass: &Usage| request.rates(pass).map(|rates| rates.cost(pass));

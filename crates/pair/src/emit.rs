@@ -6,12 +6,13 @@ use std::fmt::Write;
 use jiff::civil::Date;
 use jiff::fmt::temporal::DateTimePrinter;
 use weighbridge_cli::run::{Result, warn};
-use weighbridge_ledger::{Cost, Finished, Item, Part, Period};
-use weighbridge_record::{Charge, Json, Kind, Named, Record, Text, Usd, VERSION};
+use weighbridge_ledger::{Finished, Item, Part, Period};
+use weighbridge_record::{Json, Kind, Record, Text, VERSION};
 use weighbridge_transcripts::FileUse;
 use weighbridge_transcripts::time::{Time, timestamp};
 
 use crate::args::Options;
+use crate::costs::put_costs;
 
 /// Makes records of the entries that the options select.
 pub struct Emitter<'a> {
@@ -47,7 +48,7 @@ impl Moment {
 }
 
 /// A record leaves out a field whose text is empty.
-fn text(text: &str) -> Option<Text<'_>> {
+pub fn text(text: &str) -> Option<Text<'_>> {
     (!text.is_empty()).then_some(Cow::Borrowed(text))
 }
 
@@ -167,32 +168,4 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     record.edited_later = matches!(call.file, FileUse::Read(..)).then_some(item.edited_later);
     record.context_tokens = (item.context_tokens > 0).then_some(item.context_tokens);
     record.turn_usd = item.turn_usd;
-}
-
-/// Fills in what was billed. `charges` is set only if some of it falls on another day or model than the record's.
-fn put_costs<'a>(record: &mut Record<'a>, costs: &'a [Cost], day: Date, has_results: bool) {
-    record.billed_tokens = Some(costs.iter().fold(0, |sum, cost| cost.tokens.saturating_add(sum)));
-    if costs.is_empty() || costs.iter().any(|cost| cost.bucket.priced) {
-        record.usd = Some(costs.iter().map(|cost| cost.usd).sum());
-        record.result_usd = has_results.then(|| costs.iter().map(|cost| cost.result_usd).sum::<Usd>());
-    }
-    for cost in costs.iter().filter(|cost| !cost.bucket.priced) {
-        let Named(models) = record.unpriced.get_or_insert(Named(Vec::new()));
-        match models.iter_mut().find(|(name, _)| *name == cost.bucket.model.name) {
-            Some((_, tokens)) => *tokens += cost.tokens,
-            None => models.push((Cow::Borrowed(&cost.bucket.model.name), cost.tokens)),
-        }
-    }
-    let falls_elsewhere =
-        |cost: &Cost| cost.bucket.day != day || record.model.as_deref() != Some(&cost.bucket.model.name);
-    if costs.iter().any(falls_elsewhere) {
-        let charge = |cost: &'a Cost| Charge {
-            day: Some(cost.bucket.day.to_string().into()),
-            model: text(&cost.bucket.model.name),
-            billed_tokens: cost.tokens,
-            usd: cost.bucket.priced.then_some(cost.usd),
-            result_usd: (cost.bucket.priced && has_results).then_some(cost.result_usd),
-        };
-        record.charges = Some(costs.iter().map(charge).collect());
-    }
 }

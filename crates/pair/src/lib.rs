@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod args;
+mod costs;
 mod demo;
 mod emit;
 mod period;

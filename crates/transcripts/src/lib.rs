@@ -30,4 +30,4 @@ pub use event::{Event, Message, MessageNumber, Place, Response, Totals, WindowId
 pub use key::Key;
 pub use reading::{Input, Settings, Transcripts};
 pub use shape::{Definition, Shape};
-pub use usage::Usage;
+pub use usage::{ServiceTier, Usage};

@@ -1,5 +1,17 @@
 //! Token counts, as a provider bills them.
 
+/// How soon OpenAI was asked to serve a request, which changes its price.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum ServiceTier {
+    /// The list price.
+    #[default]
+    Standard,
+    /// Faster and dearer. Codex calls it fast mode.
+    Priority,
+    /// Slower and cheaper.
+    Flex,
+}
+
 /// What a request was billed. The five counts do not overlap, whatever the provider's own do.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Usage {
@@ -13,6 +25,10 @@ pub struct Usage {
     pub cache_write_1h: u64,
     /// Tokens that the model generated, its reasoning included.
     pub output: u64,
+    /// Web searches that the provider ran. Each has a fee, on top of the tokens.
+    pub web_searches: u64,
+    /// The service tier that the request asked for.
+    pub service_tier: ServiceTier,
     /// The request ran in fast mode, which costs more.
     pub fast: bool,
     /// The request was kept within the United States, which costs more.

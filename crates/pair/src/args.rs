@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use weighbridge_cli::OutputArgs;
 use weighbridge_ledger::PriceArgs;
+use weighbridge_record::paths::{names_project, project_of};
 use weighbridge_transcripts::agent_names;
 
 const EXAMPLES: &str = "Examples:
@@ -36,8 +37,6 @@ const ALL_AGENTS: &str = "all";
 const MAX_THREADS: usize = 8;
 /// The fewest characters that may stand for a session's id.
 const MIN_SESSION_PREFIX: usize = 8;
-/// A transcript may come from Unix or from Windows.
-const SEPARATORS: [char; 2] = ['/', '\\'];
 
 fn agent_choices() -> PossibleValuesParser {
     PossibleValuesParser::new(agent_names().chain([ALL_AGENTS]))
@@ -96,23 +95,19 @@ impl Options {
         }
     }
 
-    /// Whether `--project` and `--session` let this session's records through.
-    pub(crate) fn selects(&self, project: &str, session: &str) -> bool {
+    /// Whether `--project` and `--session` let through a session that started in `folder`.
+    pub(crate) fn selects(&self, folder: &str, session: &str) -> bool {
         let project_fits =
-            self.project.is_empty() || self.project.iter().any(|name| names_project(name, project));
+            self.project.is_empty() || self.project.iter().any(|name| names_folder(name, folder));
         let session_fits =
             self.session.is_empty() || self.session.iter().any(|id| names_session(id, session));
         project_fits && session_fits
     }
 }
 
-/// Whether `name` is the project's path or its last folders: `shop` names `/code/shop`, but not `/workshop`.
-fn names_project(name: &str, project: &str) -> bool {
-    if name == project {
-        return true;
-    }
-    let Some(parent) = project.strip_suffix(name.trim_end_matches(SEPARATORS)) else { return false };
-    parent.is_empty() || parent.ends_with(SEPARATORS)
+/// A worktree goes by its project's name, and also by its own.
+fn names_folder(name: &str, folder: &str) -> bool {
+    names_project(name, folder) || names_project(name, &project_of(folder))
 }
 
 fn names_session(id: &str, session: &str) -> bool {

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use jiff::fmt::temporal::DateTimePrinter;
 use weighbridge_cli::run::{Result, warn};
 use weighbridge_ledger::{Finished, Item, Part, Period};
+use weighbridge_record::paths::project_of;
 use weighbridge_record::{Json, Kind, Record, Text, VERSION};
 use weighbridge_transcripts::FileUse;
 use weighbridge_transcripts::time::{Time, timestamp};
@@ -116,7 +117,7 @@ impl<'a> Emitter<'a> {
         record.ts = text(&self.moment.time_text);
         record.day = text(&self.moment.day_text);
         record.agent = text(place.agent);
-        record.project = text(&place.project);
+        record.project = Some(project_of(&place.project)).filter(|project| !project.is_empty());
         record.session = text(&place.session);
         record.subagent = text(&place.subagent);
         record.subagent_type = text(&place.subagent_type);

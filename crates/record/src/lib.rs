@@ -5,6 +5,7 @@ mod entry;
 mod field;
 mod filter;
 mod money;
+pub mod paths;
 mod reader;
 mod record;
 mod row;

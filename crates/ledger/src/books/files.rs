@@ -1,6 +1,7 @@
 //! What a window's calls show about files: their length, and whether they were edited after a read.
 
 use foldhash::HashMap;
+use weighbridge_record::paths;
 use weighbridge_transcripts::{FileUse, Key, Notice, Outcome, View};
 
 use crate::EntryId;
@@ -120,12 +121,7 @@ pub struct Files {
 
 impl Files {
     fn file(&mut self, path: &str, folder: &str) -> &mut File {
-        let is_absolute = path.starts_with('/') || path.contains(":\\");
-        let key = if is_absolute {
-            Key::of(path)
-        } else {
-            Key::of(&format!("{}/{}", folder.trim_end_matches('/'), path.trim_start_matches("./")))
-        };
+        let key = Key::of(&paths::identity(path, folder));
         self.files.entry(key).or_default()
     }
 

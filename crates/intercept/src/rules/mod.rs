@@ -189,7 +189,9 @@ mod tests {
 
     #[test]
     fn a_cap_saves_only_the_lines_beyond_it() {
-        let record = Record { lines: Some(200), chars: Some(1000), ..Record::default() };
+        let mut record = Record::default();
+        record.lines = Some(200);
+        record.chars = Some(1000);
         assert_eq!(Effect::Cap(50).saving(&record).unwrap().saved_chars, 750);
         assert_eq!(Effect::Cap(200).saving(&record), None);
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use weighbridge_cli::run::Result;
+use weighbridge_record::Usd;
 
 use crate::block::Blocks;
 use crate::key::Key;
@@ -171,10 +172,46 @@ pub struct Totals {
     pub key: Key,
     /// When it was logged.
     pub time: Time,
-    /// Everything since the agent's process began, subagents included, by model.
-    pub by_model: Vec<(CompactString, Usage)>,
-    /// The main thread's last turn alone.
-    pub turn: Usage,
+    /// The running count, subagents and side requests included, by model.
+    pub by_model: Vec<ModelTotal>,
+    /// Where it was logged, which decides what it covers.
+    pub form: TotalsForm,
+}
+
+/// One model's part of some [`Totals`].
+#[derive(Clone, Default)]
+pub struct ModelTotal {
+    /// The model's name, as the totals give it.
+    pub model: CompactString,
+    /// Its tokens and web searches.
+    pub usage: Usage,
+    /// False if the count does not say how long cache writes last. `usage` then has them all as short ones.
+    pub tells_lifetimes: bool,
+    /// What the agent says that `usage` cost, searches included. `None` unless it knew the model's price.
+    pub logged_usd: Option<Usd>,
+}
+
+/// The two places in which an agent logs [`Totals`].
+#[derive(Clone)]
+pub enum TotalsForm {
+    /// In a saved transcript. The count carries on across resumes, and a fork's starts from its parent's.
+    Saved {
+        /// The same for a session and all its forks, if it is logged.
+        family: Option<Key>,
+    },
+    /// At the end of a turn in the log of a stream. The count may include processes that the log does not show.
+    Streamed {
+        /// The main thread's last turn alone.
+        turn: Usage,
+        /// What the count has gained since the process began or last stated it, if that is logged.
+        since_last: Option<Vec<ModelTotal>>,
+    },
+}
+
+impl Default for TotalsForm {
+    fn default() -> Self {
+        TotalsForm::Saved { family: None }
+    }
 }
 
 /// Where readers send their events. It numbers windows and messages.

@@ -26,7 +26,7 @@ pub use content::estimate::{Estimate, FEATURES, Form, Tokenizer, features};
 pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};
 pub use content::{Bodies, Body};
-pub use event::{Event, Message, MessageNumber, Place, Response, Totals, WindowId};
+pub use event::{Event, Message, MessageNumber, ModelTotal, Place, Response, Totals, TotalsForm, WindowId};
 pub use key::Key;
 pub use reading::{Input, Settings, Transcripts};
 pub use shape::{Definition, Shape};

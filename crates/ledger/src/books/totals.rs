@@ -3,7 +3,7 @@
 
 use compact_str::CompactString;
 use foldhash::HashMap;
-use weighbridge_transcripts::{Key, Response, Totals, Usage};
+use weighbridge_transcripts::{Key, Response, Totals, TotalsForm, Usage};
 
 use super::seen::Seen;
 use crate::model::plain_name;
@@ -29,7 +29,7 @@ impl Tally {
     }
 
     fn of_each_model(totals: &Totals) -> Vec<Tally> {
-        totals.by_model.iter().map(|(model, usage)| Tally::new(model, usage)).collect()
+        totals.by_model.iter().map(|total| Tally::new(&total.model, &total.usage)).collect()
     }
 
     /// Takes the tokens that both tallies have out of both.
@@ -97,21 +97,22 @@ impl Run {
     /// and 40 out, and Haiku, which wrote no line, 30 in and 5 out. The excess is Opus's 39 out, and all
     /// of Haiku's.
     pub fn excess(&mut self, totals: Totals, seen: &Seen) -> Vec<(CompactString, Usage)> {
+        let TotalsForm::Streamed { turn, .. } = totals.form else { return Vec::new() };
         let mut logged = self.take_logged(seen);
         // A process that takes several turns reports running totals; a resumed one starts again.
         if let Some(last) = &self.last_totals
-            && billed(&totals) >= billed(last) + totals.turn.billed()
+            && billed(&totals) >= billed(last) + turn.billed()
         {
             logged.tallies.extend(Tally::of_each_model(last));
         }
 
         let mut remaining = Tally::of_each_model(&totals);
         if remaining.is_empty() {
-            remaining.push(Tally::new(&self.main_model, &totals.turn));
+            remaining.push(Tally::new(&self.main_model, &turn));
         }
         for booked in &mut logged.tallies {
             // A gateway may name a model one way in responses and another in the totals.
-            let is_listed = totals.by_model.iter().any(|(name, _)| is_same_model(name, &booked.model));
+            let is_listed = totals.by_model.iter().any(|total| is_same_model(&total.model, &booked.model));
             for total in &mut remaining {
                 if !is_listed || is_same_model(&total.model, &booked.model) {
                     total.cancel(booked);
@@ -120,7 +121,7 @@ impl Run {
         }
 
         // Only the main thread's turn says how long its cache writes last.
-        let unlogged_hour_long = totals.turn.cache_write_1h.saturating_sub(logged.hour_long_writes);
+        let unlogged_hour_long = turn.cache_write_1h.saturating_sub(logged.hour_long_writes);
         self.last_totals = Some(totals);
         let mut excess = Vec::new();
         for tally in remaining {
@@ -151,7 +152,7 @@ impl Run {
 }
 
 fn billed(totals: &Totals) -> u64 {
-    totals.by_model.iter().map(|(_, usage)| usage.billed()).sum()
+    totals.by_model.iter().map(|total| total.usage.billed()).sum()
 }
 
 fn is_same_model(one: &str, other: &str) -> bool {
@@ -179,8 +180,22 @@ mod tests {
         }
 
         fn close(&mut self, by_model: &[(&str, Usage)], turn: Usage) -> Vec<Usage> {
-            let by_model = by_model.iter().map(|&(model, usage)| (model.into(), usage)).collect();
-            let excess = self.run.excess(Totals { by_model, turn, ..Totals::default() }, &self.seen);
+            let by_model = by_model
+                .iter()
+                .map(|&(model, usage)| weighbridge_transcripts::ModelTotal {
+                    model: model.into(),
+                    usage,
+                    ..Default::default()
+                })
+                .collect();
+            let excess = self.run.excess(
+                Totals {
+                    by_model,
+                    form: TotalsForm::Streamed { turn, since_last: None },
+                    ..Totals::default()
+                },
+                &self.seen,
+            );
             excess.into_iter().map(|(_, usage)| usage).collect()
         }
     }

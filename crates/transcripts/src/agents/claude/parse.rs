@@ -10,7 +10,8 @@ use weighbridge_record::Kind;
 use super::attachment::Attachment;
 use super::blocks::read_blocks;
 use super::line::{Entry, Line, Link};
-use super::usage::{RawUsage, read_totals};
+use super::totals::RawTotals;
+use super::usage::RawUsage;
 use crate::agent::Parsed;
 use crate::block::{Block, Blocks};
 use crate::content::Bodies;
@@ -46,8 +47,7 @@ struct RawLine<'a> {
     attachment: Attachment<'a>,
     total_lines: Option<u64>,
     listed_ids: Vec<Key>,
-    model_totals: &'a str,
-    turn_totals: &'a str,
+    totals: RawTotals<'a>,
 }
 
 fn read_keys(scanner: &mut Scanner) -> Result<Option<Vec<Key>>> {
@@ -96,13 +96,11 @@ impl<'a> RawLine<'a> {
             "microcompactMetadata" => {
                 self.listed_ids = scanner.field("compactedToolIds", read_keys)?.unwrap_or_default()
             }
-            "modelUsage" => self.model_totals = scanner.raw()?,
-            "usage" => self.turn_totals = scanner.raw()?,
             "leafUuid" | "messageId" => {
                 scanner.skip()?;
                 self.is_bookkeeping = true;
             }
-            _ => scanner.skip()?,
+            _ => self.totals.read_member(scanner, key)?,
         }
         Ok(())
     }
@@ -157,7 +155,8 @@ impl<'a> RawLine<'a> {
             ("system", "compact_boundary") => Entry::Compaction(take(&mut self.listed_ids)),
             ("system", "microcompact_boundary") => Entry::ClearedResults(take(&mut self.listed_ids)),
             ("system", "init") => Entry::Start,
-            ("result", _) => Entry::Totals(read_totals(self.model_totals, self.turn_totals)),
+            ("result", _) => Entry::Totals(self.totals.streamed()),
+            ("cost-state", _) => Entry::Totals(self.totals.saved()),
             _ => return None,
         };
         Some(entry)

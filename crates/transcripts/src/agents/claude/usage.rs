@@ -1,10 +1,10 @@
-//! What a response was billed, and what a whole stream was.
+//! What a response was billed.
 
 use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner};
 
 use crate::agent::read_tokens;
-use crate::event::{Response, Totals};
+use crate::event::Response;
 use crate::usage::Usage;
 
 /// A `usage` object as it was logged: a whole response's, or that of one pass over the window.
@@ -105,26 +105,4 @@ impl<'a> RawUsage<'a> {
             response.later_passes = own;
         }
     }
-}
-
-/// Reads the `modelUsage` and `usage` of stream-json's closing `result` line.
-pub fn read_totals(model_usage: &str, turn_usage: &str) -> Totals {
-    let mut by_model = Vec::new();
-    let _ = Scanner::new(model_usage).object(|scanner, model| {
-        let mut usage = Usage { is_total: true, ..Usage::default() };
-        scanner.object(|scanner, key| {
-            match key {
-                "inputTokens" => usage.input = read_tokens(scanner)?,
-                "cacheReadInputTokens" => usage.cache_read = read_tokens(scanner)?,
-                "cacheCreationInputTokens" => usage.cache_write = read_tokens(scanner)?,
-                "outputTokens" => usage.output = read_tokens(scanner)?,
-                _ => scanner.skip()?,
-            }
-            Ok(())
-        })?;
-        by_model.push((model.into(), usage));
-        Ok(())
-    });
-    let turn = RawUsage::read(&mut Scanner::new(turn_usage)).unwrap_or_default().counts;
-    Totals { by_model, turn, ..Totals::default() }
 }

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Rewrites crates/ledger/src/prices.toml from LiteLLM's price list (MIT).
+# Rewrites crates/ledger/src/prices/built_in.toml from LiteLLM's price list (MIT) and supplement.toml beside it.
 #
 #   scripts/refresh-prices.sh [model_prices_and_context_window.json]
 #
-# With no argument it takes the list from LiteLLM's wheel, which needs pip and unzip. Needs jq.
+# With no argument it takes the list from LiteLLM's wheel, which needs pip and unzip.
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -20,9 +20,9 @@ else
 fi
 
 {
-    echo "# Dollars per million tokens on $(date -u +%Y-%m-%d), from $origin (MIT) and scripts/prices.jq."
+    echo "# Dollars per million tokens on $(date -u +%Y-%m-%d), from $origin (MIT) and supplement.toml."
     echo "# Written by scripts/refresh-prices.sh."
-    jq -r -f "$root/scripts/prices.jq" "$work/list.json"
+    cargo run --quiet --manifest-path "$root/Cargo.toml" --bin weighbridge -- prices "$work/list.json"
 } >"$work/prices.toml"
 grep -q '^"claude-' "$work/prices.toml"
-mv "$work/prices.toml" "$root/crates/ledger/src/prices.toml"
+mv "$work/prices.toml" "$root/crates/ledger/src/prices/built_in.toml"

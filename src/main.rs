@@ -2,6 +2,7 @@
 
 mod manual;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use weighbridge_aggregate::{Aggregator, Ids};
@@ -51,7 +52,10 @@ enum Command {
     Aggregate(weighbridge_aggregate::Args),
     Merge(weighbridge_aggregate::merge::Args),
     /// Print the built-in prices, with their date
-    Prices,
+    Prices {
+        /// Print the prices in this file instead, such as LiteLLM's JSON list
+        file: Option<PathBuf>,
+    },
     /// Print a man page
     Man {
         #[arg(value_enum, default_value = "weighbridge")]
@@ -73,7 +77,7 @@ fn main() -> ExitCode {
         Some(Command::Intercept(args)) => weighbridge_intercept::run(args),
         Some(Command::Aggregate(args)) => weighbridge_aggregate::run(args),
         Some(Command::Merge(args)) => weighbridge_aggregate::merge::run(args),
-        Some(Command::Prices) => manual::prices(),
+        Some(Command::Prices { file }) => manual::prices(file.as_deref()),
         Some(Command::Man { program }) => manual::man(program),
         Some(Command::Completions { shell, program }) => manual::completions(shell, program),
     })

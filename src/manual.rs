@@ -1,6 +1,7 @@
 //! What the executable prints about itself.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use clap::CommandFactory;
 use weighbridge_cli::run::{Result, Status, Stop};
@@ -35,9 +36,13 @@ fn print(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Status> {
     output.finish(Status::Success)
 }
 
-/// Prints the built-in price file.
-pub fn prices() -> Result<Status> {
-    print(|out| out.write_all(weighbridge_ledger::BUILT_IN_PRICES.as_bytes()))
+/// Prints the built-in price table, or the prices in `file` in the same form.
+pub fn prices(file: Option<&Path>) -> Result<Status> {
+    let table = match file {
+        Some(path) => weighbridge_ledger::price_file_as_toml(path)?,
+        None => weighbridge_ledger::BUILT_IN_PRICES.into(),
+    };
+    print(|out| out.write_all(table.as_bytes()))
 }
 
 /// Prints the man page of `program`, as roff.

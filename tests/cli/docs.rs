@@ -72,7 +72,7 @@ fn the_readme_shows_the_demos_answer() {
 #[test]
 fn the_example_files_are_accepted() {
     let home = home();
-    for (name, option) in [("savings", "--rules"), ("classify", "--families"), ("ledger", "--prices")] {
+    for (name, option) in [("savings", "--rules"), ("classify", "--families"), ("prices", "--prices")] {
         home.write("example.toml", &blocks(&page(&format!("docs/{name}.md")), "toml")[0]);
         assert_eq!(home.run(&format!("weighbridge {option} example.toml")).err, "");
     }

@@ -10,6 +10,7 @@ mod hook;
 mod ledger;
 mod pairing;
 mod pipe;
+mod prices;
 mod properties;
 mod real_data;
 mod reports;

@@ -5,7 +5,7 @@ use weighbridge_record::{Kind, Stage, Usd};
 
 use crate::groups;
 use crate::numbers::{dollars, percent, share};
-use crate::sums::{Count, Days};
+use crate::sums::{ByName, Count, Days};
 use crate::table::Cell;
 use crate::tables::Data;
 use crate::tally::{Coverage, Tally};
@@ -60,18 +60,23 @@ fn totals(tally: &Tally) -> Vec<String> {
     totals
 }
 
+/// `a (10 tokens), b (5 tokens)`, or `None` if there are no models.
+fn list_of_models(tokens: &ByName<u64>) -> Option<String> {
+    let models: Vec<String> =
+        tokens.0.iter().map(|(model, tokens)| format!("{model} ({})", plural(*tokens, "token"))).collect();
+    (!models.is_empty()).then(|| models.join(", "))
+}
+
 /// What makes the report's numbers less than they seem.
 pub fn warnings(now: &Tally) -> Vec<String> {
     let mut warnings = Vec::new();
-    let mut unpriced = Vec::new();
-    for (model, tokens) in &now.total.named().unpriced.0 {
-        unpriced.push(format!("{model} ({})", plural(*tokens, "token")));
-    }
-    if !unpriced.is_empty() {
+    if let Some(models) = list_of_models(&now.total.named().unpriced) {
         warnings.push(format!(
-            "Unpriced, and so missing from every dollar figure: {}. Add prices with --prices.",
-            unpriced.join(", ")
+            "Unpriced, and so missing from every dollar figure: {models}. Add prices with --prices."
         ));
+    }
+    if let Some(models) = list_of_models(&now.total.named().agent_priced) {
+        warnings.push(format!("Priced from the agent's own logged cost, for lack of a list price: {models}. The split within a session is an estimate."));
     }
     warnings.extend(drift(now));
     if now.may_overlap {

@@ -116,6 +116,8 @@ pub struct NamedSums {
     pub sweep: ByName<Saving<'static>>,
     /// Billed tokens by model, for models with no price.
     pub unpriced: ByName<u64>,
+    /// The same for models that are priced from the agent's own logged cost.
+    pub agent_priced: ByName<u64>,
 }
 
 /// The first and last day with content or cost.
@@ -180,6 +182,9 @@ impl Sums {
             _ => {}
         }
         sums.add_named(&record.savings, &record.sweep, &record.unpriced);
+        for (model, tokens) in record.agent_priced.iter().flat_map(|named| &named.0) {
+            sums.add_agent_priced(model, *tokens);
+        }
         sums.include_day(record.day.as_deref());
         sums
     }
@@ -190,6 +195,9 @@ impl Sums {
         sums[Count::BilledTokens] = charge.billed_tokens;
         if charge.usd.is_none() {
             sums.add_unpriced(charge.model.as_deref().unwrap_or("unknown"), charge.billed_tokens);
+        }
+        if charge.agent_priced == Some(true) {
+            sums.add_agent_priced(charge.model.as_deref().unwrap_or("unknown"), charge.billed_tokens);
         }
         sums.include_day(charge.day.as_deref());
         sums
@@ -211,6 +219,9 @@ impl Sums {
         sums[Count::BilledTokens] = saved.billed_tokens;
         sums[Count::BlockedCalls] = saved.blocked_calls.unwrap_or(0);
         sums.add_named(&row.savings, &row.sweep, &saved.unpriced);
+        for (model, tokens) in saved.agent_priced.iter().flat_map(|named| &named.0) {
+            sums.add_agent_priced(model, *tokens);
+        }
         sums.include_day(row.origin.first_day.as_deref());
         sums.include_day(row.origin.last_day.as_deref());
         sums
@@ -233,6 +244,7 @@ impl Sums {
             usd: self.priced(),
             result_usd: self.priced().map(|_| self.result_usd),
             unpriced: self.named().unpriced.to_named(),
+            agent_priced: self.named().agent_priced.to_named(),
         }
     }
 
@@ -262,6 +274,11 @@ impl Sums {
         *sum = sum.saturating_add(tokens);
     }
 
+    fn add_agent_priced(&mut self, model: &str, tokens: u64) {
+        let sum = self.named_mut().agent_priced.entry(model);
+        *sum = sum.saturating_add(tokens);
+    }
+
     /// Widens the period to hold `day`, if that is a date.
     pub fn include_day(&mut self, day: Option<&str>) {
         if let Some(day) = day.and_then(parse_day) {
@@ -281,6 +298,7 @@ impl Sums {
             savings: ByName(Vec::new()),
             sweep: ByName(Vec::new()),
             unpriced: ByName(Vec::new()),
+            agent_priced: ByName(Vec::new()),
         };
         self.named.as_deref().unwrap_or(&EMPTY)
     }
@@ -290,11 +308,14 @@ impl Sums {
         self.named.get_or_insert_default()
     }
 
-    /// Takes out the savings and the sweep. Unpriced tokens stay.
+    /// Takes out the savings and the sweep. The tokens by model stay.
     pub fn take_savings(&mut self) -> NamedSums {
         let Some(mut named) = self.named.take() else { return NamedSums::default() };
         if !named.unpriced.is_empty() {
             self.named_mut().unpriced = std::mem::take(&mut named.unpriced);
+        }
+        if !named.agent_priced.is_empty() {
+            self.named_mut().agent_priced = std::mem::take(&mut named.agent_priced);
         }
         *named
     }
@@ -306,6 +327,7 @@ impl Sums {
         self.result_usd = Usd::ZERO;
         if let Some(named) = &mut self.named {
             named.unpriced.0.clear();
+            named.agent_priced.0.clear();
         }
     }
 
@@ -325,6 +347,9 @@ impl Sums {
         }
         for (threshold, saving) in &named.sweep.0 {
             self.named_mut().sweep.entry(threshold).add(saving);
+        }
+        for (model, tokens) in &named.agent_priced.0 {
+            self.add_agent_priced(model, *tokens);
         }
         for (model, tokens) in &named.unpriced.0 {
             self.add_unpriced(model, *tokens);

@@ -23,7 +23,7 @@ pub struct Bucket {
     pub day: Date,
     /// The model that those requests went to.
     pub model: Arc<Model>,
-    /// False if the model has no price, which leaves the dollars at zero.
+    /// False if the requests have no price. A finished entry's dollars are then zero.
     pub priced: bool,
 }
 
@@ -44,6 +44,18 @@ pub struct Cost {
     pub usd: Usd,
     /// The part of `usd` that paid for a call's result.
     pub result_usd: Usd,
+}
+
+impl Cost {
+    /// Whether its dollars come from the agent's logged cost, because the table lacks the model.
+    pub fn is_agent_priced(&self) -> bool {
+        self.bucket.priced && self.bucket.model.price.is_none()
+    }
+
+    /// Whether the table lacks the model, and the dollars are yet to be scaled to a logged cost.
+    pub(crate) fn is_notional(&self) -> bool {
+        !self.bucket.priced && self.bucket.model.price.is_none()
+    }
 }
 
 /// How large a piece of content is.
@@ -113,7 +125,7 @@ impl Account {
 
     /// Adds billed tokens, and their price, to the cost in `bucket`.
     pub(crate) fn charge(&mut self, bucket: &Bucket, part: Part, tokens: u64, usd: Usd) {
-        if tokens == 0 {
+        if tokens == 0 && usd == Usd::ZERO {
             return;
         }
         let cost = self.cost_in(bucket);

@@ -5,7 +5,9 @@
 
 mod account;
 mod books;
+mod logged_cost;
 mod model;
+mod names;
 mod period;
 mod prices;
 mod request;
@@ -15,7 +17,7 @@ pub use account::{Cost, Part};
 pub use books::{Finished, Item, Ledger};
 pub use model::tokenizer_of;
 pub use period::Period;
-pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates};
+pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates, price_file_as_toml};
 
 use account::{Account, Bucket};
 use model::Model;

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use jiff::civil::Date;
 use weighbridge_record::Usd;
 use weighbridge_transcripts::Usage;
+use weighbridge_transcripts::time::Time;
 
-use crate::{Model, Rates};
+use crate::logged_cost::NOTIONAL_RATES;
+use crate::{EntryId, Model, Rates};
 
 /// What a response spends on one short tool call.
 const SHORT_RESPONSE: u64 = 100;
@@ -16,6 +18,8 @@ const SHORT_RESPONSE: u64 = 100;
 pub struct Request {
     /// The model that answered.
     pub model: Arc<Model>,
+    /// When it was made, which decides its price.
+    pub time: Time,
     /// The day on which it was made, in the period's time zone.
     pub day: Date,
     /// False for a request outside the period, or replayed. It still sizes what it carried.
@@ -24,6 +28,8 @@ pub struct Request {
     pub usage: Usage,
     /// Further passes of the same model over the same window, when the server ran tools.
     pub later_passes: Vec<Usage>,
+    /// The response's web search calls, which pay the fees for its searches.
+    pub search_calls: Vec<EntryId>,
     /// False if `usage.output` may be a placeholder.
     pub output_is_final: bool,
 }
@@ -31,7 +37,13 @@ pub struct Request {
 impl Request {
     /// The rates for one of its passes, if the model has a price.
     pub(crate) fn rates(&self, usage: &Usage) -> Option<Rates> {
-        self.model.price.as_ref()?.rates(usage)
+        self.model.price.as_ref()?.rates(usage, self.time)
+    }
+
+    /// The rates at which entries are charged for a pass: notional for a model that the table lacks, until
+    /// the agent's logged cost is known, and zero for any other pass that has no price.
+    pub(crate) fn rates_to_charge(&self, usage: &Usage) -> Rates {
+        if self.model.price.is_none() { NOTIONAL_RATES } else { self.rates(usage).unwrap_or_default() }
     }
 
     /// What another request on the same window would cost, with a short response.
@@ -40,20 +52,17 @@ impl Request {
         if prompt == 0 {
             return None;
         }
-        let rates = self.rates(&self.usage)?;
         // A request that used the cache at all leaves its whole prompt there for the next.
-        let rate = if self.usage.input == prompt { rates.input } else { rates.cache_read };
-        Some(rate.times(prompt) + rates.output.times(SHORT_RESPONSE))
-    }
-}
-
-impl Rates {
-    /// What `usage` costs at these rates.
-    pub fn cost(&self, usage: &Usage) -> Usd {
-        self.input.times(usage.input)
-            + self.cache_read.times(usage.cache_read)
-            + self.cache_write.times(usage.cache_write)
-            + self.cache_write_1h.times(usage.cache_write_1h)
-            + self.output.times(usage.output)
+        let cache_read = if self.usage.input == prompt { 0 } else { prompt };
+        let next = Usage {
+            input: prompt - cache_read,
+            cache_read,
+            cache_write: 0,
+            cache_write_1h: 0,
+            output: SHORT_RESPONSE,
+            web_searches: 0,
+            ..self.usage
+        };
+        Some(self.rates(&next)?.cost(&next))
     }
 }

@@ -15,13 +15,8 @@ pub fn put_costs<'a>(record: &mut Record<'a>, costs: &'a [Cost], day: Date, has_
         record.usd = Some(costs.iter().map(|cost| cost.usd).sum());
         record.result_usd = has_results.then(|| costs.iter().map(|cost| cost.result_usd).sum::<Usd>());
     }
-    for cost in costs.iter().filter(|cost| !cost.bucket.priced) {
-        let Named(models) = record.unpriced.get_or_insert(Named(Vec::new()));
-        match models.iter_mut().find(|(name, _)| *name == cost.bucket.model.name) {
-            Some((_, tokens)) => *tokens += cost.tokens,
-            None => models.push((Cow::Borrowed(&cost.bucket.model.name), cost.tokens)),
-        }
-    }
+    record.unpriced = tokens_by_model(costs.iter().filter(|cost| !cost.bucket.priced));
+    record.agent_priced = tokens_by_model(costs.iter().filter(|cost| cost.is_agent_priced()));
     let falls_elsewhere =
         |cost: &Cost| cost.bucket.day != day || record.model.as_deref() != Some(&cost.bucket.model.name);
     if costs.iter().any(falls_elsewhere) {
@@ -31,7 +26,20 @@ pub fn put_costs<'a>(record: &mut Record<'a>, costs: &'a [Cost], day: Date, has_
             billed_tokens: cost.tokens,
             usd: cost.bucket.priced.then_some(cost.usd),
             result_usd: (cost.bucket.priced && has_results).then_some(cost.result_usd),
+            agent_priced: cost.is_agent_priced().then_some(true),
         };
         record.charges = Some(costs.iter().map(charge).collect());
     }
+}
+
+/// `None` if there are no costs.
+fn tokens_by_model<'a>(costs: impl Iterator<Item = &'a Cost>) -> Option<Named<'a, u64>> {
+    let mut models: Vec<(Cow<str>, u64)> = Vec::new();
+    for cost in costs {
+        match models.iter_mut().find(|(name, _)| *name == cost.bucket.model.name) {
+            Some((_, tokens)) => *tokens += cost.tokens,
+            None => models.push((Cow::Borrowed(&cost.bucket.model.name), cost.tokens)),
+        }
+    }
+    (!models.is_empty()).then_some(Named(models))
 }

@@ -57,6 +57,8 @@ object! {
             usd: Usd,
             /// The result's part of `usd`.
             result_usd: Usd,
+            /// `usd` comes from the agent's own logged cost.
+            agent_priced: bool,
         }
     }
 }
@@ -238,6 +240,8 @@ record! {
         result_usd: Usd,
         /// Billed tokens by model, for models with no price.
         unpriced: Named<'a, u64>,
+        /// Billed tokens by model, for models that are priced from the agent's own logged cost.
+        agent_priced: Named<'a, u64>,
         /// The cost by day and model, if any falls on another day or model than its own.
         charges: Vec<Charge<'a>>,
         /// The window's size when the call was made.

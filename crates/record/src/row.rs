@@ -116,6 +116,10 @@ pub struct RowSums<'a> {
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unpriced: Option<Named<'a, u64>>,
+    /// Billed tokens by model, for models that are priced from the agent's own logged cost.
+    #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_priced: Option<Named<'a, u64>>,
 }
 
 /// A group's sums in an earlier period.

@@ -8,7 +8,7 @@ use crate::key::REST;
 use crate::sums::{Metric, parse_day};
 
 /// The names, other than those of sums, that a row or a table's line has of its own.
-const ROW_NAMES: [&str; 11] = [
+const ROW_NAMES: [&str; 12] = [
     "v",
     "by",
     "other",
@@ -18,6 +18,7 @@ const ROW_NAMES: [&str; 11] = [
     "savings",
     "sweep",
     "unpriced",
+    "agent_priced",
     "usd_pct",
     "chars_pct",
 ];

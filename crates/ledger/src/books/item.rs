@@ -103,7 +103,7 @@ impl Item {
     }
 
     /// Roughly the bytes that it holds when bodies are kept.
-    pub(super) fn weight(&self) -> u64 {
+    pub(crate) fn weight(&self) -> u64 {
         let body = self.text_or_result().map_or(0, |body| u64::from(body.bytes));
         let input = self.call.as_ref().map_or(0, |call| call.input.len() as u64);
         EMPTY_WEIGHT + body + input

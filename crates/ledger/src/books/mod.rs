@@ -5,6 +5,7 @@ mod context;
 mod files;
 mod item;
 mod responses;
+mod searches;
 mod seen;
 mod shared;
 mod strays;
@@ -21,6 +22,7 @@ use weighbridge_transcripts::{Event, Key, Message, MessageNumber, Place, Totals,
 
 use self::context::Context;
 use self::shared::Shared;
+use crate::logged_cost::LoggedCosts;
 use crate::period::Period;
 use crate::prices::Prices;
 
@@ -41,6 +43,7 @@ pub struct Ledger<'a> {
     contexts: IndexMap<WindowId, Box<Context>, foldhash::fast::RandomState>,
     /// Each session's project, by the key of the session's id.
     projects: HashMap<Key, Box<str>>,
+    logged_costs: LoggedCosts,
 }
 
 impl<'a> Ledger<'a> {
@@ -51,6 +54,7 @@ impl<'a> Ledger<'a> {
             handles: HashMap::default(),
             contexts: IndexMap::default(),
             projects: HashMap::default(),
+            logged_costs: LoggedCosts::default(),
         }
     }
 
@@ -82,12 +86,15 @@ impl<'a> Ledger<'a> {
             Event::Totals { window, totals } => self.add_totals(window, totals),
             Event::Close { window } => self.close_window(window),
         }
+        let is_reading_a_session = || self.handles.values().any(|handle| handle.place.subagent.is_empty());
+        self.logged_costs.settle(&mut self.shared.finished, is_reading_a_session);
         self.shared.finished.drain(..)
     }
 
     /// Ends the run, and returns the calls and results that never found their other half.
     pub fn close(mut self) -> Vec<Finished> {
         self.shared.strays.give_up(&mut self.shared.finished);
+        self.logged_costs.settle(&mut self.shared.finished, || false);
         self.shared.finished
     }
 
@@ -137,6 +144,7 @@ impl<'a> Ledger<'a> {
     /// Totals cover a session's subagents too, so all its responses are booked before they are compared.
     fn add_totals(&mut self, window: WindowId, totals: Totals) {
         let Some(handle) = self.handles.get(&window) else { return };
+        self.logged_costs.note(&handle.place.session, &totals);
         for context in self.contexts.values_mut() {
             if context.place.session == handle.place.session {
                 context.close_response(&mut self.shared);

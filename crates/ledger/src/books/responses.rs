@@ -119,6 +119,7 @@ impl Context {
         let OpenResponse { response, time, place, .. } = &open;
         let mut request = new_request(&response.model, response.usage, *time, shared);
         request.later_passes = response.later_passes.clone();
+        request.search_calls = self.search_calls(&request, &open.blocks);
         request.output_is_final = response.is_final;
         if open.replayed {
             request.charged = false;
@@ -157,10 +158,12 @@ impl Context {
 fn new_request(model: &str, usage: Usage, time: Time, shared: &mut Shared) -> Request {
     Request {
         model: shared.models.get(model),
+        time,
         day: shared.period.day(time),
         charged: shared.period.contains(time),
         usage,
         later_passes: Vec::new(),
+        search_calls: Vec::new(),
         output_is_final: true,
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use weighbridge_transcripts::{Key, Response, Totals, TotalsForm, Usage};
 
 use super::seen::Seen;
-use crate::model::plain_name;
+use crate::names::plain_name;
 
 /// One model's tokens, as totals count them: with the two kinds of cache write together.
 struct Tally {

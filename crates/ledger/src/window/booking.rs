@@ -18,7 +18,7 @@ pub struct Booked {
     /// The billed tokens, summed over the request's passes. The flags are those of the first pass.
     pub usage: Usage,
     /// The price of `usage`, each pass at its own rates: exactly what the entries are charged for it.
-    /// `None` if the request has no price.
+    /// `None` if the price list has no rates for the first pass. A later pass without rates is left out.
     pub usd: Option<Usd>,
     /// The size of the prompt in the first pass. Zero if the transcript logged none.
     pub prompt_tokens: u64,
@@ -50,9 +50,17 @@ impl<T> Window<T> {
         if request.charged && self.entries.needs_earlier() {
             self.entries.earlier = Some(self.add(make(Kind::Earlier), true));
         }
+        let is_priced = request.rates(&request.usage).is_some();
         let mut output = Owed::default();
+        let mut fees = Usd::ZERO;
         for pass in std::iter::once(&request.usage).chain(&request.later_passes) {
-            let rates = request.rates(pass).unwrap_or_default();
+            if request.rates(pass).is_some() != is_priced {
+                // It cannot share the first pass's bucket, where it would count as free, or lose its price.
+                self.request_aside(&Request { usage: *pass, ..request.clone() }, make);
+                continue;
+            }
+            let rates = request.rates_to_charge(pass);
+            fees += rates.web_search.times(pass.web_searches);
             output.tokens += pass.output;
             output.usd += rates.output.times(pass.output);
             if request.charged {
@@ -61,6 +69,7 @@ impl<T> Window<T> {
             }
         }
         self.book_response(request, blocks, output, make);
+        self.charge_search_fees(request, fees, make);
 
         let booked = self.booked(request, &request.later_passes);
         self.last_model = Some(request.model.clone());
@@ -73,10 +82,8 @@ impl<T> Window<T> {
     /// Books tokens that were billed for no content of this window, such as an advisor's, as `unlogged`.
     /// The request is taken to have one pass. `make` is as for [`request`](Self::request).
     pub fn request_aside(&mut self, request: &Request, make: &impl Fn(Kind) -> T) -> Booked {
-        let booked = self.booked(request, &[]);
-        let owed = Owed { tokens: booked.usage.billed(), usd: booked.usd.unwrap_or_default() };
-        self.charge_unlogged(request, owed, make);
-        booked
+        self.charge_unlogged(request, owed_for_first_pass(request), make);
+        self.booked(request, &[])
     }
 
     /// Books a request aside on the entry that caused it, such as an advisor's pass on its call. The entry's
@@ -90,8 +97,8 @@ impl<T> Window<T> {
         let booked = self.booked(request, &[]);
         match self.get(cause).filter(|entry| entry.counted && request.charged) {
             Some(entry) => {
-                let usd = booked.usd.unwrap_or_default();
-                entry.account.charge(&bucket_of(request), Part::Body, booked.usage.billed(), usd);
+                let owed = owed_for_first_pass(request);
+                entry.account.charge(&bucket_of(request), Part::Body, owed.tokens, owed.usd);
                 booked
             }
             None => self.request_aside(request, make),
@@ -109,6 +116,7 @@ impl<T> Window<T> {
             usage.cache_write += pass.cache_write;
             usage.cache_write_1h += pass.cache_write_1h;
             usage.output += pass.output;
+            usage.web_searches += pass.web_searches;
             later_usd += price_of(pass).unwrap_or_default();
         }
         Booked {
@@ -194,6 +202,22 @@ impl<T> Window<T> {
         self.charge_unlogged(request, left, make);
     }
 
+    /// Shares the fees among the response's search calls. With none, they are `unlogged`.
+    fn charge_search_fees(&mut self, request: &Request, fees: Usd, make: &impl Fn(Kind) -> T) {
+        if !request.charged || fees == Usd::ZERO {
+            return;
+        }
+        let mut left = fees;
+        for (calls_paid, &call) in request.search_calls.iter().enumerate() {
+            let share = Usd(left.0 / (request.search_calls.len() - calls_paid) as i64);
+            if let Some(account) = self.entries.payer(call) {
+                account.charge(&bucket_of(request), Part::Body, 0, share);
+                left = left - share;
+            }
+        }
+        self.charge_unlogged(request, Owed { tokens: 0, usd: left }, make);
+    }
+
     /// The entry that takes what `request` leaves unexplained, grown by `tokens`.
     pub(super) fn unlogged_entry(
         &mut self,
@@ -213,13 +237,18 @@ impl<T> Window<T> {
     }
 
     fn charge_unlogged(&mut self, request: &Request, owed: Owed, make: &impl Fn(Kind) -> T) {
-        if request.charged && owed.tokens > 0 {
+        if request.charged && (owed.tokens > 0 || owed.usd > Usd::ZERO) {
             let id = self.unlogged_entry(request, 0, make);
             if let Some(entry) = self.get(id) {
                 entry.account.charge(&bucket_of(request), Part::Body, owed.tokens, owed.usd);
             }
         }
     }
+}
+
+fn owed_for_first_pass(request: &Request) -> Owed {
+    let usage = &request.usage;
+    Owed { tokens: usage.billed(), usd: request.rates_to_charge(usage).cost(usage) }
 }
 
 fn bucket_of(request: &Request) -> Bucket {

@@ -236,6 +236,7 @@ mod tests {
         cache_read: Usd(1),
         cache_write: Usd(12),
         cache_write_1h: Usd(20),
+        web_search: Usd(0),
     };
 
     fn bucket() -> Bucket {

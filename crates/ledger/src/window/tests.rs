@@ -27,7 +27,16 @@ fn name_of(kind: Kind) -> Named {
 fn request(model: &str, usage: Usage) -> Request {
     let prices = Prices::load(&PriceArgs::default()).unwrap();
     let model = Models::new(&prices).get(model);
-    Request { model, day: Date::ZERO, charged: true, usage, later_passes: Vec::new(), output_is_final: true }
+    Request {
+        model,
+        time: 0,
+        day: Date::ZERO,
+        charged: true,
+        usage,
+        later_passes: Vec::new(),
+        search_calls: Vec::new(),
+        output_is_final: true,
+    }
 }
 
 fn uncached(prompt: u64) -> Usage {

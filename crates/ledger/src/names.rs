@@ -46,6 +46,9 @@ pub fn plain_name(model: &str) -> String {
     // Endings come off from the outside in, and `-thinking` can stand on either side of a date.
     let endings: &[&str] = if lower.contains("claude") {
         &["-thinking", "-v#", "-########", "-####-##-##", "-thinking", "-latest", "-0"]
+    } else if name.starts_with("qwen") || name.starts_with("kimi") {
+        // Their `-thinking` models have prices of their own.
+        &["-########", "-####-##-##"]
     } else {
         // Another maker's `-v3` or `-latest` is a model of its own.
         &["-thinking", "-########", "-####-##-##", "-thinking"]
@@ -60,11 +63,9 @@ pub fn plain_name(model: &str) -> String {
 /// The keys under which a logged name's price may stand, the most exact first.
 pub fn spellings(model: &str) -> Vec<String> {
     let plain = plain_name(model);
-    let last_part = model.rsplit('/').next().unwrap_or_default();
-    // Qwen's `-thinking` models have prices of their own. Gateways add `-0813` to name a DeepSeek's release.
-    let undecorated = if plain.starts_with("qwen") { last_part } else { &plain };
+    // Gateways add `-0813` to name a DeepSeek's release.
     let unreleased = if plain.starts_with("deepseek") { without_ending(&plain, "-####") } else { &plain };
-    let mut spellings = [model, undecorated, &plain, unreleased].map(without_punctuation).to_vec();
+    let mut spellings = [model, &plain, unreleased].map(without_punctuation).to_vec();
     spellings.dedup();
     spellings
 }

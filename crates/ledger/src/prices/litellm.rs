@@ -78,7 +78,7 @@ pub(super) fn read(file: &ConfigFile) -> Result<Table> {
     let names: Vec<String> = table.keys().cloned().collect();
     table.retain(|name, _| {
         let plain = plain_name(name);
-        plain == *name || name.ends_with("-thinking") || !names.contains(&plain)
+        plain == *name || !names.contains(&plain)
     });
     for (name, Schedule(rows)) in ConfigFile::built_in("supplement.toml", SUPPLEMENT).toml::<Table>()? {
         let Schedule(listed) = table.entry(name).or_default();

@@ -101,6 +101,7 @@ fn gateways_spellings_have_the_makers_price() {
         ("databricks-deepseek-v4-pro", "deepseek-v4-pro"),
         ("qwen/qwen3-coder-plus:nitro", "qwen3-coder-plus"),
         ("qwen.qwen3-next-80b-a3b-instruct-v1:0", "qwen3-next-80b-a3b-instruct"),
+        ("qwen/qwen3-next-80b-a3b-thinking-maas", "qwen3-next-80b-a3b-thinking"),
         ("zai.glm-5", "glm-5"),
     ] {
         let expected = built_in(own, NOON, input(1000)).unwrap();

@@ -1,7 +1,7 @@
 //! What a reader must know beside the tables.
 
 use weighbridge_cli::text::{grouped, plural};
-use weighbridge_record::{Kind, Stage, Usd};
+use weighbridge_record::{Kind, MissingCause, Stage, Usd, Vocabulary};
 
 use crate::groups;
 use crate::numbers::{dollars, percent, share};
@@ -78,6 +78,7 @@ pub fn warnings(now: &Tally) -> Vec<String> {
     if let Some(models) = list_of_models(&now.total.named().agent_priced) {
         warnings.push(format!("Priced from the agent's own logged cost, for lack of a list price: {models}. The split within a session is an estimate."));
     }
+    warnings.extend(lower_bound(now));
     warnings.extend(drift(now));
     if now.may_overlap {
         warnings.push("These records seem to come from overlapping periods. Content counts once, but `earlier` records can bill its re-reads twice; add up adjacent periods instead.".into());
@@ -93,6 +94,29 @@ pub fn warnings(now: &Tally) -> Vec<String> {
         }
     }
     warnings
+}
+
+/// Says by about how much the bill is too low, and why, if that comes to a cent.
+fn lower_bound(tally: &Tally) -> Option<String> {
+    let is_visible = |usd: &Usd| usd.dollars() >= 0.005;
+    let missing = tally.total.missing_usd().filter(is_visible)?;
+    let mut causes: Vec<_> = tally.total.named().missing.0.iter().collect();
+    causes.sort_by_key(|(_, usd)| std::cmp::Reverse(*usd));
+    let mut parts = Vec::new();
+    for (cause, usd) in &causes {
+        let words = match MissingCause::named(cause) {
+            Some(MissingCause::Compaction) => "compactions with no usage",
+            Some(MissingCause::Subagent) => "subagents with no transcript",
+            Some(MissingCause::Output) => "placeholder output counts",
+            None => "other causes",
+        };
+        if causes.len() == 1 {
+            parts.push(words.to_owned());
+        } else if parts.is_empty() || is_visible(usd) {
+            parts.push(format!("{words} ({})", dollars(*usd)));
+        }
+    }
+    Some(format!("The bill is a lower bound, by about {}: {}.", dollars(missing), parts.join(", ")))
 }
 
 /// Says so if the usage and the content that were recognised do not go together.

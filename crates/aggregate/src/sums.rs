@@ -116,6 +116,8 @@ pub struct NamedSums {
     pub sweep: ByName<Saving<'static>>,
     /// Billed tokens by model, for models with no price.
     pub unpriced: ByName<u64>,
+    /// Estimates of cost that was not logged, by cause.
+    pub missing: ByName<Usd>,
     /// The same for models that are priced from the agent's own logged cost.
     pub agent_priced: ByName<u64>,
 }
@@ -185,6 +187,9 @@ impl Sums {
         for (model, tokens) in record.agent_priced.iter().flat_map(|named| &named.0) {
             sums.add_agent_priced(model, *tokens);
         }
+        if let Some(usd) = record.missing_usd {
+            sums.add_missing(record.missing_cause.as_ref().map_or("unknown", |cause| cause.as_str()), usd);
+        }
         sums.include_day(record.day.as_deref());
         sums
     }
@@ -222,6 +227,11 @@ impl Sums {
         for (model, tokens) in saved.agent_priced.iter().flat_map(|named| &named.0) {
             sums.add_agent_priced(model, *tokens);
         }
+        match (&saved.missing_by_cause, saved.missing_usd) {
+            (Some(Named(causes)), _) => causes.iter().for_each(|(cause, usd)| sums.add_missing(cause, *usd)),
+            (None, Some(usd)) => sums.add_missing("unknown", usd),
+            (None, None) => {}
+        }
         sums.include_day(row.origin.first_day.as_deref());
         sums.include_day(row.origin.last_day.as_deref());
         sums
@@ -244,6 +254,8 @@ impl Sums {
             usd: self.priced(),
             result_usd: self.priced().map(|_| self.result_usd),
             unpriced: self.named().unpriced.to_named(),
+            missing_usd: self.missing_usd(),
+            missing_by_cause: self.named().missing.to_named(),
             agent_priced: self.named().agent_priced.to_named(),
         }
     }
@@ -279,6 +291,16 @@ impl Sums {
         *sum = sum.saturating_add(tokens);
     }
 
+    fn add_missing(&mut self, cause: &str, usd: Usd) {
+        *self.named_mut().missing.entry(cause) += usd;
+    }
+
+    /// The estimate of all the cost that was not logged, if there is any.
+    pub fn missing_usd(&self) -> Option<Usd> {
+        let missing = &self.named().missing;
+        (!missing.is_empty()).then(|| missing.0.iter().map(|(_, usd)| *usd).sum())
+    }
+
     /// Widens the period to hold `day`, if that is a date.
     pub fn include_day(&mut self, day: Option<&str>) {
         if let Some(day) = day.and_then(parse_day) {
@@ -298,6 +320,7 @@ impl Sums {
             savings: ByName(Vec::new()),
             sweep: ByName(Vec::new()),
             unpriced: ByName(Vec::new()),
+            missing: ByName(Vec::new()),
             agent_priced: ByName(Vec::new()),
         };
         self.named.as_deref().unwrap_or(&EMPTY)
@@ -308,7 +331,7 @@ impl Sums {
         self.named.get_or_insert_default()
     }
 
-    /// Takes out the savings and the sweep. The tokens by model stay.
+    /// Takes out the savings and the sweep. The other named sums stay.
     pub fn take_savings(&mut self) -> NamedSums {
         let Some(mut named) = self.named.take() else { return NamedSums::default() };
         if !named.unpriced.is_empty() {
@@ -316,6 +339,9 @@ impl Sums {
         }
         if !named.agent_priced.is_empty() {
             self.named_mut().agent_priced = std::mem::take(&mut named.agent_priced);
+        }
+        if !named.missing.is_empty() {
+            self.named_mut().missing = std::mem::take(&mut named.missing);
         }
         *named
     }
@@ -350,6 +376,9 @@ impl Sums {
         }
         for (model, tokens) in &named.agent_priced.0 {
             self.add_agent_priced(model, *tokens);
+        }
+        for (cause, usd) in &named.missing.0 {
+            self.add_missing(cause, *usd);
         }
         for (model, tokens) in &named.unpriced.0 {
             self.add_unpriced(model, *tokens);

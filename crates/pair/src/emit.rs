@@ -98,7 +98,7 @@ impl<'a> Emitter<'a> {
         let account = &entry.account;
         let place = &item.place;
         let is_from_ledger = item.kind.is_from_ledger();
-        if is_from_ledger && account.costs.is_empty() {
+        if is_from_ledger && account.costs.is_empty() && item.missing.is_none() {
             return Ok(());
         }
         if !self.options.selects(&place.project, &place.session) {
@@ -131,6 +131,8 @@ impl<'a> Emitter<'a> {
         record.measured = Some(account.measured());
         record.rereads = Some(account.rereads());
         record.growth = account.growth;
+        record.missing_usd = item.missing.map(|missing| missing.usd);
+        record.missing_cause = item.missing.map(|missing| missing.cause.into());
         let has_results = item.call.is_some() || item.kind == Kind::Earlier;
         put_costs(&mut record, &account.costs, day, has_results);
         visit(&mut record)

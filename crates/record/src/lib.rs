@@ -22,4 +22,4 @@ pub use reader::{Line, read_entries};
 pub use record::{Charge, Getter, Growth, Record, STRAY_RESULT, Stage, VERSION};
 pub use row::{Row, RowBefore, RowOrigin, RowSums, RowValues};
 pub use savings::{Saving, scenario};
-pub use words::{Kind, ReadShape, Reason, Verdict, Vocabulary, Word};
+pub use words::{Kind, MissingCause, ReadShape, Reason, Verdict, Vocabulary, Word};

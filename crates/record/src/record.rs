@@ -7,7 +7,8 @@ use weighbridge_json::{Result, Scanner, Str};
 use crate::call::{Input, Role};
 use crate::field::{object, read_into};
 use crate::{
-    Field, Json, Kind, Named, ObjectWriter, ReadShape, Reason, Saving, Text, Usd, Value, Verdict, Word,
+    Field, Json, Kind, MissingCause, Named, ObjectWriter, ReadShape, Reason, Saving, Text, Usd, Value,
+    Verdict, Word,
 };
 
 /// The format version of records and rows.
@@ -244,6 +245,10 @@ record! {
         agent_priced: Named<'a, u64>,
         /// The cost by day and model, if any falls on another day or model than its own.
         charges: Vec<Charge<'a>>,
+        /// An estimate of cost that the transcript shows and does not log. It is no part of `usd`.
+        missing_usd: Usd,
+        /// What the transcript lacks.
+        missing_cause: Word<'a, MissingCause>,
         /// The window's size when the call was made.
         context_tokens: u64,
         /// What one more short request would have cost at that point.

@@ -116,6 +116,14 @@ pub struct RowSums<'a> {
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unpriced: Option<Named<'a, u64>>,
+    /// An estimate of cost that the transcripts show and do not log. It is no part of `usd`.
+    #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_usd: Option<Usd>,
+    /// The same, by the records' `missing_cause`.
+    #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_by_cause: Option<Named<'a, Usd>>,
     /// Billed tokens by model, for models that are priced from the agent's own logged cost.
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]

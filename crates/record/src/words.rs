@@ -132,6 +132,18 @@ impl Kind {
 }
 
 vocabulary! {
+    /// What a transcript lacks, where it shows that something was billed.
+    MissingCause {
+        /// The usage of a compaction.
+        Compaction = "compaction",
+        /// The transcript of a subagent.
+        Subagent = "subagent",
+        /// The final output count of a response.
+        Output = "output",
+    }
+}
+
+vocabulary! {
     /// How a hook that limits reads sees a call, before it looks at any file.
     ReadShape {
         /// The call reads a whole file, so the hook counts that file's lines.

@@ -145,12 +145,38 @@ pub struct Response {
     pub usage: Usage,
     /// Further passes of the same model over the same window, when the server ran tools.
     pub later_passes: Vec<Usage>,
-    /// What was billed with it for no content of this window, such as an advisor's pass, by model.
-    pub asides: Vec<(CompactString, Usage)>,
+    /// What was billed with it for no content of this window, such as an advisor's pass.
+    pub asides: Vec<Aside>,
+    /// The key of the provider's id for the request, if that is logged. A replay may have another.
+    pub request_id: Option<Key>,
     /// False if the output count may be a placeholder.
     pub is_final: bool,
     /// The window whose [`Totals`] will include this response, in a log that has totals.
     pub totalled_in: Option<WindowId>,
+}
+
+/// A pass that was billed with a response, and is no part of its own usage.
+#[derive(Clone)]
+pub struct Aside {
+    /// The model that ran it.
+    pub model: CompactString,
+    /// What it was billed.
+    pub usage: Usage,
+    /// Why it ran.
+    pub cause: AsideCause,
+}
+
+/// Why an [`Aside`] ran.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AsideCause {
+    /// The response called its advisor.
+    Advisor,
+    /// A model began the response and declined to go on, so that another served it.
+    Declined,
+    /// The server compacted the window.
+    Compaction,
+    /// The log does not say, or not in a known word.
+    Unknown,
 }
 
 impl Response {

@@ -17,6 +17,7 @@ mod key;
 mod reading;
 mod shape;
 mod source;
+mod subagent;
 pub mod time;
 mod usage;
 
@@ -26,8 +27,12 @@ pub use content::estimate::{Estimate, FEATURES, Form, Tokenizer, features};
 pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};
 pub use content::{Bodies, Body};
-pub use event::{Event, Message, MessageNumber, ModelTotal, Place, Response, Totals, TotalsForm, WindowId};
+pub use event::{
+    Aside, AsideCause, Event, Message, MessageNumber, ModelTotal, Place, Response, Totals, TotalsForm,
+    WindowId,
+};
 pub use key::Key;
 pub use reading::{Input, Settings, Transcripts};
 pub use shape::{Definition, Shape};
+pub use subagent::SubagentReport;
 pub use usage::{ServiceTier, Usage};

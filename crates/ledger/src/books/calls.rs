@@ -36,9 +36,23 @@ pub(super) struct Unpaired {
     /// By id; the nearest is last.
     calls: IndexMap<Key, SmallVec<[OpenCall; 1]>, foldhash::fast::RandomState>,
     results: IndexMap<Key, EarlyResult, foldhash::fast::RandomState>,
+    /// Calls of the latest response whose ids the window already had.
+    repeats: Vec<RepeatedCall>,
+}
+
+/// A call that is either written again or run again. Only a result with other content shows the latter.
+struct RepeatedCall {
+    key: Key,
+    call: Call,
+    arrival: Arrival,
 }
 
 impl Unpaired {
+    /// A new response begins, so no further result will come for a repeated call.
+    pub fn forget_repeats(&mut self) {
+        self.repeats.clear();
+    }
+
     /// Keeps only the newest [`MAX_OPEN_CALLS`] ids.
     pub fn forget_oldest(&mut self) {
         if let Some(excess) = self.calls.len().checked_sub(MAX_OPEN_CALLS) {
@@ -79,6 +93,8 @@ impl Context {
             if !is_anthropics(&call.id) {
                 let placeholder = OpenCall { entry: None, replayed: true, key };
                 self.unpaired.calls.entry(id).or_insert_with(|| [placeholder].into());
+            } else if arrival.generated {
+                self.unpaired.repeats.push(RepeatedCall { key, call, arrival });
             }
             return;
         }
@@ -104,7 +120,7 @@ impl Context {
         match self.unpaired.results.swap_remove(&id) {
             Some(early) => {
                 self.weight -= weight(&early.outcome);
-                self.answer(entry, early.outcome);
+                self.answer(entry, early.outcome, shared);
             }
             None => {
                 let open = OpenCall { entry: Some(entry), replayed: sighting != Sighting::First, key };
@@ -123,9 +139,12 @@ impl Context {
         sighting: Sighting,
         outcome: Outcome,
         arrival: Arrival,
-        shared: &Shared,
+        shared: &mut Shared,
     ) {
         let id = Key::of(&outcome.call_id);
+        if sighting == Sighting::Here && !self.unpaired.calls.contains_key(&id) {
+            self.add_rerun(&outcome, shared);
+        }
         let Some(open) = self.unpaired.take_call(id) else {
             if sighting != Sighting::Here {
                 self.weight += weight(&outcome);
@@ -142,14 +161,34 @@ impl Context {
             // The call's record waits among the strays. It counts, so its result does.
             self.add_stray(key, Sighting::First, outcome, Arrival { in_period: true, ..arrival });
         } else if let Some(entry) = in_window {
-            self.answer(entry, outcome);
+            self.answer(entry, outcome, shared);
         } else if open.entry.is_some() {
             // The call has left the window with no record to complete, but requests still carry the result.
             self.add_stray(key, Sighting::First, outcome, Arrival { in_period: false, ..arrival });
         }
     }
 
-    fn answer(&mut self, id: EntryId, outcome: Outcome) {
+    /// Adds a repeated call as one of its own, if `outcome` is a result that its id has not had yet.
+    fn add_rerun(&mut self, outcome: &Outcome, shared: &mut Shared) {
+        let repeats = &mut self.unpaired.repeats;
+        let Some(at) = repeats.iter().position(|repeat| repeat.call.id == outcome.call_id) else { return };
+        let content = outcome.body.fingerprint;
+        let has_this_result = |item: &Item| {
+            item.call.as_ref().is_some_and(|call| call.id == outcome.call_id)
+                && item.body.as_ref().is_some_and(|body| body.fingerprint == content)
+        };
+        if self.window.entries().iter().rev().any(|entry| has_this_result(&entry.content)) {
+            return;
+        }
+        let RepeatedCall { key, call, arrival } = repeats.remove(at);
+        let key = key.and_key(content);
+        let sighting = shared.seen.claim(key, None, self.id);
+        if sighting != Sighting::Here {
+            self.add_call(key, sighting, call, arrival, shared);
+        }
+    }
+
+    fn answer(&mut self, id: EntryId, outcome: Outcome, shared: &mut Shared) {
         let estimate = outcome.body.estimate;
         self.weight += u64::from(outcome.body.bytes);
         if let Some(entry) = self.window.get(id)
@@ -158,6 +197,7 @@ impl Context {
             let length = self.files.answered(&call.file, &outcome, &self.folder);
             entry.content.answer(outcome, length);
         }
+        self.note_answer(id, shared);
         self.enter(Piece { entry: id, class: Class::Result, estimate }, false);
     }
 

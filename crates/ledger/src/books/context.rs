@@ -10,6 +10,7 @@ use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Respons
 use super::calls::Unpaired;
 use super::files::Files;
 use super::item::Item;
+use super::missing::Trail;
 use super::responses::OpenResponse;
 use super::seen::Sighting;
 use super::shared::Shared;
@@ -79,6 +80,8 @@ pub struct Context {
     pub(super) unpaired: Unpaired,
     /// What its calls have shown about files.
     pub(super) files: Files,
+    /// What it takes to estimate the cost that it does not log.
+    pub(super) trail: Trail,
     /// The latest entry with each body, by the body's fingerprint.
     latest_by_content: HashMap<Key, EntryId>,
 }
@@ -103,6 +106,7 @@ impl Context {
             compacted_at: 0,
             unpaired: Unpaired::default(),
             files: Files::default(),
+            trail: Trail::default(),
             latest_by_content: HashMap::default(),
         }
     }
@@ -122,6 +126,9 @@ impl Context {
             Some(response) => self.respond(response, message.time, shared),
             None => false,
         };
+        if !generated && let Some(open) = &mut self.open {
+            open.is_interrupted = true;
+        }
         let in_period = shared.period.contains(message.time);
         let arrival = Arrival { time: message.time, line: message.line, in_period, generated };
         for (index, block) in message.blocks.into_iter().enumerate() {
@@ -176,6 +183,7 @@ impl Context {
                     _ => Class::Other,
                 };
                 let entry = self.add_item(item, sighting, arrival);
+                self.note_text(entry, sighting, shared);
                 self.enter(Piece { entry, class, estimate }, arrival.generated);
             }
         }
@@ -250,6 +258,7 @@ impl Context {
             return;
         }
         self.restart(|entry| preserved.contains(&entry.content.line), shared);
+        self.note_compaction(shared);
         self.compacted_at = self.responses;
         self.files = Files::default();
     }

@@ -8,6 +8,7 @@ use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Body, Call, Key, Notice, Outcome, Place};
 
 use super::files::Length;
+use super::missing::Missing;
 use crate::Entry;
 
 /// Roughly the bytes of an item with no content.
@@ -56,6 +57,8 @@ pub struct Item {
     pub context_tokens: u64,
     /// What one more request on that prompt would have cost.
     pub turn_usd: Option<Usd>,
+    /// Cost that it caused, and that the transcript does not log.
+    pub missing: Option<Missing>,
 }
 
 impl Item {
@@ -81,6 +84,7 @@ impl Item {
             repeat: false,
             context_tokens: 0,
             turn_usd: None,
+            missing: None,
         })
     }
 

@@ -4,6 +4,7 @@ mod calls;
 mod context;
 mod files;
 mod item;
+mod missing;
 mod responses;
 mod searches;
 mod seen;
@@ -93,6 +94,7 @@ impl<'a> Ledger<'a> {
 
     /// Ends the run, and returns the calls and results that never found their other half.
     pub fn close(mut self) -> Vec<Finished> {
+        missing::settle(&mut self.shared);
         self.shared.strays.give_up(&mut self.shared.finished);
         self.logged_costs.settle(&mut self.shared.finished, || false);
         self.shared.finished
@@ -145,6 +147,7 @@ impl<'a> Ledger<'a> {
     fn add_totals(&mut self, window: WindowId, totals: Totals) {
         let Some(handle) = self.handles.get(&window) else { return };
         self.logged_costs.note(&handle.place.session, &totals);
+        self.shared.gaps.note_totals(&handle.place.session, totals.time);
         for context in self.contexts.values_mut() {
             if context.place.session == handle.place.session {
                 context.close_response(&mut self.shared);

@@ -5,21 +5,26 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use weighbridge_record::Kind;
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Place, Response, Totals, Usage};
+use weighbridge_transcripts::{Aside, AsideCause, Place, Response, Totals, Usage};
 
 use super::context::Context;
 use super::item::Item;
 use super::seen::Sighting;
 use super::shared::Shared;
-use crate::{Piece, Request};
+use crate::{EntryId, Piece, Request};
+
+/// The server tool that consults another model.
+const ADVISOR: &str = "advisor";
 
 /// A response is booked only when the next begins, because its last line has the final output count.
 pub(super) struct OpenResponse {
-    response: Response,
-    time: Time,
-    place: Arc<Place>,
+    pub response: Response,
+    pub time: Time,
+    pub place: Arc<Place>,
     /// Another window had it first, and is charged for it.
-    replayed: bool,
+    pub replayed: bool,
+    /// A message that is not its own has come since it began.
+    pub is_interrupted: bool,
     /// Output tokens to charge here. A fork can repeat this response; what was charged there is left out.
     output_to_charge: u64,
     /// What the model made.
@@ -39,11 +44,27 @@ impl OpenResponse {
         line.usage.prompt() == 0 && self.response.usage.prompt() > 0 && !line.id.is_empty()
     }
 
+    /// Whether `line` is a further line of this response, with other counts for its prompt.
+    ///
+    /// Some providers give every response the same id. So the response must be unfinished, and the two lines
+    /// must name the same request or, if they name none, be adjacent.
+    fn is_revised_by(&self, line: &Response) -> bool {
+        let is_same_request = match (self.response.request_id, line.request_id) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => !self.is_interrupted,
+        };
+        let have_prompts = self.response.usage.prompt() > 0 && line.usage.prompt() > 0;
+        let has_same_id = !line.id.is_empty() && self.response.id == line.id;
+        has_same_id && is_same_request && have_prompts && !self.response.is_final
+    }
+
     /// Takes in a further line. The highest output count is the latest.
     fn absorb(&mut self, line: Response) {
         let is_final = self.response.is_final || line.is_final;
         if self.lacks_only_prompt(&line) {
-            self.response.usage.output = self.response.usage.output.max(line.usage.output);
+            let usage = &mut self.response.usage;
+            usage.output = usage.output.max(line.usage.output);
+            usage.web_searches = usage.web_searches.max(line.usage.web_searches);
         } else if line.output() >= self.response.output() {
             self.response = line;
         }
@@ -57,6 +78,18 @@ impl Context {
         let is_open = match &mut self.open {
             Some(open) if open.has_line(&response) => {
                 open.absorb(response);
+                true
+            }
+            Some(open) if open.is_revised_by(&response) => {
+                if !shared.seen.is_superseded(response.key) {
+                    // A copy that has only the revised line may have been read first.
+                    open.replayed |= shared.seen.claim(response.key, None, self.id) != Sighting::First;
+                    shared.seen.supersede(open.response.key, response.key);
+                    let output =
+                        response.usage.output + open.response.output().saturating_sub(response.output());
+                    open.response = response;
+                    open.response.usage.output = output;
+                }
                 true
             }
             _ => self.open_response(response, time, shared),
@@ -75,6 +108,7 @@ impl Context {
         let sighting = shared.seen.claim(response.key, response.alias, self.id);
         if sighting == Sighting::Here {
             self.book_late_output(&response, time, shared);
+            self.book_passes_aside(&response, time, shared);
             return false;
         }
         // Some providers log a response's usage only on its last line.
@@ -84,11 +118,13 @@ impl Context {
         let blocks = self.open.take_if(is_its_start).map(|open| open.blocks).unwrap_or_default();
         self.close_response(shared);
         self.responses += 1;
+        self.unpaired.forget_repeats();
         self.open = Some(OpenResponse {
             response,
             time,
             place: self.place.clone(),
             replayed: sighting != Sighting::First,
+            is_interrupted: false,
             output_to_charge: 0,
             blocks,
             after: SmallVec::new(),
@@ -130,11 +166,42 @@ impl Context {
         let booked = self.window.request(&request, &open.blocks, &item_maker(response, *time, place));
         if open.replayed {
             self.book_late_output(response, *time, shared);
-        } else {
-            self.book_asides(response, *time, shared);
         }
+        self.book_passes_aside(response, *time, shared);
         self.note_turn(&open.blocks, &booked, request.cost_of_one_more());
         self.enter_now(&open.after);
+        self.note_response(&open, request, shared);
+    }
+
+    /// Books a response's asides, once. Only its last line has them, and a copy of it may lack that line.
+    fn book_passes_aside(&mut self, response: &Response, time: Time, shared: &mut Shared) {
+        if response.asides.is_empty()
+            || shared.seen.claim(response.key.and("asides"), None, self.id) != Sighting::First
+        {
+            return;
+        }
+        let is_advice = |aside: &&Aside| aside.cause == AsideCause::Advisor;
+        let mut calls = self.latest_advisor_calls(response.asides.iter().filter(is_advice).count());
+        for aside in &response.asides {
+            let request = new_request(&aside.model, aside.usage, time, shared);
+            let call = if is_advice(&aside) { calls.pop() } else { None };
+            let make = item_maker(response, time, &self.place);
+            match call {
+                Some(call) => self.window.request_caused_by(call, &request, &make),
+                None => self.window.request_aside(&request, &make),
+            };
+            if aside.cause == AsideCause::Compaction {
+                shared.gaps.note_logged_compaction(&self.place.session, time);
+            }
+        }
+    }
+
+    /// The window's last `count` calls of the advisor, the latest first.
+    fn latest_advisor_calls(&self, count: usize) -> Vec<EntryId> {
+        let entries = self.window.entries().iter().rev();
+        let calls =
+            entries.filter(|entry| entry.content.call.as_ref().is_some_and(|call| call.tool == ADVISOR));
+        calls.take(count).map(|entry| entry.id).collect()
     }
 
     /// Books a run's closing totals, unless another copy of its log already has.
@@ -142,20 +209,17 @@ impl Context {
         let Totals { key, time, .. } = totals;
         let asides = self.run.excess(totals, &shared.seen);
         if shared.seen.claim(key, None, self.id) == Sighting::First {
-            self.book_asides(&Response { key, asides, ..Response::default() }, time, shared);
-        }
-    }
-
-    fn book_asides(&mut self, response: &Response, time: Time, shared: &mut Shared) {
-        for (model, usage) in &response.asides {
-            let request = new_request(model, *usage, time, shared);
-            self.window.request_aside(&request, &item_maker(response, time, &self.place));
+            let response = Response { key, ..Response::default() };
+            for (model, usage) in asides {
+                let request = new_request(&model, usage, time, shared);
+                self.window.request_aside(&request, &item_maker(&response, time, &self.place));
+            }
         }
     }
 }
 
 /// A request of one pass, with a final output count.
-fn new_request(model: &str, usage: Usage, time: Time, shared: &mut Shared) -> Request {
+pub(super) fn new_request(model: &str, usage: Usage, time: Time, shared: &mut Shared) -> Request {
     Request {
         model: shared.models.get(model),
         time,

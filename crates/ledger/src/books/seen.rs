@@ -1,6 +1,6 @@
 //! Everything met so far in any transcript, so that a replay counts once.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use weighbridge_transcripts::{Key, WindowId};
 
 /// About how many bytes of transcript bring one new key.
@@ -32,6 +32,8 @@ struct Memory {
 #[derive(Default)]
 pub struct Seen {
     keys: HashMap<Key, Memory>,
+    /// The keys that responses had before their counts were revised.
+    superseded: HashSet<Key>,
 }
 
 impl Seen {
@@ -67,6 +69,17 @@ impl Seen {
         let rise = output.saturating_sub(memory.output_booked.into());
         memory.output_booked = memory.output_booked.saturating_add(rise as u32);
         rise
+    }
+
+    /// Notes that a response's counts were revised, which changed its key. What was booked goes with it.
+    pub fn supersede(&mut self, old: Key, new: Key) {
+        self.raise_output(new, self.output(old));
+        self.superseded.insert(old);
+    }
+
+    /// Whether a later line revised the counts that this key stands for.
+    pub fn is_superseded(&self, response: Key) -> bool {
+        self.superseded.contains(&response)
     }
 
     /// The output tokens booked so far for a response, in all windows.

@@ -1,6 +1,7 @@
 //! What all windows share.
 
 use super::item::Finished;
+use super::missing::Gaps;
 use super::seen::Seen;
 use super::strays::Strays;
 use crate::model::Models;
@@ -17,6 +18,8 @@ pub struct Shared<'a> {
     pub seen: Seen,
     /// Calls and results that left their windows without their other half.
     pub strays: Strays,
+    /// What seems to have been billed and not logged.
+    pub gaps: Gaps,
     /// Entries that are ready to become records.
     pub finished: Vec<Finished>,
 }
@@ -26,7 +29,14 @@ impl<'a> Shared<'a> {
     pub fn new(period: &'a Period, prices: &'a Prices, expected_bytes: u64) -> Self {
         let mut seen = Seen::default();
         seen.expect(expected_bytes);
-        Shared { period, models: Models::new(prices), seen, strays: Strays::default(), finished: Vec::new() }
+        Shared {
+            period,
+            models: Models::new(prices),
+            seen,
+            strays: Strays::default(),
+            gaps: Gaps::default(),
+            finished: Vec::new(),
+        }
     }
 
     /// Takes an entry that has left its window.
@@ -37,7 +47,7 @@ impl<'a> Shared<'a> {
         if entry.content.lacks_other_half() {
             self.strays.offer(entry, &mut self.finished);
         } else {
-            self.finished.push(entry);
+            self.finished.extend(self.gaps.hold(entry));
         }
     }
 }

@@ -135,6 +135,7 @@ impl Run {
     /// Tallies the noted responses, and forgets them.
     fn take_logged(&mut self, seen: &Seen) -> Logged {
         let mut responses: Vec<Response> = self.responses.drain().map(|(_, response)| response).collect();
+        responses.retain(|response| !seen.is_superseded(response.key));
         responses.sort_by(|a, b| a.model.cmp(&b.model));
         let mut logged = Logged::default();
         for response in responses {
@@ -143,8 +144,8 @@ impl Run {
             for pass in &response.later_passes {
                 logged.add(&response.model, &Usage { output: 0, ..*pass });
             }
-            for (model, usage) in &response.asides {
-                logged.add(model, usage);
+            for aside in &response.asides {
+                logged.add(&aside.model, &aside.usage);
             }
         }
         logged

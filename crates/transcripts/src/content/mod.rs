@@ -12,6 +12,7 @@ use weighbridge_json::{Counts, Scanner, Str};
 use self::estimate::{Estimate, Form};
 use self::evidence::ReadEvidence;
 use crate::key::Key;
+use crate::subagent::SubagentReport;
 
 /// jq 1.6 stops at 256 levels and counts an object's twice.
 const DEEPEST_FOR_JQ: u32 = 120;
@@ -43,6 +44,8 @@ pub struct Body {
     pub fingerprint: Key,
     /// The length of the text, whether or not it is kept.
     pub bytes: u32,
+    /// What it says of a subagent's work, if it is a subagent's result or the notice of its end.
+    pub subagent: Option<Box<SubagentReport>>,
 }
 
 /// What is kept of a tool's result.
@@ -106,7 +109,8 @@ impl<'a> Content<'a> {
 
     /// Measures the content as it is sent in `form`.
     pub fn finish(self, form: Form, bodies: Bodies) -> Body {
-        self.body(&Counts::of_escaped(self.escaped()), form, bodies)
+        let subagent = SubagentReport::of_notice(self.escaped());
+        Body { subagent, ..self.body(&Counts::of_escaped(self.escaped()), form, bodies) }
     }
 
     /// Measures the content as a tool's result.
@@ -122,6 +126,7 @@ impl<'a> Content<'a> {
         let mut estimate = self.rest.estimate;
         estimate += Estimate::text(counts, form);
         Body {
+            subagent: None,
             json: (bodies == Bodies::Keep).then(|| ["\"", self.escaped(), "\""].concat().into()),
             chars: self.rest.chars + u64::from(counts.chars),
             lines: counts.lines() as u32,

@@ -9,6 +9,7 @@ mod parse;
 mod reader;
 #[cfg(test)]
 mod tests;
+mod tool_details;
 mod totals;
 mod usage;
 mod windows;

@@ -10,6 +10,7 @@ use weighbridge_record::Kind;
 use super::attachment::Attachment;
 use super::blocks::read_blocks;
 use super::line::{Entry, Line, Link};
+use super::tool_details::ToolDetails;
 use super::totals::RawTotals;
 use super::usage::RawUsage;
 use crate::agent::Parsed;
@@ -45,7 +46,8 @@ struct RawLine<'a> {
     usage: RawUsage<'a>,
     blocks: Blocks,
     attachment: Attachment<'a>,
-    total_lines: Option<u64>,
+    details: ToolDetails,
+    request_id: &'a str,
     listed_ids: Vec<Key>,
     totals: RawTotals<'a>,
 }
@@ -87,9 +89,8 @@ impl<'a> RawLine<'a> {
             "message" => self.read_message(scanner, bodies)?,
             "attachment" => self.attachment.read(scanner)?,
             "rendered" => self.attachment.read_rendered(scanner)?,
-            "toolUseResult" | "tool_use_result" => {
-                self.total_lines = scanner.field("file", |file| file.field("totalLines", Scanner::count))?;
-            }
+            "toolUseResult" | "tool_use_result" => self.details = ToolDetails::read(scanner)?,
+            "requestId" | "request_id" => self.request_id = scanner.name()?,
             "compactMetadata" => {
                 self.listed_ids = scanner.field("preservedMessages", read_preserved)?.unwrap_or_default()
             }
@@ -135,6 +136,7 @@ impl<'a> RawLine<'a> {
             key,
             model: self.model.into(),
             is_final: self.is_final,
+            request_id: Key::of_id(self.request_id),
             ..Response::default()
         };
         take(&mut self.usage).fill(&mut response);
@@ -176,7 +178,8 @@ impl<'a> RawLine<'a> {
                 Block::Text { kind, .. } if *kind != Kind::Thinking => *kind = text_kind.unwrap_or(*kind),
                 // With several results, nothing says which one the file's length belongs to.
                 Block::Result(outcome) if results == 1 => {
-                    if let Some(total) = self.total_lines {
+                    outcome.body.subagent = self.details.subagent.take();
+                    if let Some(total) = self.details.total_lines {
                         let lines = u32::try_from(total.saturating_sub(1)).unwrap_or(u32::MAX);
                         outcome.shown.notice = Notice::Length(lines);
                     }

@@ -83,7 +83,11 @@ impl Classifier {
         if record.is_call() && (record.input.is_some() || record.family.is_none()) {
             self.classify_call(record, &record.parsed_input().unwrap_or_default());
         }
+        if record.file.is_some() {
+            record.target = record.file.clone();
+        }
         if self.drop_text {
+            record.updated_input = None;
             record.input = None;
             record.result = None;
             record.text = None;
@@ -106,7 +110,9 @@ impl Classifier {
     fn classify_command(&self, record: &mut Record, line: &str) {
         let is_hooked = record.tool.as_deref().and_then(HookedTool::named).is_some();
         let shape = if is_hooked { shape_of_command(line) } else { None };
-        let command = command::describe(line, &self.families);
+        // Every hook is given the command as the model wrote it, but the output is that of what ran.
+        let rewritten = record.updated_input.and_then(|json| Input::parse(json.0).command());
+        let command = command::describe(rewritten.as_deref().unwrap_or(line), &self.families);
         record.family = Some(command.family.into());
         record.read_shape = shape.map(Into::into);
         record.target = command.target.map(Cow::Owned).or_else(|| command.label.clone());

@@ -7,10 +7,11 @@ use jiff::civil::Date;
 use jiff::fmt::temporal::DateTimePrinter;
 use weighbridge_cli::run::{Result, warn};
 use weighbridge_ledger::{Finished, Item, Part, Period};
+use weighbridge_record::call::{Input, mcp_server};
 use weighbridge_record::paths::project_of;
 use weighbridge_record::{Json, Kind, Record, Text, VERSION};
-use weighbridge_transcripts::FileUse;
 use weighbridge_transcripts::time::{Time, timestamp};
+use weighbridge_transcripts::{FileUse, Subject};
 
 use crate::args::Options;
 use crate::costs::put_costs;
@@ -123,6 +124,7 @@ impl<'a> Emitter<'a> {
         record.subagent_type = text(&place.subagent_type);
         record.model = model.and_then(|model| text(&model.name));
         record.demo = self.options.demo.then_some(true);
+        put_labels(&mut record, item);
         if !is_from_ledger {
             put_content(&mut record, item);
         }
@@ -139,12 +141,30 @@ impl<'a> Emitter<'a> {
     }
 }
 
+/// Fills in where an item came from, and which tool, server, skill or file it is there for.
+fn put_labels<'a>(record: &mut Record<'a>, item: &'a Item) {
+    record.source = text(&item.source);
+    record.defines = text(&item.defines);
+    let tool = item.call.as_ref().map_or(&item.defines, |call| &call.tool);
+    record.server = mcp_server(tool).and_then(text);
+    if let Some(call) = &item.call
+        && call.tool == "Skill"
+    {
+        record.skill = Input::parse(&call.input).helper.map(|skill| skill.text());
+    }
+    match item.body.as_ref().and_then(|body| body.subject.as_deref()) {
+        Some(Subject::Skill(name)) => record.skill = text(name),
+        Some(Subject::Server(name)) => record.server = text(name),
+        Some(Subject::File(path)) => record.file = text(path),
+        None => {}
+    }
+}
+
 /// Fills in the fields that describe a text, or a call and its result.
 fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     let body = item.text_or_result();
     let chars = body.map_or(0, |body| body.chars);
     let json = body.and_then(|body| body.json.as_deref());
-    record.source = text(&item.source);
     record.body_lines = Some(body.map_or(0, |body| body.lines.into()));
     record.images = body.map(|body| body.images.into()).filter(|&images| images > 0);
     record.repeat = item.repeat.then_some(true);
@@ -155,6 +175,7 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     };
     record.tool = text(&call.tool);
     record.input = Some(Json(&call.input));
+    record.updated_input = item.updated_input.as_deref().map(Json);
     record.result = Some(Json(json.unwrap_or("null")));
     record.is_error = Some(item.is_error);
     record.images = record.images.or(Some(0));

@@ -17,6 +17,9 @@ pub const VERSION: u64 = 1;
 /// The `source` of a tool result whose call was never found.
 pub const STRAY_RESULT: &str = "tool_result";
 
+/// The `source` of the `baseline` record that is the system prompt.
+pub const SYSTEM_PROMPT: &str = "system_prompt";
+
 /// A stage that adds fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
@@ -201,6 +204,14 @@ record! {
         source: Text<'a>,
         /// The tool that was called.
         tool: Text<'a>,
+        /// The tool whose definition a `baseline` record is.
+        defines: Text<'a>,
+        /// The MCP server that it calls, defines a tool of, lists or gives the instructions of.
+        server: Text<'a>,
+        /// The skill that it lists or invokes.
+        skill: Text<'a>,
+        /// The file of instructions that it is, such as a CLAUDE.md.
+        file: Text<'a>,
         /// The call failed.
         is_error: bool,
         /// How many images the result has.
@@ -255,6 +266,8 @@ record! {
         turn_usd: Usd,
         /// The call's arguments.
         input: Json<'a>,
+        /// The arguments that ran, if a hook changed them.
+        updated_input: Json<'a>,
         /// The text of the call's result.
         result: Json<'a>,
         /// The content, for kinds other than a call.
@@ -304,7 +317,7 @@ record! {
 
 impl<'a> Record<'a> {
     /// The fields that hold transcript text.
-    pub const BODIES: [&'static str; 3] = ["input", "result", "text"];
+    pub const BODIES: [&'static str; 4] = ["input", "updated_input", "result", "text"];
 
     /// The record's kind, if it is one of ours. A record with a tool and no kind is a call.
     pub fn known_kind(&self) -> Option<Kind> {
@@ -340,6 +353,13 @@ impl<'a> Record<'a> {
         Role::of(self.tool.as_deref()?)
     }
 
+    /// The MCP server that the record names, or else the one in the name of the tool that it calls or defines.
+    pub fn mcp_server(&self) -> Option<&str> {
+        self.server
+            .as_deref()
+            .or_else(|| crate::call::mcp_server(self.tool.as_deref().or(self.defines.as_deref())?))
+    }
+
     /// The call's arguments, ready to be looked into.
     pub fn parsed_input(&self) -> Option<Input<'a>> {
         self.input.map(|input| Input::parse(input.0))
@@ -373,6 +393,9 @@ impl<'a> Record<'a> {
 
     /// The value at `path`: a field, a field within one (`input.file_path`), or one worked out from others.
     pub fn get(&self, path: &str) -> Option<Value<'_>> {
+        if path == "server" {
+            return self.mcp_server().map(|name| Value::Text(name.into()));
+        }
         if let Some(getter) = Self::getter(path) {
             return getter(self);
         }
@@ -380,7 +403,6 @@ impl<'a> Record<'a> {
             return Value::of_json(json);
         }
         match path {
-            "server" => crate::call::mcp_server(self.tool.as_deref()?).map(|name| Value::Text(name.into())),
             "role" => Some(Value::Text(Cow::Borrowed(self.role()?.name()))),
             _ => {
                 let (parent, key) = path.rsplit_once('.')?;

@@ -9,6 +9,7 @@ use crate::content::evidence::ReadEvidence;
 use crate::content::file_use::FileUse;
 use crate::content::{Bodies, Body, Content, MeasuredResult, within_reach_of_jq};
 use crate::key::Key;
+use crate::shape::Loads;
 
 /// An id this long is random. A shorter one, such as `search:0`, may come again in any turn or session.
 pub const RANDOM_ID: usize = 20;
@@ -124,12 +125,23 @@ pub struct Outcome {
     pub body: Body,
     /// What the text shows about a file that was read.
     pub shown: ReadEvidence,
+    /// The deferred tools that it loads, if any.
+    pub loads: Option<Box<Loads>>,
 }
 
 impl Outcome {
     /// Measures `content` as the result of a call.
     pub fn new(call_id: &str, content: Content, is_error: bool, bodies: Bodies) -> Self {
         let MeasuredResult { body, shown } = content.finish_result(is_error, bodies);
-        Outcome { call_id: call_id.into(), is_error, body, shown }
+        Outcome { call_id: call_id.into(), is_error, body, shown, loads: None }
+    }
+
+    /// Notes that the result loads these deferred tools, and adds a rough size for them.
+    pub fn load(&mut self, tools: Vec<CompactString>) {
+        if !tools.is_empty() {
+            let loads = Loads { tools, rest: self.body.estimate };
+            self.body.estimate = loads.estimate(|_| None);
+            self.loads = Some(Box::new(loads));
+        }
     }
 }

@@ -8,7 +8,7 @@ use weighbridge_record::Usd;
 
 use crate::block::Blocks;
 use crate::key::Key;
-use crate::shape::Shape;
+use crate::shape::{Definition, Shape};
 use crate::time::Time;
 use crate::usage::Usage;
 
@@ -61,6 +61,22 @@ pub enum Event {
         window: WindowId,
         /// The measures of the system prompt and of each tool.
         shape: Arc<Shape>,
+    },
+    /// The definitions of deferred tools, which an earlier result has loaded.
+    Loaded {
+        /// The window.
+        window: WindowId,
+        /// Their measures.
+        tools: Vec<Definition>,
+    },
+    /// A hook changed a call's input. The window still holds what the model wrote.
+    Rewrite {
+        /// The window.
+        window: WindowId,
+        /// The key of the call's id.
+        call: Key,
+        /// The input that ran, as compact JSON.
+        input: Box<str>,
     },
     /// The agent replaced a window's history with a summary, which comes as the next message.
     Compaction {
@@ -149,6 +165,8 @@ pub struct Response {
     pub asides: Vec<Aside>,
     /// The key of the provider's id for the request, if that is logged. A replay may have another.
     pub request_id: Option<Key>,
+    /// The part of the output that was thinking. Zero if the transcript does not say.
+    pub thinking_tokens: u64,
     /// False if the output count may be a placeholder.
     pub is_final: bool,
     /// The window whose [`Totals`] will include this response, in a log that has totals.

@@ -26,13 +26,13 @@ pub use block::{Block, Blocks, Call, Outcome, RANDOM_ID, is_anthropics};
 pub use content::estimate::{Estimate, FEATURES, Form, Tokenizer, features};
 pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};
-pub use content::{Bodies, Body};
+pub use content::{Bodies, Body, Subject};
 pub use event::{
     Aside, AsideCause, Event, Message, MessageNumber, ModelTotal, Place, Response, Totals, TotalsForm,
     WindowId,
 };
 pub use key::Key;
 pub use reading::{Input, Settings, Transcripts};
-pub use shape::{Definition, Shape};
+pub use shape::{Definition, Loads, Shape};
 pub use subagent::SubagentReport;
 pub use usage::{ServiceTier, Usage};

@@ -5,6 +5,9 @@ use weighbridge_json::{Counts, Str};
 
 use crate::content::estimate::{Estimate, Form};
 
+/// Roughly the tokens of a tool's definition.
+const ROUGH_DEFINITION: u32 = 1200;
+
 /// The measures of a request's system prompt and tools. It keeps none of their text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shape {
@@ -28,6 +31,25 @@ impl Definition {
     pub fn new(tool: &str, json: &str) -> Self {
         let counts = Counts::of_source(&weighbridge_json::compact(json));
         Definition { tool: tool.into(), estimate: Estimate::text(&counts, Form::Plain) }
+    }
+}
+
+/// A result that loads deferred tools. The server expands each name into the tool's definition.
+pub struct Loads {
+    /// The tools' names.
+    pub tools: Vec<CompactString>,
+    /// The size of the result without them.
+    pub rest: Estimate,
+}
+
+impl Loads {
+    /// The size of the whole result, with a rough one for each tool whose `definition` is not known.
+    pub fn estimate(&self, definition: impl Fn(&str) -> Option<Estimate>) -> Estimate {
+        let mut estimate = self.rest;
+        for tool in &self.tools {
+            estimate += definition(tool).unwrap_or(Estimate::opaque(ROUGH_DEFINITION));
+        }
+        estimate
     }
 }
 

@@ -45,7 +45,7 @@ enum Lookup {
     Label(Option<String>),
     /// A field that some stage adds.
     Known(Getter),
-    /// `server` or `role`, which are worked out from the tool's name.
+    /// `server` or `role`, which can be worked out from the tool's name.
     OfTool,
     /// A field of the user's own, or one within another.
     Path,

@@ -188,7 +188,8 @@ impl Context {
         }
     }
 
-    fn answer(&mut self, id: EntryId, outcome: Outcome, shared: &mut Shared) {
+    fn answer(&mut self, id: EntryId, mut outcome: Outcome, shared: &mut Shared) {
+        self.definitions.loading.extend(outcome.loads.take().map(|loads| (id, loads)));
         let estimate = outcome.body.estimate;
         self.weight += u64::from(outcome.body.bytes);
         if let Some(entry) = self.window.get(id)

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use weighbridge_record::Kind;
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, Shape, WindowId};
+use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, WindowId};
 
 use super::calls::Unpaired;
+use super::definitions::Definitions;
 use super::files::Files;
 use super::item::Item;
 use super::missing::Trail;
@@ -68,8 +69,8 @@ pub struct Context {
     pub(super) run: Run,
     /// Its entries, and what each has cost.
     pub(super) window: Window<Box<Item>>,
-    /// The system prompt and tools of its next request, if the transcript gives them.
-    pub(super) shape: Option<Arc<Shape>>,
+    /// What the transcript has said about its tools.
+    pub(super) definitions: Definitions,
     /// The latest response, until it is booked.
     pub(super) open: Option<OpenResponse>,
     /// How many responses it has had.
@@ -100,7 +101,7 @@ impl Context {
             marks: Vec::new(),
             run: Run::default(),
             window,
-            shape: None,
+            definitions: Definitions::default(),
             open: None,
             responses: 0,
             compacted_at: 0,

@@ -33,6 +33,10 @@ pub struct Item {
     pub place: Arc<Place>,
     /// What injected it. Empty for other kinds.
     pub source: CompactString,
+    /// The tool whose definition it is. Empty for anything else.
+    pub defines: CompactString,
+    /// The input that a hook ran the call with, as JSON.
+    pub updated_input: Option<Box<str>>,
     /// The text, or a call's result.
     pub body: Option<Body>,
     /// The tool and its input, if it is a call.
@@ -72,6 +76,8 @@ impl Item {
             time,
             place: place.clone(),
             source: CompactString::default(),
+            defines: CompactString::default(),
+            updated_input: None,
             body: None,
             call: None,
             pairing: Key::default(),

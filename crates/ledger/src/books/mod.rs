@@ -2,6 +2,7 @@
 
 mod calls;
 mod context;
+mod definitions;
 mod files;
 mod item;
 mod missing;
@@ -73,7 +74,13 @@ impl<'a> Ledger<'a> {
             }
             Event::Message { window, number, message } => self.add_message(window, number, message),
             Event::Shape { window, shape } => {
-                self.with_context(window, |context, _| context.shape = Some(shape))
+                self.with_context(window, |context, _| context.definitions.shape = Some(shape))
+            }
+            Event::Loaded { window, tools } => {
+                self.with_context(window, |context, _| context.definitions.learn(tools))
+            }
+            Event::Rewrite { window, call, input } => {
+                self.with_context(window, |context, _| context.rewrite(call, input))
             }
             Event::Compaction { window, key, preserved } => {
                 self.with_context(window, |context, shared| context.compact(key, &preserved, shared));

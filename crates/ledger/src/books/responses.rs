@@ -11,6 +11,7 @@ use super::context::Context;
 use super::item::Item;
 use super::seen::Sighting;
 use super::shared::Shared;
+use crate::window::count_thinking;
 use crate::{EntryId, Piece, Request};
 
 /// The server tool that consults another model.
@@ -117,6 +118,7 @@ impl Context {
         };
         let blocks = self.open.take_if(is_its_start).map(|open| open.blocks).unwrap_or_default();
         self.close_response(shared);
+        self.expect_request(sighting != Sighting::First);
         self.responses += 1;
         self.unpaired.forget_repeats();
         self.open = Some(OpenResponse {
@@ -150,7 +152,8 @@ impl Context {
 
     /// Books the open response, if there is one, and enters what has waited behind it.
     pub fn close_response(&mut self, shared: &mut Shared) {
-        let Some(open) = self.open.take() else { return };
+        let Some(mut open) = self.open.take() else { return };
+        count_thinking(&mut open.blocks, open.response.thinking_tokens);
         self.enter_early_results();
         let OpenResponse { response, time, place, .. } = &open;
         let mut request = new_request(&response.model, response.usage, *time, shared);
@@ -167,6 +170,7 @@ impl Context {
         if open.replayed {
             self.book_late_output(response, *time, shared);
         }
+        self.label_baseline();
         self.book_passes_aside(response, *time, shared);
         self.note_turn(&open.blocks, &booked, request.cost_of_one_more());
         self.enter_now(&open.after);

@@ -4,11 +4,8 @@ use weighbridge_record::{Growth, Kind};
 
 use super::Window;
 use super::sizing::{self, Incoming, room_of, total_room};
-use crate::account::Size;
 use crate::{Class, Request};
 
-/// A first request this much larger than its logged content carries history, not just a system prompt.
-const LARGEST_CONTINUED_BASELINE: u64 = 50_000;
 /// Estimates may overshoot by this much before it counts as a sign that older content left.
 const ESTIMATE_SLACK: u64 = 500;
 /// A change of tokenizer is taken to shrink content to no less than this part of its size,
@@ -31,9 +28,10 @@ impl<T> Window<T> {
     pub(super) fn grow_to(&mut self, request: &Request, make: &impl Fn(Kind) -> T) {
         let prompt = request.usage.prompt();
         let mut waiting = self.take_waiting(request.model.tokenizer);
-        if self.baseline.is_none() {
-            self.add_baseline(prompt.saturating_sub(total_room(&waiting)), request, make);
+        if !self.baseline.is_open() {
+            self.open_baseline(&mut waiting, request, make);
         } else {
+            self.follow_shape(request, make);
             self.follow_rewind(&mut waiting, prompt);
             self.follow_dropped_thinking(&mut waiting, request);
             self.follow_tokenizer(&waiting, request);
@@ -54,18 +52,6 @@ impl<T> Window<T> {
         }
     }
 
-    /// Opens the window with what its first request carried beyond the logged content.
-    fn add_baseline(&mut self, tokens: u64, request: &Request, make: &impl Fn(Kind) -> T) {
-        let is_history = self.continues && tokens > LARGEST_CONTINUED_BASELINE;
-        let id = self.add(make(Kind::Baseline), request.charged && !is_history);
-        if let Some(entry) = self.get(id) {
-            entry.account.body.size = Some(Size { tokens, measured: false });
-        }
-        self.slots.push(id, Class::Baseline, tokens);
-        self.baseline = Some(id);
-        self.rewound = None;
-    }
-
     /// Rescales the slots after a change of tokenizer, under which the same content is about a fifth apart.
     fn follow_tokenizer(&mut self, waiting: &[Incoming], request: &Request) {
         if self.last_model.as_ref().is_none_or(|last| last.tokenizer == request.model.tokenizer) {
@@ -75,6 +61,7 @@ impl<T> Window<T> {
         let new_size = request.usage.prompt().saturating_sub(total_room(waiting));
         let factor =
             (new_size as f64 / old_size as f64).clamp(LEAST_TOKENIZER_FACTOR, GREATEST_TOKENIZER_FACTOR);
+        self.baseline.rescale(factor);
         self.settle();
         self.slots.resize(|slots| {
             for slot in slots {

@@ -22,7 +22,7 @@ impl<T> Window<T> {
     /// Restarts the window with its baseline and the entries that `stays` picks, and returns the others
     /// with their final costs. They are removed as the iterator yields them, so run it to its end.
     pub fn compact(&mut self, stays: impl Fn(&Entry<T>) -> bool) -> impl Iterator<Item = Entry<T>> {
-        let always_stays = |id| Some(id) == self.baseline || Some(id) == self.entries.earlier;
+        let always_stays = |id| self.baseline.has_entry(id) || Some(id) == self.entries.earlier;
         let staying = self.entries().iter().filter(|entry| always_stays(entry.id) || stays(entry));
         let staying_ids: Vec<EntryId> = staying.map(|entry| entry.id).collect();
         let leaves = move |id| staying_ids.binary_search(&id).is_err();
@@ -97,8 +97,7 @@ impl<T> Window<T> {
         prompt: u64,
         leaves: impl Fn(EntryId, Class) -> bool,
     ) {
-        let leaving_slots = self.slots.as_slice().iter().filter(|slot| leaves(slot.entry, slot.class));
-        let from_slots: u64 = leaving_slots.map(|slot| slot.tokens).sum();
+        let from_slots = self.slots.tokens_where(|slot| leaves(slot.entry, slot.class));
         let from_waiting = room_of(waiting, |incoming| leaves(incoming.piece.entry, incoming.piece.class));
         let size_with = self.slots.total() + total_room(waiting);
         let size_without = size_with - from_slots - from_waiting;

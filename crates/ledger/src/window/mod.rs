@@ -4,6 +4,7 @@
 //! request. That request's logged prompt size corrects the estimates, and each piece takes a *slot*: its
 //! stretch of the prompt. From then on every request charges the slot, until its content leaves.
 
+mod baseline;
 mod booking;
 mod entries;
 mod growth;
@@ -16,16 +17,18 @@ mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
+use baseline::Baseline;
+pub use baseline::{NewSection, Section};
 pub use booking::Booked;
 use booking::UnloggedEntry;
 use entries::Entries;
 pub use entries::{Entry, EntryId};
 use sizing::Incoming;
-pub use sizing::Piece;
+pub use sizing::{Piece, count_thinking};
 pub use slots::Class;
 use slots::Slots;
 
-use crate::{Model, Tokenizer};
+use crate::{Estimate, Model, Tokenizer};
 
 /// The books of one conversation with a model. `T` is what the caller keeps about each entry.
 ///
@@ -43,8 +46,7 @@ pub struct Window<T> {
     last_model: Option<Arc<Model>>,
     /// The size of the last prompt, if there has been one since the start or the last compaction.
     last_prompt: Option<u64>,
-    /// `None` until a request has logged a prompt.
-    baseline: Option<EntryId>,
+    baseline: Baseline,
     unlogged: Option<UnloggedEntry>,
     /// Entries that may have been rewound, until the next request tells.
     rewound: Option<Range<EntryId>>,
@@ -61,7 +63,7 @@ impl<T> Default for Window<T> {
             entered: Vec::new(),
             last_model: None,
             last_prompt: None,
-            baseline: None,
+            baseline: Baseline::default(),
             unlogged: None,
             rewound: None,
             continues: false,
@@ -93,6 +95,14 @@ impl<T> Window<T> {
     /// Notes content that the next request will carry.
     pub fn enter(&mut self, pieces: &[Piece]) {
         self.entered.extend_from_slice(pieces);
+    }
+
+    /// Replaces the estimate of a call's result, if no request has carried it yet.
+    pub fn revise_result(&mut self, call: EntryId, estimate: Estimate) {
+        let is_its_result = |piece: &&mut Piece| piece.entry == call && piece.class == Class::Result;
+        if let Some(piece) = self.entered.iter_mut().find(is_its_result) {
+            piece.estimate = estimate;
+        }
     }
 
     /// Ends the window, and returns its entries with their final sizes and costs.

@@ -95,6 +95,22 @@ fn plausible_room(pieces: &[Incoming]) -> RangeInclusive<u64> {
     least..=most
 }
 
+/// Gives a response's thinking blocks the API's count of their tokens, in equal shares.
+/// Zero is no count: some gateways log it whatever the model thought.
+pub fn count_thinking(blocks: &mut [Piece], tokens: u64) {
+    if tokens == 0 {
+        return;
+    }
+    let mut blocks_left = blocks.iter().filter(|piece| piece.class == Class::Thinking).count() as u32;
+    let mut tokens_left = u32::try_from(tokens).unwrap_or(u32::MAX);
+    for piece in blocks.iter_mut().filter(|piece| piece.class == Class::Thinking) {
+        let share = tokens_left / blocks_left;
+        piece.estimate = Estimate::counted(share);
+        tokens_left -= share;
+        blocks_left -= 1;
+    }
+}
+
 /// Splits a response's output count over its blocks, and returns the part that no block explains.
 ///
 /// With two blocks, estimated at 100 and 300 tokens:
@@ -103,10 +119,19 @@ fn plausible_room(pieces: &[Incoming]) -> RangeInclusive<u64> {
 /// |--:|---|---|--:|---|
 /// | 480 | anything | 120, 360 | 0 | near the estimates, so in proportion |
 /// | 2,000 | thinking | 1,700, 300 | 0 | thinking is billed in full, but logged in part or not at all |
+/// | 480 | thinking, counted by the API | 100, 380 | 0 | the count stands |
 /// | 2,000 | text | 100, 300 | 1,600 | too much to be theirs |
 pub(super) fn split_output(blocks: &mut [Incoming], output: u64) -> u64 {
     let estimate = total_room(blocks);
     let thinking = room_of(blocks, Incoming::is_thinking);
+    let is_visible = |incoming: &Incoming| !incoming.is_thinking();
+    let is_counted = blocks.iter().any(|incoming| incoming.piece.estimate.counted);
+    if is_counted && thinking <= output && blocks.iter().any(is_visible) {
+        if output <= plausible_room(blocks).end() + WRAPPING {
+            share(blocks, output - thinking, is_visible);
+        }
+        return output - total_room(blocks);
+    }
     // Thinking that has text may be all there, so it takes a clear excess to show that some is hidden.
     let most_without_hidden_thinking = if thinking == 0 { estimate } else { estimate * 5 / 4 };
     if blocks.iter().any(Incoming::is_thinking) && output > most_without_hidden_thinking {

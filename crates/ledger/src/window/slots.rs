@@ -92,6 +92,13 @@ pub(super) struct Slot {
     pub requests: u64,
 }
 
+impl Slot {
+    /// A slot that has no position yet, and that `requests` have carried before.
+    pub fn new(entry: EntryId, class: Class, tokens: u64, requests: u64) -> Self {
+        Slot { entry, class, tokens, end: 0, requests }
+    }
+}
+
 /// The slots of a window, in prompt order and with no gaps.
 #[derive(Default)]
 pub(super) struct Slots {
@@ -101,10 +108,6 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    pub fn as_slice(&self) -> &[Slot] {
-        &self.list
-    }
-
     /// The tokens in all slots.
     pub fn total(&self) -> u64 {
         self.list.last().map_or(0, |slot| slot.end)
@@ -112,10 +115,19 @@ impl Slots {
 
     /// The tokens of the baseline, which comes first if there is one.
     pub fn baseline_tokens(&self) -> u64 {
-        match self.list.first() {
-            Some(slot) if slot.class == Class::Baseline => slot.tokens,
-            _ => 0,
-        }
+        self.list.iter().take_while(|slot| slot.class == Class::Baseline).map(|slot| slot.tokens).sum()
+    }
+
+    /// The tokens in the chosen slots.
+    pub fn tokens_where(&self, is_chosen: impl Fn(&Slot) -> bool) -> u64 {
+        self.list.iter().filter(|slot| is_chosen(slot)).map(|slot| slot.tokens).sum()
+    }
+
+    /// Puts `slots` in the place of the baseline's. Charges must be settled first.
+    pub fn replace_baseline(&mut self, slots: Vec<Slot>) {
+        let count = self.list.partition_point(|slot| slot.class == Class::Baseline);
+        self.list.splice(..count, slots);
+        self.resize(|_| {});
     }
 
     pub fn has_thinking(&self) -> bool {

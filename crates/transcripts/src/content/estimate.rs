@@ -66,6 +66,8 @@ pub struct Estimate {
     pub chars: u32,
     /// The server expands or decrypts it, so the transcript gives only a rough idea.
     pub opaque: bool,
+    /// The API counted it, so it is exact.
+    pub counted: bool,
 }
 
 impl Estimate {
@@ -79,7 +81,7 @@ impl Estimate {
             let sum: f32 = weights.iter().zip(terms).map(|(weight, term)| weight * term).sum();
             ((sum + 0.5) as u32).max(u32::from(counts.chars > 0))
         });
-        let mut estimate = Estimate { tokens, chars: counts.chars, opaque: false };
+        let mut estimate = Estimate { tokens, chars: counts.chars, ..Self::default() };
         if form == Form::Call {
             estimate += Estimate { tokens: CALL_WRAPPER, ..Self::default() };
         }
@@ -101,6 +103,11 @@ impl Estimate {
     /// A rough size for content that the transcript does not show.
     pub fn opaque(tokens: u32) -> Self {
         Estimate { opaque: true, ..Self::about(tokens) }
+    }
+
+    /// A size that the API gave.
+    pub fn counted(tokens: u32) -> Self {
+        Estimate { counted: true, ..Self::about(tokens) }
     }
 
     /// The size under `tokenizer`.

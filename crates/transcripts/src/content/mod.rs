@@ -46,6 +46,19 @@ pub struct Body {
     pub bytes: u32,
     /// What it says of a subagent's work, if it is a subagent's result or the notice of its end.
     pub subagent: Option<Box<SubagentReport>>,
+    /// What it is about, where the transcript says.
+    pub subject: Option<Box<Subject>>,
+}
+
+/// What a text is in the window for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// It lists or invokes this skill.
+    Skill(String),
+    /// It lists this MCP server's tools, or gives its instructions.
+    Server(String),
+    /// It is this file of instructions, such as a CLAUDE.md.
+    File(String),
 }
 
 /// What is kept of a tool's result.
@@ -69,6 +82,24 @@ impl<'a> Content<'a> {
     /// Content that starts with `text`, if there is any.
     pub fn of(text: Option<Str<'a>>) -> Self {
         Content { text: text.map(|text| text.escaped().into()), rest: Body::default() }
+    }
+
+    /// Content that is this decoded text.
+    pub fn of_plain(text: &str) -> Self {
+        let quoted = weighbridge_json::quote(text);
+        Content { text: Some(quoted[1..quoted.len() - 1].to_owned().into()), rest: Body::default() }
+    }
+
+    /// Takes the text out, decoded. Everything else stays.
+    pub fn take_plain(&mut self) -> String {
+        let quoted = ["\"", &self.text.take().unwrap_or_default(), "\""].concat();
+        Str::of(&quoted).map(|text| text.text().into_owned()).unwrap_or_default()
+    }
+
+    /// Adds the text and the unseen tokens of `other`, with nothing between.
+    pub fn append(&mut self, other: &Content) {
+        self.text.get_or_insert_default().to_mut().push_str(other.escaped());
+        self.add_unseen(other.rest.estimate);
     }
 
     /// Adds `text` on a new line.
@@ -133,6 +164,7 @@ impl<'a> Content<'a> {
             images: self.rest.images,
             bytes: self.escaped().len() as u32,
             estimate,
+            subject: None,
             fingerprint: self.rest.fingerprint.and(self.escaped()),
         }
     }

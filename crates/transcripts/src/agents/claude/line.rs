@@ -5,9 +5,11 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use weighbridge_record::Kind;
 
+use super::blocks::SHELL_INPUT;
 use crate::block::{Block, Blocks};
 use crate::event::{Response, Totals};
 use crate::key::Key;
+use crate::shape::{Definition, Shape};
 use crate::time::Time;
 
 /// A line that is not context, but that a later line may name as its parent.
@@ -16,6 +18,8 @@ pub struct Link {
     pub uuid: Key,
     /// The id of the line before it.
     pub parent: Key,
+    /// The system prompt and tools, if the line is a snapshot of them.
+    pub snapshot: Option<Arc<Shape>>,
 }
 
 /// A line that does something to a context window. Text that it does not give is empty.
@@ -42,6 +46,10 @@ pub struct Line {
     pub subagent: CompactString,
     /// What sort of subagent that is.
     pub subagent_type: CompactString,
+    /// The id of the `api-request` line that a response answers.
+    pub request: Option<Key>,
+    /// That request's shape, once the reader has looked it up.
+    pub shape: Option<Arc<Shape>>,
     /// What it does.
     pub entry: Entry,
 }
@@ -60,6 +68,15 @@ pub enum Entry {
     Compaction(Vec<Key>),
     /// The results of the calls with these ids were taken out.
     ClearedResults(Vec<Key>),
+    /// The definitions of these deferred tools were loaded.
+    Loaded(Vec<Definition>),
+    /// A hook changed a call's input.
+    Rewrite {
+        /// The key of the call's id.
+        call: Key,
+        /// The input that ran, as compact JSON.
+        input: Box<str>,
+    },
     /// A stream's session began.
     Start,
     /// Claude Code's own count of what the session was billed.
@@ -70,7 +87,12 @@ impl Line {
     /// A turn that the person began. Only these can rewind: parallel calls fork the chain all the time.
     pub fn is_prompt(&self) -> bool {
         let Entry::Message { response: None, blocks } = &self.entry else { return false };
-        let has_prompt = blocks.iter().any(|block| matches!(block, Block::Text { kind: Kind::Prompt, .. }));
+        let has_prompt = blocks.iter().any(|block| match block {
+            // A prompt with a source was queued, and enters in the middle of a turn.
+            Block::Text { kind: Kind::Prompt, source, .. } => source.is_empty(),
+            Block::Text { source, .. } => source == SHELL_INPUT,
+            _ => false,
+        });
         has_prompt && !blocks.iter().any(|block| matches!(block, Block::Result(_)))
     }
 }

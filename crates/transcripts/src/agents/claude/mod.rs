@@ -5,8 +5,10 @@ mod blocks;
 mod dates;
 mod files;
 mod line;
+mod listing;
 mod parse;
 mod reader;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod tool_details;

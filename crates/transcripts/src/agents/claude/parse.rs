@@ -10,6 +10,7 @@ use weighbridge_record::Kind;
 use super::attachment::Attachment;
 use super::blocks::read_blocks;
 use super::line::{Entry, Line, Link};
+use super::shapes::{RequestLine, read_shape};
 use super::tool_details::ToolDetails;
 use super::totals::RawTotals;
 use super::usage::RawUsage;
@@ -49,6 +50,9 @@ struct RawLine<'a> {
     details: ToolDetails,
     request_id: &'a str,
     listed_ids: Vec<Key>,
+    request: &'a str,
+    shape_hash: &'a str,
+    shape: &'a str,
     totals: RawTotals<'a>,
 }
 
@@ -87,6 +91,9 @@ impl<'a> RawLine<'a> {
             "isMeta" | "isSynthetic" => self.is_meta = scanner.flag()?,
             "isCompactSummary" => self.is_summary = scanner.flag()?,
             "message" => self.read_message(scanner, bodies)?,
+            "id" | "requestRef" => self.request = scanner.name()?,
+            "shapeHash" => self.shape_hash = scanner.name()?,
+            "shape" => self.shape = scanner.raw()?,
             "attachment" => self.attachment.read(scanner)?,
             "rendered" => self.attachment.read_rendered(scanner)?,
             "toolUseResult" | "tool_use_result" => self.details = ToolDetails::read(scanner)?,
@@ -135,6 +142,7 @@ impl<'a> RawLine<'a> {
             id: self.message_id.into(),
             key,
             model: self.model.into(),
+            thinking_tokens: self.usage.thinking_tokens,
             is_final: self.is_final,
             request_id: Key::of_id(self.request_id),
             ..Response::default()
@@ -150,10 +158,7 @@ impl<'a> RawLine<'a> {
                 Entry::Message { response: self.take_response(), blocks: self.take_blocks(Some(Kind::Reply)) }
             }
             ("user", _) => Entry::Message { response: None, blocks: self.take_blocks(self.user_text_kind()) },
-            ("attachment", _) => {
-                let block = take(&mut self.attachment).into_block(bodies)?;
-                Entry::Message { response: None, blocks: [block].into() }
-            }
+            ("attachment", _) => self.attachment.take_entry(bodies)?,
             ("system", "compact_boundary") => Entry::Compaction(take(&mut self.listed_ids)),
             ("system", "microcompact_boundary") => Entry::ClearedResults(take(&mut self.listed_ids)),
             ("system", "init") => Entry::Start,
@@ -162,6 +167,18 @@ impl<'a> RawLine<'a> {
             _ => return None,
         };
         Some(entry)
+    }
+
+    /// What the line says about a request, if that is its job.
+    fn request_line(&self) -> Option<RequestLine> {
+        let hash = Key::of_id(self.shape_hash)?;
+        match self.kind {
+            "api-request" => Some(RequestLine::Request { id: Key::of_id(self.request)?, hash }),
+            "api-request-shape" => {
+                Some(RequestLine::Shape { hash, shape: Arc::new(read_shape(self.shape).ok()?) })
+            }
+            _ => None,
+        }
     }
 
     /// What a user line's text is, if the line says that the person did not write it.
@@ -216,7 +233,7 @@ fn shared(last: &'static std::thread::LocalKey<RefCell<Arc<str>>>, text: &str) -
     })
 }
 
-/// Reads one line as a [`Line`] or a [`Link`].
+/// Reads one line as a [`Line`], a [`Link`] or a [`RequestLine`].
 pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
     let start = scanner.position();
     let mut raw = RawLine::default();
@@ -224,11 +241,18 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
     if !raw.is_claude_codes() {
         return Ok(Parsed::Foreign);
     }
+    if let Some(line) = raw.request_line() {
+        return Ok(Parsed::Line(Box::new(line)));
+    }
     let uuid = Key::of_id(raw.uuid);
     let parent = Key::of_id(raw.parent);
     let line: crate::agent::Line = match raw.take_entry(bodies) {
         None => match uuid {
-            Some(uuid) => Box::new(Link { uuid, parent: parent.unwrap_or_default() }),
+            Some(uuid) => Box::new(Link {
+                uuid,
+                parent: parent.unwrap_or_default(),
+                snapshot: raw.attachment.snapshot(),
+            }),
             None => return Ok(Parsed::Idle),
         },
         Some(entry) => Box::new(Line {
@@ -243,6 +267,8 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
             is_streamed: raw.is_streamed,
             subagent: raw.subagent.into(),
             subagent_type: raw.subagent_type.into(),
+            request: Key::of_id(raw.request),
+            shape: None,
             entry,
         }),
     };

@@ -1,7 +1,8 @@
 //! Dates a file's lines, and passes them on to their windows.
 
 use super::dates::Dates;
-use super::line::Line;
+use super::line::{Entry, Line, Link};
+use super::shapes::Shapes;
 use super::windows::Windows;
 use crate::agent::{self, Reader};
 use crate::event::Events;
@@ -11,26 +12,36 @@ use crate::source::Source;
 #[derive(Default)]
 pub struct ClaudeReader {
     dates: Dates,
+    shapes: Shapes,
     windows: Windows,
 }
 
 impl Reader for ClaudeReader {
     fn read(&mut self, line: agent::Line, source: &Source, events: &mut Events) {
         match line.downcast::<Line>() {
-            Ok(line) => {
+            Ok(mut line) => {
+                if matches!(line.entry, Entry::Message { response: Some(_), .. }) {
+                    let is_files_thread = !line.is_sidechain || source.subagent.is_some();
+                    line.shape = self.shapes.of_response(line.request, is_files_thread);
+                }
                 let add = |line, time| self.windows.add(line, time, source, events);
                 self.dates.push(line, source.modified, add);
             }
             Err(other) => {
-                if let Some(link) = other.downcast_ref() {
+                if let Some(link) = other.downcast_ref::<Link>() {
                     self.windows.link(link);
+                    if let Some(shape) = &link.snapshot {
+                        self.shapes.note_snapshot(shape);
+                    }
+                } else if let Some(request) = other.downcast_ref() {
+                    self.shapes.note(request);
                 }
             }
         }
     }
 
     fn finish(&mut self, source: &Source, events: &mut Events) {
-        let ClaudeReader { dates, mut windows } = std::mem::take(self);
+        let ClaudeReader { dates, mut windows, .. } = std::mem::take(self);
         dates.finish(source.modified, |line, time| windows.add(line, time, source, events));
         windows.close(events);
     }

@@ -11,6 +11,8 @@ use crate::usage::Usage;
 pub struct RawUsage<'a> {
     /// The counts at its top level.
     pub counts: Usage,
+    /// The part of the output that was thinking, or zero.
+    pub thinking_tokens: u64,
     kind: &'a str,
     model: &'a str,
     /// The list of passes.
@@ -55,6 +57,10 @@ impl<'a> RawUsage<'a> {
                     "web_search_requests" => read_tokens(scanner).map(|count| usage.web_searches = count),
                     _ => scanner.skip(),
                 })?,
+                "output_tokens_details" => {
+                    raw.thinking_tokens =
+                        scanner.field("thinking_tokens", Scanner::count)?.unwrap_or_default()
+                }
                 "speed" => usage.fast = scanner.name()? == "fast",
                 "inference_geo" => usage.us_only = scanner.name()? == "us",
                 "type" => raw.kind = scanner.name()?,

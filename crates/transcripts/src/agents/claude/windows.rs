@@ -82,6 +82,9 @@ impl Windows {
                 events.send(Event::Rewind { window, after: None });
             }
         }
+        if let Some(shape) = line.shape {
+            events.send(Event::Shape { window, shape });
+        }
         match line.entry {
             Entry::Message { response, blocks } => {
                 current.weight += weight(&blocks);
@@ -100,6 +103,8 @@ impl Windows {
                 current.weight = 0;
                 events.send(Event::Compaction { window, key: Some(key), preserved });
             }
+            Entry::Loaded(tools) => events.send(Event::Loaded { window, tools }),
+            Entry::Rewrite { call, input } => events.send(Event::Rewrite { window, call, input }),
             Entry::ClearedResults(calls) => events.send(Event::Clearing { window, calls }),
             Entry::Totals(totals) => {
                 events.send(Event::Totals { window, totals: Totals { key, time, ..totals } })

@@ -1,0 +1,357 @@
+//! The start of every prompt: the tools' definitions and the system prompt, each with an entry of its own.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use weighbridge_record::Kind;
+use weighbridge_transcripts::Shape;
+
+use super::Window;
+use super::sizing::{self, Incoming, total_room};
+use super::slots::Slot;
+use crate::account::Size;
+use crate::{Class, EntryId, Estimate, Request, Tokenizer};
+
+/// A first request this much larger than its logged content carries history, not just a system prompt.
+const LARGEST_CONTINUED_BASELINE: u64 = 50_000;
+/// About how many characters of ordinary text make a token.
+const CHARS_PER_TOKEN: u64 = 3;
+/// A prompt holds something that was not logged if it is over this many times its estimate,
+const LARGEST_ESTIMATE_FACTOR: f64 = 1.25;
+/// and also over this many tokens for each character.
+const LARGEST_DENSITY: f64 = 0.36;
+
+/// What a `baseline` entry stands for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Section {
+    /// The definition of this tool.
+    Tool(CompactString),
+    /// The system prompt.
+    System,
+    /// Whatever the transcript does not show: all of the baseline, if it has no shape.
+    Undivided,
+}
+
+/// An entry that the window has opened for a section, and that the caller has yet to label.
+pub struct NewSection {
+    /// The entry.
+    pub entry: EntryId,
+    /// What it stands for.
+    pub section: Section,
+}
+
+/// A section that the window has, or once had.
+struct Held {
+    section: Section,
+    entry: EntryId,
+    /// Zero once it has left.
+    length: u64,
+    /// A request of the window's own has carried it, so a record of some period has its size.
+    is_reported: bool,
+}
+
+/// A section as the next request carries it.
+struct Planned {
+    section: Section,
+    length: u64,
+    tokens: u64,
+}
+
+/// The size of some content, in two ways.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    /// In characters. Images and dense text, such as Chinese, count as the ordinary text that would cost as much.
+    length: u64,
+    estimated_tokens: u64,
+}
+
+impl Extent {
+    fn of(estimate: &Estimate, tokenizer: Tokenizer) -> Self {
+        let estimated_tokens = estimate.tokens(tokenizer);
+        // The length must not depend on the model, or a change of model would look like a change of shape.
+        let tokens = estimate.tokens(Tokenizer::default());
+        let chars = u64::from(estimate.chars);
+        Extent {
+            length: if tokens * 2 <= chars { chars } else { tokens * CHARS_PER_TOKEN },
+            estimated_tokens,
+        }
+    }
+
+    fn sum<'a>(estimates: impl Iterator<Item = &'a Estimate>, tokenizer: Tokenizer) -> Self {
+        let mut sum = Extent::default();
+        for extent in estimates.map(|estimate| Extent::of(estimate, tokenizer)) {
+            sum.length += extent.length;
+            sum.estimated_tokens += extent.estimated_tokens;
+        }
+        sum
+    }
+}
+
+/// A window's first request, against which a shape is measured.
+#[derive(Clone, Copy)]
+struct Opening {
+    prompt: u64,
+    tokenizer: Tokenizer,
+    /// The messages that it carried.
+    content: Extent,
+    /// Their entries have lower ids than this.
+    end: EntryId,
+}
+
+/// How a shape's characters turn into tokens.
+#[derive(Clone, Copy)]
+struct Scale {
+    tokens_per_char: f64,
+    /// The shape and the messages account for the whole first request, whose count therefore gave the scale.
+    is_calibrated: bool,
+}
+
+impl Scale {
+    /// The estimate was fitted on tools' output, not on schemas, so a real count is used where there is one.
+    ///
+    /// Say that a shape of 24,000 characters and messages of 6,000 are estimated at 11,000 tokens in all.
+    /// A first request of 10,000 gives a third of a token for each character. One of 40,000 must hold more
+    /// than was logged, so the shape's own estimate stands.
+    fn of(shape: &Shape, opening: Opening) -> Self {
+        let estimates = shape.tools.iter().map(|tool| &tool.estimate).chain([&shape.system]);
+        let own = Extent::sum(estimates, opening.tokenizer);
+        let length = (own.length + opening.content.length) as f64;
+        let estimate = (own.estimated_tokens + opening.content.estimated_tokens) as f64;
+        let largest = (estimate * LARGEST_ESTIMATE_FACTOR).max(length * LARGEST_DENSITY);
+        let is_whole = shape.system.chars > 0 && !shape.tools.is_empty();
+        let prompt = opening.prompt as f64;
+        if prompt <= estimate || (is_whole && prompt <= largest) {
+            return Scale { tokens_per_char: prompt / length, is_calibrated: true };
+        }
+        Scale { tokens_per_char: own.estimated_tokens as f64 / own.length as f64, is_calibrated: false }
+    }
+
+    fn tokens(self, length: u64) -> u64 {
+        (length as f64 * self.tokens_per_char).round() as u64
+    }
+}
+
+/// What a window knows of its baseline.
+#[derive(Default)]
+pub(super) struct Baseline {
+    /// `None` until a request has logged a prompt.
+    opening: Option<Opening>,
+    /// `None` until a request has had a shape.
+    scale: Option<Scale>,
+    held: Vec<Held>,
+    /// The shape that the slots stand for.
+    shape: Option<Arc<Shape>>,
+    next_shape: Option<Arc<Shape>>,
+    next_is_replayed: bool,
+    /// The undivided section is history, which `earlier` pays for.
+    has_history: bool,
+    /// Some section's entry was opened by a request that was not charged.
+    has_uncounted: bool,
+    unlabelled: Vec<NewSection>,
+}
+
+impl Baseline {
+    pub fn is_open(&self) -> bool {
+        self.opening.is_some()
+    }
+
+    pub fn has_entry(&self, id: EntryId) -> bool {
+        self.held.iter().any(|held| held.entry == id)
+    }
+
+    /// Follows a change of tokenizer, which made everything `factor` times its size.
+    pub fn rescale(&mut self, factor: f64) {
+        if let Some(scale) = &mut self.scale {
+            scale.tokens_per_char *= factor;
+        }
+    }
+}
+
+/// A shape's sections in the order of the prompt.
+fn plan(shape: &Shape, scale: Scale) -> Vec<Planned> {
+    let tools = shape.tools.iter().map(|tool| (Section::Tool(tool.tool.clone()), &tool.estimate));
+    let mut sections: Vec<Planned> = Vec::new();
+    for (section, estimate) in tools.chain([(Section::System, &shape.system)]) {
+        let length = Extent::of(estimate, Tokenizer::default()).length;
+        match sections.iter_mut().find(|planned| planned.section == section) {
+            Some(namesake) => namesake.length += length,
+            None => sections.push(Planned { section, length, tokens: 0 }),
+        }
+    }
+    for planned in &mut sections {
+        planned.tokens = scale.tokens(planned.length);
+    }
+    sections
+}
+
+/// Takes from the last sections whatever rounding has put over `limit`, and returns the sections' tokens.
+fn fit(sections: &mut [Planned], limit: u64) -> u64 {
+    let mut total = 0;
+    for planned in sections {
+        planned.tokens = planned.tokens.min(limit - total);
+        total += planned.tokens;
+    }
+    total
+}
+
+fn undivided(tokens: u64) -> Planned {
+    Planned { section: Section::Undivided, length: 0, tokens }
+}
+
+impl<T> Window<T> {
+    /// Says what the next request's shape is, and whether another window had that request first.
+    /// With no shape, or a blank one, the last is taken to hold.
+    pub fn expect(&mut self, shape: Option<&Arc<Shape>>, is_replayed: bool) {
+        self.baseline.next_is_replayed = is_replayed;
+        self.baseline.next_shape = shape.filter(|shape| ***shape != Shape::default()).cloned();
+    }
+
+    /// The baseline's entries that were opened since the last call.
+    pub fn take_new_sections(&mut self) -> Vec<NewSection> {
+        std::mem::take(&mut self.baseline.unlabelled)
+    }
+
+    /// Opens the window with what its first request carried beyond the messages, which are `waiting`.
+    pub(super) fn open_baseline(
+        &mut self,
+        waiting: &mut [Incoming],
+        request: &Request,
+        make: &impl Fn(Kind) -> T,
+    ) {
+        let prompt = request.usage.prompt();
+        let tokenizer = request.model.tokenizer;
+        let content = Extent::sum(waiting.iter().map(|incoming| &incoming.piece.estimate), tokenizer);
+        let opening = Opening { prompt, tokenizer, content, end: self.next_id() };
+        self.baseline.opening = Some(opening);
+        self.baseline.shape = self.baseline.next_shape.take();
+        self.baseline.scale = self.baseline.shape.as_ref().map(|shape| Scale::of(shape, opening));
+
+        let mut sections = Vec::new();
+        if let (Some(shape), Some(scale)) = (&self.baseline.shape, self.baseline.scale) {
+            sections = plan(shape, scale);
+        }
+        let mut free = prompt - fit(&mut sections, prompt);
+        if self.baseline.scale.is_some_and(|scale| scale.is_calibrated) && !waiting.is_empty() {
+            for incoming in waiting.iter_mut() {
+                incoming.room = Extent::of(&incoming.piece.estimate, tokenizer).length;
+            }
+            sizing::share(waiting, free, |_| true);
+            for incoming in waiting.iter_mut().filter(|incoming| incoming.is_adjustable()) {
+                incoming.size.tokens = incoming.room;
+            }
+        }
+        free = free.saturating_sub(total_room(waiting));
+        self.baseline.has_history = self.continues && free > LARGEST_CONTINUED_BASELINE;
+        sections.push(undivided(free));
+        self.lay_out(sections, request, make);
+        self.rewound = None;
+    }
+
+    /// Brings the baseline's slots in line with the request's shape.
+    ///
+    /// A known definition is the request's own, even in a fork or in a window that began before the period.
+    /// So the first charged request gives it an entry that counts, and `earlier` does not pay for it.
+    pub(super) fn follow_shape(&mut self, request: &Request, make: &impl Fn(Kind) -> T) {
+        let next = self.baseline.next_shape.take();
+        let has_changed = next.is_some() && next != self.baseline.shape;
+        if has_changed {
+            self.baseline.shape = next;
+        }
+        let (Some(shape), Some(opening)) = (self.baseline.shape.clone(), self.baseline.opening) else {
+            return;
+        };
+        if has_changed || (request.charged && self.baseline.has_uncounted) {
+            let sections = match self.baseline.scale {
+                Some(scale) => self.replan(&shape, scale),
+                None => self.divide(&shape, opening),
+            };
+            self.lay_out(sections, request, make);
+        } else if !self.baseline.next_is_replayed {
+            for held in &mut self.baseline.held {
+                held.is_reported = true;
+            }
+        }
+    }
+
+    /// Plans a shape that follows another. A section that is as long as it was keeps its size.
+    fn replan(&self, shape: &Shape, scale: Scale) -> Vec<Planned> {
+        let mut sections = plan(shape, scale);
+        sections.push(undivided(0));
+        for planned in &mut sections {
+            let is_same = |held: &&Held| held.section == planned.section && held.length == planned.length;
+            if let Some(held) = self.baseline.held.iter().find(is_same) {
+                planned.tokens = self.slots.tokens_where(|slot| slot.entry == held.entry);
+            }
+        }
+        sections
+    }
+
+    /// Plans the first shape of a window that began without one, as a fork does. The first request is
+    /// measured again, and its messages give up or gain what the baseline gains or gives up.
+    fn divide(&mut self, shape: &Shape, opening: Opening) -> Vec<Planned> {
+        let scale = Scale::of(shape, opening);
+        self.baseline.scale = Some(scale);
+        let mut sections = plan(shape, scale);
+        let before = self.slots.baseline_tokens();
+        let is_first_message = |slot: &Slot| slot.entry < opening.end;
+        let messages = self.slots.tokens_where(is_first_message);
+        if !scale.is_calibrated || messages == 0 {
+            let shown = fit(&mut sections, before);
+            sections.push(undivided(before - shown));
+            return sections;
+        }
+        let mut tokens_left = before + messages - fit(&mut sections, before + messages);
+        let mut weight_left = messages;
+        self.settle();
+        self.slots.resize(|slots| {
+            for slot in slots.iter_mut().filter(|slot| is_first_message(slot)) {
+                let weight = slot.tokens;
+                slot.tokens = (u128::from(tokens_left) * u128::from(weight) / u128::from(weight_left)) as u64;
+                tokens_left -= slot.tokens;
+                weight_left -= weight;
+            }
+        });
+        sections
+    }
+
+    /// Replaces the baseline's slots with these sections.
+    fn lay_out(&mut self, sections: Vec<Planned>, request: &Request, make: &impl Fn(Kind) -> T) {
+        self.settle();
+        for held in &mut self.baseline.held {
+            held.length = 0;
+        }
+        let mut slots = Vec::new();
+        for planned in sections.into_iter().filter(|planned| planned.tokens > 0) {
+            let tokens = planned.tokens;
+            let entry = self.entry_for(planned, request, make);
+            let requests = self.get(entry).map_or(0, |entry| entry.account.body.requests);
+            slots.push(Slot::new(entry, Class::Baseline, tokens, requests));
+        }
+        self.slots.replace_baseline(slots);
+        self.baseline.has_uncounted = !request.charged;
+    }
+
+    /// The entry that pays for a section from this request on.
+    fn entry_for(&mut self, planned: Planned, request: &Request, make: &impl Fn(Kind) -> T) -> EntryId {
+        let Planned { section, length, tokens } = planned;
+        let counts = request.charged && !(section == Section::Undivided && self.baseline.has_history);
+        let at = self.baseline.held.iter().position(|held| held.section == section);
+        let before = at.map(|at| self.baseline.held.swap_remove(at));
+        let was_reported = before.as_ref().is_some_and(|held| held.is_reported);
+        let usable = before
+            .map(|held| held.entry)
+            .filter(|&id| self.get(id).is_some_and(|entry| entry.counted || !counts));
+        let entry = usable.unwrap_or_else(|| {
+            let id = self.add(make(Kind::Baseline), counts);
+            if let Some(entry) = self.get(id) {
+                let tokens = if was_reported { 0 } else { tokens };
+                entry.account.body.size = Some(Size { tokens, measured: false });
+            }
+            self.baseline.unlabelled.push(NewSection { entry: id, section: section.clone() });
+            id
+        });
+        let is_reported = was_reported || !self.baseline.next_is_replayed;
+        self.baseline.held.push(Held { section, entry, length, is_reported });
+        entry
+    }
+}

@@ -4,12 +4,23 @@ use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner};
 use weighbridge_record::Kind;
 
+use super::parts::{Parts, Piece, content};
 use crate::agent::{Parsed, read_string, read_tokens};
 use crate::block::{Block, Call, Outcome};
-use crate::content::{Bodies, Content, read_input};
+use crate::content::estimate::Form;
+use crate::content::{Bodies, read_input};
 use crate::key::Key;
 use crate::time::{Time, parse_time};
 use crate::usage::Usage;
+
+/// How user-role text starts when the agent wrote it, and the `source` of its record.
+const INJECTED: [(&str, &str); 3] = [
+    ("<session_context>", "session_context"),
+    ("<hook_context>", "hook_context"),
+    ("I ran the following shell command:", "shell"),
+];
+/// The tag around the summary that a compression writes.
+const SUMMARY_TAG: &str = "<state_snapshot>";
 
 /// What one JSON object adds to a chat.
 #[derive(Default)]
@@ -22,6 +33,19 @@ pub struct Line {
     pub rewind_to: Option<Key>,
     /// Its messages, in order.
     pub turns: Vec<Turn>,
+    /// The header says that this is a subagent's chat.
+    pub is_subagent: bool,
+    /// What a `$patch` line changes.
+    pub patch: Option<Patch>,
+}
+
+/// A change to messages that were logged earlier. Their order costs nothing, so `orderIds` is not read.
+#[derive(Default)]
+pub struct Patch {
+    /// The new content of messages, by their ids. An update does not say whose message it is.
+    pub updates: Vec<Turn>,
+    /// The ids of the messages that leave the history.
+    pub removed: Vec<Key>,
 }
 
 /// One message, by the person or the model.
@@ -34,6 +58,12 @@ pub struct Turn {
     pub answer: Option<Answer>,
     /// Its thoughts, its text, and then each call with its result.
     pub blocks: Vec<Block>,
+    /// The results that it carries to the model, of an earlier turn's calls.
+    pub results: Vec<Outcome>,
+    /// The ids of calls that it restates, as a copy of an earlier turn does.
+    pub restated_calls: Vec<Key>,
+    /// Its text has the tag of a compression's summary.
+    pub has_summary_tag: bool,
 }
 
 /// Who made a turn, and what it was billed.
@@ -52,13 +82,6 @@ enum Level {
     Message,
 }
 
-/// What a list of parts belongs to.
-#[derive(Clone, Copy, PartialEq)]
-enum PartsOf {
-    Message,
-    Result,
-}
-
 /// The members of a chat, an update or a message, as they were logged.
 #[derive(Default)]
 struct RawObject<'a> {
@@ -69,44 +92,16 @@ struct RawObject<'a> {
     timestamp: &'a str,
     model: &'a str,
     usage: Usage,
-    thoughts: Option<Content<'a>>,
-    content: Content<'a>,
+    thoughts: Parts<'a>,
+    content: Parts<'a>,
     calls: Vec<Block>,
-}
-
-/// Gathers text and images from a string or from parts. Returns whether a part reports an error.
-fn read_parts<'a>(scanner: &mut Scanner<'a>, content: &mut Content<'a>, owner: PartsOf) -> Result<bool> {
-    let mut failed = false;
-    match scanner.peek()? {
-        b'[' => scanner.array(|scanner| read_parts(scanner, content, owner).map(|part| failed |= part))?,
-        b'{' => scanner.object(|scanner, key| {
-            match key {
-                "text" | "subject" | "description" | "output" | "error" | "response" | "parts" => {
-                    failed |= read_parts(scanner, content, owner)? || key == "error";
-                }
-                // A user turn may restate the results that the turn before it holds.
-                "functionResponse" if owner == PartsOf::Result => {
-                    failed |= read_parts(scanner, content, owner)?
-                }
-                "inlineData" => {
-                    if let Some(data) = scanner.field("data", Scanner::string)? {
-                        content.add_image(data.escaped());
-                    }
-                }
-                _ => scanner.skip()?,
-            }
-            Ok(())
-        })?,
-        _ => content.add_text(scanner.string()?),
-    }
-    Ok(failed)
 }
 
 fn read_call(scanner: &mut Scanner, blocks: &mut Vec<Block>, bodies: Bodies) -> Result<()> {
     let mut id = "";
     let mut name = "";
     let mut input = "{}".into();
-    let mut result = None;
+    let mut result: Option<Parts> = None;
     let mut failed = false;
     scanner.object(|scanner, key| {
         match key {
@@ -114,22 +109,60 @@ fn read_call(scanner: &mut Scanner, blocks: &mut Vec<Block>, bodies: Bodies) -> 
             "name" => name = scanner.name()?,
             "args" => input = read_input(scanner)?,
             "status" => failed |= scanner.name()? == "error",
-            "result" if scanner.peek()? != b'n' => {
-                failed |= read_parts(scanner, result.get_or_insert_default(), PartsOf::Result)?
-            }
+            "result" if scanner.peek()? != b'n' => result.get_or_insert_default().read(scanner)?,
             _ => scanner.skip()?,
         }
         Ok(())
     })?;
     blocks.push(Block::Call(Call::new(id, name, &input)));
-    blocks.extend(result.map(|content| Block::Result(Outcome::new(id, content, failed, bodies))));
+    if let Some(parts) = result {
+        let mut outcome = parts.into_outcome(id, bodies);
+        outcome.is_error |= failed;
+        blocks.push(Block::Result(outcome));
+    }
     Ok(())
+}
+
+/// A patch lists its updates, or is itself the update of one message.
+fn read_patch(scanner: &mut Scanner, bodies: Bodies) -> Result<Patch> {
+    let mut patch = Patch::default();
+    let mut own = RawObject::default();
+    scanner.object(|scanner, key| match key {
+        "updates" => scanner.array(|scanner| {
+            let mut update = RawObject::default();
+            update.read(scanner, Level::Message, bodies)?;
+            patch.updates.push(update.take_as(Kind::Prompt, bodies));
+            Ok(())
+        }),
+        "removeIds" => scanner.array(|scanner| scanner.name().map(|id| patch.removed.extend(Key::of_id(id)))),
+        _ => own.read_member(scanner, key, Level::Message, bodies),
+    })?;
+    if !own.id.is_empty() {
+        patch.updates.push(own.take_as(Kind::Prompt, bodies));
+    }
+    Ok(patch)
+}
+
+/// A piece of a user's message as an `injected` block, if the agent wrote it.
+fn as_injected(piece: Piece, bodies: Bodies) -> Option<Block> {
+    let Piece::Text(text) = piece else { return None };
+    let (_, source) = INJECTED.iter().find(|(start, _)| text.escaped().starts_with(start))?;
+    let body = content(&[piece]).finish(Form::Plain, bodies);
+    Some(Block::Text { kind: Kind::Injected, body, source: (*source).into() })
 }
 
 impl<'a> RawObject<'a> {
     fn read(&mut self, scanner: &mut Scanner<'a>, level: Level, bodies: Bodies) -> Result<()> {
-        scanner.object(|scanner, key| {
+        scanner.object(|scanner, key| self.read_member(scanner, key, level, bodies))
+    }
+
+    fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &str, level: Level, bodies: Bodies) -> Result<()> {
             match key {
+                "kind" => self.line.is_subagent = scanner.name()? == "subagent",
+                "$patch" if level == Level::Top => {
+                    self.line.patch = Some(read_patch(scanner, bodies)?);
+                    self.is_update = true;
+                }
                 "sessionId" => self.line.session = read_string(scanner)?,
                 "projectHash" => self.line.project = read_string(scanner)?,
                 "$rewindTo" => self.line.rewind_to = Key::of_id(scanner.name()?),
@@ -148,17 +181,12 @@ impl<'a> RawObject<'a> {
                 "timestamp" => self.timestamp = scanner.name()?,
                 "model" => self.model = scanner.name()?,
                 "tokens" => self.read_tokens(scanner)?,
-                "content" => {
-                    read_parts(scanner, &mut self.content, PartsOf::Message)?;
-                }
-                "thoughts" => {
-                    read_parts(scanner, self.thoughts.get_or_insert_default(), PartsOf::Message)?;
-                }
+"content" => self.content.read(scanner)?,
+"thoughts" => self.thoughts.read(scanner)?,
                 "toolCalls" => scanner.array(|scanner| read_call(scanner, &mut self.calls, bodies))?,
                 _ => scanner.skip()?,
             }
             Ok(())
-        })
     }
 
     /// `input` includes `cached`; `thoughts` and `tool` come on top of `output` and `input`.
@@ -176,23 +204,42 @@ impl<'a> RawObject<'a> {
     }
 
     fn take_turn(&mut self, bodies: Bodies) -> Option<Turn> {
-        let kind = match self.kind {
-            "user" => Kind::Prompt,
-            "gemini" => Kind::Reply,
-            _ => return None,
-        };
-        let texts = [
-            (Kind::Thinking, self.thoughts.take().unwrap_or_default()),
-            (kind, std::mem::take(&mut self.content)),
-        ];
-        let texts = texts.into_iter().map(|(kind, content)| Block::text(kind, content, bodies));
-        let has_content = |block: &Block| matches!(block, Block::Text { body, .. } if body.chars > 0);
-        Some(Turn {
+        match self.kind {
+            "user" => Some(self.take_as(Kind::Prompt, bodies)),
+            "gemini" => Some(self.take_as(Kind::Reply, bodies)),
+            _ => None,
+        }
+    }
+
+    /// This message as a turn whose own text is of `kind`.
+    fn take_as(&mut self, kind: Kind, bodies: Bodies) -> Turn {
+        let parts = std::mem::take(&mut self.content);
+        let mut blocks = vec![Block::text(Kind::Thinking, content(&self.thoughts.pieces), bodies)];
+        let mut own = Vec::new();
+        for &piece in &parts.pieces {
+            // An image beside a response is a part of that call's result.
+            if matches!(piece, Piece::Image(_)) && parts.has_responses() {
+                continue;
+            }
+            match as_injected(piece, bodies).filter(|_| kind == Kind::Prompt) {
+                Some(block) => blocks.push(block),
+                None => own.push(piece),
+            }
+        }
+        let own = content(&own);
+        let has_summary_tag = kind == Kind::Prompt && own.escaped().contains(SUMMARY_TAG);
+        blocks.push(Block::text(kind, own, bodies));
+        blocks.retain(|block| matches!(block, Block::Text { body, .. } if body.chars > 0));
+        blocks.append(&mut self.calls);
+        Turn {
             id: Key::of_id(self.id),
             time: parse_time(self.timestamp),
             answer: (kind == Kind::Reply).then(|| Answer { model: self.model.into(), usage: self.usage }),
-            blocks: texts.filter(has_content).chain(self.calls.drain(..)).collect(),
-        })
+            blocks,
+            results: parts.outcomes(bodies).collect(),
+            restated_calls: parts.call_ids.iter().filter_map(|id| Key::of_id(id)).collect(),
+            has_summary_tag,
+        }
     }
 }
 

@@ -1,7 +1,11 @@
 //! Gemini CLI chats: one document, or a log in which a later line replaces an earlier one with its id.
 
+mod history;
 mod line;
+mod parts;
 mod reader;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -10,8 +14,7 @@ use weighbridge_json::{Result, Scanner};
 
 use crate::agent::{Agent, Line, Parsed, Reader, path_variable};
 use crate::content::Bodies;
-
-use crate::source::{Head, Source};
+use crate::source::{Head, Rank, Source, find_string};
 
 const NAME: &str = "gemini";
 
@@ -28,7 +31,9 @@ impl Agent for GeminiCli {
     }
 
     fn default_folders(&self, home: &Path) -> Vec<PathBuf> {
-        vec![path_variable("GEMINI_CLI_HOME").unwrap_or(home.into()).join(".gemini/tmp")]
+        let home = path_variable("GEMINI_CLI_HOME").unwrap_or(home.into());
+        // Under the macOS sandbox it writes to the second.
+        vec![home.join(".gemini/tmp"), home.join(".cache/.gemini/tmp")]
     }
 
     fn is_transcript_name(&self, name: &str) -> bool {
@@ -39,7 +44,9 @@ impl Agent for GeminiCli {
         let is_chat = start.trim_ascii_start().starts_with(b"{")
             && start.contains_str("\"sessionId\"")
             && start.contains_str("\"projectHash\"");
-        is_chat.then(Head::default)
+        let is_subagent = find_string(start, "\"kind\"") == Some("subagent");
+        let rank = if is_subagent { Rank::Subagent } else { Rank::Main };
+        is_chat.then(|| Head { rank, ..Head::default() })
     }
 
     fn parse_torn(&self, scanner: &mut Scanner, bodies: Bodies) -> Option<Line> {

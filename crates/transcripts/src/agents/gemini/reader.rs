@@ -1,27 +1,30 @@
-//! Settles a chat's replacements and rewinds, and then sends it.
+//! Holds a chat until its end, and then sends it.
+
+use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::line::{Answer, Line, Turn};
+use super::history::{History, Step};
+use super::line::{Answer, Line};
 use crate::agent::{self, Reader};
 use crate::event::{Event, Events, Message, MessageNumber, Place, Response};
 use crate::key::Key;
 use crate::source::{Source, read_side_file};
-
-enum Step {
-    Turn(Turn),
-    /// Takes back the turn with this id, and all after it.
-    Rewind(Key),
-}
 
 /// Holds a chat until its end, since any of its messages may yet be replaced.
 #[derive(Default)]
 pub struct GeminiReader {
     session: String,
     project: String,
-    steps: Vec<Step>,
-    /// Where each turn is in `steps`, by its id.
-    positions: HashMap<Key, usize>,
+    is_subagent: bool,
+    history: History,
+}
+
+/// How later steps refer to a turn that has been sent.
+struct Sent {
+    key: Key,
+    /// The message before it.
+    follows: Option<MessageNumber>,
 }
 
 impl Reader for GeminiReader {
@@ -35,42 +38,48 @@ impl Reader for GeminiReader {
             }
             self.session = line.session;
             self.project = line.project;
+            self.is_subagent |= line.is_subagent;
         }
-        self.steps.extend(line.rewind_to.map(Step::Rewind));
+        if let Some(id) = line.rewind_to {
+            self.history.rewind(id);
+        }
+        if let Some(patch) = line.patch {
+            self.history.patch(patch);
+        }
         for turn in line.turns {
-            let next = self.steps.len();
-            let at = turn.id.map_or(next, |id| *self.positions.entry(id).or_insert(next));
-            match self.steps.get_mut(at) {
-                Some(replaced) => *replaced = Step::Turn(turn),
-                None => self.steps.push(Step::Turn(turn)),
-            }
+            self.history.add(turn);
         }
     }
 
     fn finish(&mut self, source: &Source, events: &mut Events) {
-        let GeminiReader { session, project, steps, .. } = std::mem::take(self);
-        if steps.is_empty() {
+        let chat = std::mem::take(self);
+        if chat.history.steps.is_empty() {
             return;
         }
-        let session_key = Key::of(&session);
-        let project = project_root(source).unwrap_or(project);
-        let place = Place { agent: super::NAME, project, session, ..Place::default() };
-        let window = events.open(place, false, Vec::new());
+        let session_key = Key::of(&chat.session);
+        let window = events.open(chat.place(&source.path), false, Vec::new());
 
         let mut time = source.modified;
         let mut last_message = None;
-        let mut message_before: HashMap<Key, Option<MessageNumber>> = HashMap::default();
-        for (number, step) in steps.into_iter().enumerate() {
+        let mut sent: HashMap<usize, Sent> = HashMap::default();
+        for (number, step) in chat.history.steps.into_iter().enumerate() {
             match step {
                 // What was rewound was billed all the same, so it has been sent too.
-                Step::Rewind(id) => {
-                    events.send(Event::Rewind { window, after: message_before.get(&id).copied().flatten() });
+                Step::Rewind(first) => {
+                    let after = first.and_then(|step| sent.get(&step)?.follows);
+                    events.send(Event::Rewind { window, after });
                 }
+                Step::Clearing(calls) => events.send(Event::Clearing { window, calls }),
+                Step::Compaction(staying) => {
+                    let preserved = staying.iter().filter_map(|step| Some(sent.get(step)?.key)).collect();
+                    events.send(Event::Compaction { window, key: None, preserved });
+                }
+                Step::Withdrawn => {}
                 Step::Turn(turn) => {
                     let id = turn.id.unwrap_or(session_key.and_number(number as u64));
-                    message_before.insert(id, last_message);
                     time = turn.time.unwrap_or(time);
                     let key = id.and_number(time as u64);
+                    sent.insert(number, Sent { key, follows: last_message });
                     let response = turn.answer.map(|Answer { model, usage }| Response {
                         key,
                         model,
@@ -88,8 +97,24 @@ impl Reader for GeminiReader {
     }
 }
 
-/// A chat names its project only by a hash. The folder above `chats` may know the path.
-fn project_root(source: &Source) -> Option<String> {
-    let folder = source.path.ancestors().nth(2)?;
-    read_side_file(&folder.join(".project_root")).map(|path| path.trim().into())
+impl GeminiReader {
+    /// A chat is `PROJECT/chats/NAME`, and a subagent's is `PROJECT/chats/PARENT/NAME`. Only that path names
+    /// the parent. A chat names its project by a hash, but a file in `PROJECT` may know the path.
+    fn place(&self, path: &Path) -> Place {
+        let mut place = Place { agent: super::NAME, session: self.session.clone(), ..Place::default() };
+        let mut chats = path.parent();
+        if self.is_subagent {
+            place.subagent = self.session.clone();
+            if let Some(folder) = chats
+                && let Some(parent_session) = folder.file_name()
+                && folder.parent().is_some_and(|above| above.ends_with("chats"))
+            {
+                place.session = parent_session.to_string_lossy().into();
+                chats = folder.parent();
+            }
+        }
+        let root = chats.and_then(Path::parent).and_then(|folder| read_side_file(&folder.join(".project_root")));
+        place.project = root.map_or_else(|| self.project.clone(), |root| root.trim().into());
+        place
+    }
 }

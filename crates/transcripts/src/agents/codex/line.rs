@@ -1,22 +1,25 @@
 //! One line of a rollout: `{timestamp, type, payload}`.
 
-use std::borrow::Cow;
-
 use compact_str::CompactString;
-use weighbridge_json::{Result, Scanner, Str};
+use weighbridge_json::{Result, Scanner, Str, quote};
 use weighbridge_record::Kind;
 
-use crate::agent::{Parsed, read_string, read_tokens};
+use super::item::{as_object, tool_name, tool_result};
+use super::payload::Payload;
+use super::script::Command;
+use super::usage::Count;
+use crate::agent::Parsed;
 use crate::block::{Block, Call, Outcome};
-use crate::content::estimate::Estimate;
-use crate::content::{Bodies, Content, read_input};
+use crate::content::estimate::{Estimate, Form};
+use crate::content::{Bodies, Content};
 use crate::event::Place;
 use crate::key::Key;
+use crate::shape::{Definition, Shape};
 use crate::time::{Time, parse_time};
-use crate::usage::Usage;
+use crate::usage::ServiceTier;
 
 /// User-role text that the agent wrote, not the person.
-const INJECTED: [&str; 7] = [
+const INJECTED: [&str; 8] = [
     "<environment_context>",
     "<user_instructions>",
     "# AGENTS.md",
@@ -24,6 +27,7 @@ const INJECTED: [&str; 7] = [
     "<subagent_notification>",
     "<recommended_plugins>",
     "<skill>",
+    "<user_shell_command>",
 ];
 /// A rough size for the history that a compaction restates, partly encrypted.
 const RESTATED_HISTORY: u32 = 8000;
@@ -39,146 +43,91 @@ pub struct Line {
 /// What a line says.
 pub enum Entry {
     /// A session begins, or its replay does.
-    Session {
-        /// The session's id.
-        id: Key,
-        /// The session that it is a fork of.
-        forked_from: Option<Key>,
-        /// Whose window it is.
-        place: Place,
-    },
-    /// A turn begins, or its settings are stated.
+    Session(Session),
+    /// A turn begins.
     Turn {
         /// The turn's id.
         id: Option<Key>,
-        /// The model's name, or empty.
-        model: CompactString,
+        /// What it runs with.
+        settings: Settings,
     },
+    /// The thread's settings were stated.
+    Settings(Settings),
+    /// The system prompt was stated, as a message.
+    System(Estimate),
+    /// Requests carry these tools too.
+    Tools(Vec<Definition>),
     /// The model made this.
     Output(Block),
     /// The model was given this.
     Input(Block),
+    /// A command has ended.
+    Command(Command),
+    /// The model was given what a script printed.
+    ScriptResult {
+        /// All of it, as one result.
+        whole: Outcome,
+        /// The JSON that it was read from.
+        output: Box<str>,
+    },
     /// What the latest request was billed.
     Usage {
-        /// The request's own counts.
-        last: Usage,
-        /// The thread's running total, which a `token_usage_record` lacks.
-        total: Option<Usage>,
-        /// The provider's id for the response.
-        response: Option<Key>,
+        /// The counts.
+        count: Count,
+        /// What served it, where the line says so.
+        settings: Settings,
     },
     /// History was replaced with this summary.
     Compaction(Block),
+    /// The user took back so many turns.
+    Rollback(usize),
 }
 
-/// The members of `payload` as they were logged, whatever its type.
-#[derive(Default)]
-struct Payload<'a> {
-    kind: &'a str,
-    id: &'a str,
-    role: &'a str,
-    name: &'a str,
-    call_id: &'a str,
-    turn_id: &'a str,
-    model: &'a str,
-    forked_from: &'a str,
-    response_id: &'a str,
-    place: Place,
-    is_subagent: bool,
-    input: Option<Cow<'a, str>>,
-    content: Content<'a>,
-    last: Option<Usage>,
-    total: Option<Usage>,
+/// A `session_meta` line.
+pub struct Session {
+    /// The session's id.
+    pub id: Key,
+    /// Where its history starts.
+    pub origin: Origin,
+    /// Whose window it is.
+    pub place: Place,
+    /// Its system prompt, and the tools that its host added.
+    pub shape: Shape,
 }
 
-fn read_usage(scanner: &mut Scanner) -> Result<Option<Usage>> {
-    let is_object = scanner.peek()? == b'{';
-    let mut usage = Usage::default();
-    scanner.object(|scanner, key| {
-        match key {
-            "input_tokens" => usage.input = read_tokens(scanner)?,
-            "cached_input_tokens" => usage.cache_read = read_tokens(scanner)?,
-            "cache_write_input_tokens" => usage.cache_write = read_tokens(scanner)?,
-            "output_tokens" => usage.output = read_tokens(scanner)?,
-            _ => scanner.skip()?,
+/// Where a session's history starts.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// With its own first line.
+    Fresh,
+    /// With this session's, which its file repeats.
+    Replays(Key),
+    /// With this session's, which its file only refers to.
+    Inherits(Key),
+}
+
+/// What decides a request's price.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// The model's name, or empty.
+    pub model: CompactString,
+    /// The service tier, if the line states one.
+    pub tier: Option<ServiceTier>,
+}
+
+impl Settings {
+    /// Takes over what `newer` states.
+    pub fn update(&mut self, newer: Settings) {
+        if !newer.model.is_empty() {
+            self.model = newer.model;
         }
-        Ok(())
-    })?;
-    // The input count includes the cached tokens.
-    usage.cache_read = usage.cache_read.min(usage.input);
-    usage.cache_write = usage.cache_write.min(usage.input - usage.cache_read);
-    usage.input -= usage.cache_read + usage.cache_write;
-    Ok(is_object.then_some(usage))
-}
-
-fn read_content<'a>(scanner: &mut Scanner<'a>, content: &mut Content<'a>) -> Result<()> {
-    match scanner.peek()? {
-        b'[' => scanner.array(|scanner| read_content(scanner, content)),
-        b'{' => scanner.object(|scanner, key| match key {
-            "text" | "content" => read_content(scanner, content),
-            "image_url" => scanner
-                .name()
-                .map(|url| content.add_image(url.split_once("base64,").map_or("", |(_, data)| data))),
-            _ => scanner.skip(),
-        }),
-        _ => scanner.string().map(|text| content.add_text(text)),
+        self.tier = newer.tier.or(self.tier);
     }
 }
 
-/// A function's arguments are JSON inside a string; a custom tool's input is free text.
-///
-/// Both become an object: `"{\"a\":1}"` gives `{"a":1}`, and `"ls"` gives `{"input":"ls"}`.
-fn as_object(input: &str, call_kind: &str) -> String {
-    let Some(text) = Str::of(input) else { return input.into() };
-    if call_kind == "function_call" {
-        let json = text.text();
-        let mut spare = String::new();
-        let mut scanner =
-            weighbridge_json::read_line(json.as_bytes(), weighbridge_json::Spelling::Canonical, &mut spare);
-        if let Ok(object) = read_input(&mut scanner)
-            && object.starts_with('{')
-            && scanner.peek().is_err()
-        {
-            return object.into_owned();
-        }
-    }
-    format!("{{\"input\":{input}}}")
-}
-
-impl<'a> Payload<'a> {
-    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
-        scanner.object(|scanner, key| {
-            match key {
-                "type" => self.kind = scanner.name()?,
-                "id" => self.id = scanner.name()?,
-                "role" => self.role = scanner.name()?,
-                "name" => self.name = scanner.name()?,
-                "call_id" => self.call_id = scanner.name()?,
-                "turn_id" => self.turn_id = scanner.name()?,
-                "model" => self.model = scanner.name()?,
-                "forked_from_id" => self.forked_from = scanner.name()?,
-                "response_id" => self.response_id = scanner.name()?,
-                "cwd" => self.place.project = read_string(scanner)?,
-                "parent_thread_id" => self.place.session = read_string(scanner)?,
-                "agent_role" if scanner.peek()? == b'"' => self.place.subagent_type = read_string(scanner)?,
-                "source" | "thread_spawn" => self.read(scanner)?,
-                "subagent" => {
-                    self.is_subagent = true;
-                    if scanner.peek()? == b'"' {
-                        self.place.subagent_type = read_string(scanner)?
-                    } else {
-                        self.read(scanner)?
-                    }
-                }
-                "arguments" | "input" | "action" => self.input = Some(read_input(scanner)?),
-                "content" | "output" | "summary" | "message" => read_content(scanner, &mut self.content)?,
-                "info" => self.read(scanner)?,
-                "last_token_usage" | "usage" => self.last = read_usage(scanner)?,
-                "total_token_usage" => self.total = read_usage(scanner)?,
-                _ => scanner.skip()?,
-            }
-            Ok(())
-        })
+impl Payload<'_> {
+    fn settings(&self) -> Settings {
+        Settings { model: self.model.into(), tier: self.service_tier }
     }
 
     fn into_session(mut self) -> Entry {
@@ -189,51 +138,78 @@ impl<'a> Payload<'a> {
         if !self.is_subagent || self.place.session.is_empty() {
             self.place.session = self.id.into();
         }
-        Entry::Session { id: Key::of(self.id), forked_from: Key::of_id(self.forked_from), place: self.place }
+        let mut shape = Shape { tools: self.definitions(), ..Shape::default() };
+        if let Some(text) = self.base_instructions {
+            shape.add_system(text);
+        }
+        let origin = match Key::of_id(self.history_base) {
+            Some(base) => Origin::Inherits(base),
+            None => Key::of_id(self.forked_from).map_or(Origin::Fresh, Origin::Replays),
+        };
+        Entry::Session(Session { id: Key::of(self.id), origin, place: self.place, shape })
     }
 
     fn into_item(self, bodies: Bodies) -> Option<Entry> {
-        let call = |id, name| {
+        let call = |id, name: &str| {
             let input = as_object(self.input.as_deref().unwrap_or("{}"), self.kind);
             Entry::Output(Block::Call(Call::new(id, name, &input)))
         };
-        Some(match (self.kind, self.role) {
-            ("message", "assistant") => Entry::Output(Block::text(Kind::Reply, self.content, bodies)),
-            ("message", role) => {
-                let is_prompt =
-                    role == "user" && !INJECTED.iter().any(|tag| self.content.escaped().starts_with(tag));
-                Entry::Input(Block::text(
-                    if is_prompt { Kind::Prompt } else { Kind::Injected },
-                    self.content,
-                    bodies,
-                ))
+        Some(match self.kind {
+            "message" => self.into_message(bodies),
+            "agent_message" => {
+                let body = self.content.finish(Form::Plain, bodies);
+                Entry::Input(Block::Text { kind: Kind::Injected, body, source: self.kind.into() })
             }
-            ("reasoning", _) => Entry::Output(Block::text(Kind::Thinking, self.content, bodies)),
-            ("function_call" | "custom_tool_call", _) => call(self.call_id, self.name),
-            ("local_shell_call", _) => call(self.call_id, "local_shell"),
-            ("web_search_call", _) => {
-                call(if self.id.is_empty() { "web_search" } else { self.id }, "web_search")
+            "additional_tools" => Entry::Tools(self.definitions()),
+            "reasoning" => Entry::Output(Block::text(Kind::Thinking, self.content, bodies)),
+            "function_call" | "custom_tool_call" => call(self.call_id, &tool_name(self.namespace, self.name)),
+            "local_shell_call" => call(self.call_id, "local_shell"),
+            "tool_search_call" => call(self.call_id, "tool_search"),
+            "web_search_call" => call(if self.id.is_empty() { "web_search" } else { self.id }, "web_search"),
+            "tool_search_output" => {
+                let definitions = quote(self.tools);
+                let content = Content::of(Str::of(&definitions));
+                Entry::Input(Block::Result(Outcome::new(self.call_id, content, false, bodies)))
             }
-            (kind, _) if kind.ends_with("_call_output") => {
-                Entry::Input(tool_result(self.call_id, self.content, bodies))
+            kind if kind.ends_with("_call_output") => {
+                let is_scripts = self.content.escaped().starts_with("Script ");
+                let whole = tool_result(self.call_id, self.content, bodies);
+                if is_scripts {
+                    Entry::ScriptResult { whole, output: self.content_json.into() }
+                } else {
+                    Entry::Input(Block::Result(whole))
+                }
             }
             _ => return None,
         })
     }
-}
 
-/// A shell result starts with a header that has its exit code, and a timing that differs on every run.
-fn tool_result(call_id: &str, content: Content, bodies: Bodies) -> Block {
-    let text = content.escaped();
-    let header = text[..text.floor_char_boundary(2000)].find("\\nOutput:\\n").map_or("", |end| &text[..end]);
-    let code = ["exited with code ", "Exit code: "].iter().find_map(|label| header.split_once(label));
-    let is_error = code.is_some_and(|(_, code)| !code.starts_with('0'));
-    let fingerprint = (!header.is_empty()).then(|| Key::of(&text[header.len()..]));
-    let mut outcome = Outcome::new(call_id, content, is_error, bodies);
-    if outcome.body.images == 0 {
-        outcome.body.fingerprint = fingerprint.unwrap_or(outcome.body.fingerprint);
+    fn into_message(self, bodies: Bodies) -> Entry {
+        if self.role == "assistant" {
+            return Entry::Output(Block::text(Kind::Reply, self.content, bodies));
+        }
+        if self.content_kinds == ["model.base_instructions"] {
+            return Entry::System(self.content.finish(Form::Plain, Bodies::Drop).estimate);
+        }
+        let may_be_users = |kind: &&str| kind.starts_with("user.") || *kind == "unknown";
+        let is_prompt = self.role == "user"
+            && (self.content_kinds.is_empty() || self.content_kinds.iter().any(may_be_users))
+            && !INJECTED.iter().any(|tag| self.content.escaped().starts_with(tag));
+        Entry::Input(Block::text(if is_prompt { Kind::Prompt } else { Kind::Injected }, self.content, bodies))
     }
-    Block::Result(outcome)
+
+    fn into_event(self) -> Option<Entry> {
+        match self.kind {
+            "thread_settings_applied" => Some(Entry::Settings(self.settings())),
+            "token_count" if self.last.is_some() || self.total.is_some() => {
+                let count = Count::Event { last: self.last, total: self.total };
+                Some(Entry::Usage { count, settings: self.settings() })
+            }
+            "item_completed" => self.command.finish(self.started_at).map(Entry::Command),
+            "thread_rolled_back" => Some(Entry::Rollback(self.num_turns as usize)),
+            _ => None,
+        }
+    }
 }
 
 /// Reads one line as a [`Line`].
@@ -248,23 +224,24 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
         _ => scanner.skip(),
     })?;
     let Some(mut payload) = payload else { return Ok(Parsed::Foreign) };
-    let entry =
-        match (kind, payload.kind) {
-            ("session_meta", _) => Some(payload.into_session()),
-            ("turn_context", _) | ("event_msg", "task_started") => {
-                Some(Entry::Turn { id: Key::of_id(payload.turn_id), model: payload.model.into() })
-            }
-            ("response_item", _) => payload.into_item(bodies),
-            ("event_msg", "token_count") | ("token_usage_record", _) => payload.last.map(|last| {
-                Entry::Usage { last, total: payload.total, response: Key::of_id(payload.response_id) }
-            }),
-            ("compacted", _) => {
-                payload.content.add_unseen(Estimate::opaque(RESTATED_HISTORY));
-                Some(Entry::Compaction(Block::text(Kind::Summary, payload.content, bodies)))
-            }
-            ("event_msg", _) => None,
-            _ => return Ok(Parsed::Foreign),
-        };
+    let entry = match (kind, payload.kind) {
+        ("session_meta", _) => Some(payload.into_session()),
+        ("turn_context", _) | ("event_msg", "task_started") => {
+            Some(Entry::Turn { id: Key::of_id(payload.turn_id), settings: payload.settings() })
+        }
+        ("response_item", _) => payload.into_item(bodies),
+        ("event_msg", _) => payload.into_event(),
+        ("token_usage_record", _) => payload.last.map(|usage| {
+            let count = Count::Record { usage, response: Key::of_id(payload.response_id) };
+            Entry::Usage { count, settings: payload.settings() }
+        }),
+        ("compacted", _) => {
+            payload.content.add_unseen(Estimate::opaque(RESTATED_HISTORY));
+            Some(Entry::Compaction(Block::text(Kind::Summary, payload.content, bodies)))
+        }
+        ("world_state", _) => None,
+        _ => return Ok(Parsed::Foreign),
+    };
     let Some(entry) = entry else { return Ok(Parsed::Idle) };
     Ok(Parsed::Line(Box::new(Line { time: parse_time(timestamp), entry })))
 }

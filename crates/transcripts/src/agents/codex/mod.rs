@@ -1,12 +1,16 @@
 //! Codex CLI rollouts.
 //!
-//! A fork replays its parent with new timestamps, and most lines have no id. So a line's identity is its
-//! content, within its family of forks and its turn.
+//! A fork may replay its parent with new timestamps, and most lines have no id. So a line's identity is its
+//! content, within its family of forks and its turn. A fork with a `history_base` replays nothing.
 
+mod item;
 mod line;
+mod payload;
 mod reader;
+mod script;
 #[cfg(test)]
 mod tests;
+mod usage;
 
 use std::path::{Path, PathBuf};
 

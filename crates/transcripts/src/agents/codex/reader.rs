@@ -1,16 +1,20 @@
 //! Gives a rollout's lines their identities, and each response its usage.
 
-use compact_str::CompactString;
-use foldhash::HashMap;
+use std::sync::Arc;
 
-use super::line::{Entry, Line};
+use foldhash::HashMap;
+use weighbridge_record::Kind;
+
+use super::line::{Entry, Line, Origin, Session, Settings};
+use super::script::Script;
+use super::usage::{Bill, Count, Meter, Position, key_with_counts};
 use crate::agent::{self, Reader};
-use crate::block::Block;
-use crate::event::{Event, Events, Message, Place, Response, WindowId};
+use crate::block::{Block, Outcome};
+use crate::event::{Event, Events, Message, MessageNumber, Place, Response, WindowId};
 use crate::key::{Key, Occurrences};
+use crate::shape::Shape;
 use crate::source::Source;
 use crate::time::Time;
-use crate::usage::Usage;
 
 /// A response has far fewer blocks. More than this means that usage is not being logged.
 const MAX_HELD: usize = 500;
@@ -21,7 +25,10 @@ const MAX_GENERATIONS: usize = 1000;
 /// Which session each fork came from. It outlasts a file, since a fork's parent is in another.
 #[derive(Default)]
 struct Forks {
+    /// Only of the forks that replay.
     parents: HashMap<Key, Key>,
+    /// Each session's latest shape with tools. A fork that replays nothing goes on with its parent's.
+    shapes: HashMap<Key, Arc<Shape>>,
 }
 
 impl Forks {
@@ -61,12 +68,22 @@ struct Rollout {
     /// The first session of this one's family of forks.
     root: Key,
     turn: Key,
-    model: CompactString,
-    total: Option<Usage>,
+    settings: Settings,
+    meter: Meter,
+    shape: Arc<Shape>,
+    /// The ledger has not been told of `shape` yet.
+    is_shape_new: bool,
     time: Time,
     occurrences: Occurrences,
     /// Usage is logged after its response, and sometimes after that response's results too.
     held: Vec<Held>,
+    /// A script's call cannot be sent until it is known what the script ran.
+    running: Vec<Script>,
+    /// Messages that have their usage, and wait only for the running scripts.
+    ready: Vec<Message>,
+    last_sent: Option<MessageNumber>,
+    /// For each prompt since the last compaction, the message before it.
+    before_prompts: Vec<Option<MessageNumber>>,
 }
 
 /// A message that waits for the usage of its request.
@@ -77,71 +94,145 @@ enum Held {
     Input(Message),
 }
 
-fn key_with_counts(key: Key, usage: &Usage) -> Key {
-    key.and_number(usage.prompt()).and_number(usage.cache_read).and_number(usage.output)
+impl Held {
+    /// A search has a fee. Opening a page or finding text in one has none.
+    fn is_search(&self) -> bool {
+        let Held::Output(message) = self else { return false };
+        let [Block::Call(call)] = message.blocks.as_slice() else { return false };
+        call.tool == "web_search" && weighbridge_json::member(&call.input, "type") == Some("\"search\"")
+    }
 }
 
 impl Rollout {
     fn feed(&mut self, line: Line, forks: &mut Forks, events: &mut Events) {
         self.time = line.time.unwrap_or(self.time);
-        if self.held.len() > MAX_HELD {
-            self.release(None, events);
+        if self.held.len() + self.ready.len() > MAX_HELD {
+            self.flush(events);
         }
         match line.entry {
-            Entry::Session { id, forked_from, place } => self.start(id, forked_from, place, forks, events),
-            Entry::Turn { id, model } => {
-                self.release(None, events);
+            Entry::Session(session) => self.start(session, forks, events),
+            Entry::Turn { id, settings } => {
+                self.flush(events);
                 self.turn = id.unwrap_or(self.turn);
-                if !model.is_empty() {
-                    self.model = model;
-                }
+                self.settings.update(settings);
             }
+            Entry::Settings(settings) => self.settings.update(settings),
+            Entry::System(estimate) => self.change_shape(forks, |shape| shape.system = estimate),
+            Entry::Tools(tools) => self.change_shape(forks, |shape| {
+                shape.tools.retain(|old| !tools.iter().any(|new| new.tool == old.tool));
+                shape.tools.extend(tools);
+            }),
             Entry::Output(block) => {
+                self.state_shape(events);
+                if let Block::Call(call) = &block {
+                    self.running.extend(Script::of(call, self.time));
+                }
                 let message = self.message(block);
                 self.held.push(Held::Output(message));
             }
             Entry::Input(block) => {
-                let message = self.message(block);
-                let awaits_usage = !self.held.is_empty();
-                self.held.push(Held::Input(message));
-                if !awaits_usage {
-                    self.release(None, events);
+                if let Block::Result(result) = &block {
+                    self.running.retain(|script| script.call_id != result.call_id);
                 }
+                let message = self.message(block);
+                self.add_input(message, events);
             }
-            Entry::Usage { last, total, response } => self.bill(last, total, response, events),
+            Entry::Command(command) => Script::assign(&mut self.running, command),
+            Entry::ScriptResult { whole, output } => {
+                let message = self.end_script(whole, &output);
+                self.add_input(message, events);
+            }
+            Entry::Usage { count, settings } => self.bill(count, settings, events),
             Entry::Compaction(summary) => {
-                self.release(None, events);
+                self.flush(events);
+                self.before_prompts.clear();
                 let message = self.message(summary);
                 let window = self.window(events);
                 events.send(Event::Compaction { window, key: None, preserved: Vec::new() });
-                events.message(window, message);
+                self.last_sent = Some(events.message(window, message));
             }
+            Entry::Rollback(turns) => self.roll_back(turns, events),
         }
     }
 
     /// A file's first `session_meta` is its own. Later ones belong to the ancestors that it replays, or to
     /// the next file of a stream.
-    fn start(
-        &mut self,
-        id: Key,
-        forked_from: Option<Key>,
-        place: Place,
-        forks: &mut Forks,
-        events: &mut Events,
-    ) {
+    fn start(&mut self, session: Session, forks: &mut Forks, events: &mut Events) {
+        let Session { id, origin, place, mut shape } = session;
         let is_replayed = self.window.is_some() && forks.ancestry(self.session).any(|session| session == id);
-        if let Some(parent) = forked_from {
+        if let Origin::Replays(parent) = origin {
             forks.parents.insert(id, parent);
         }
         if !is_replayed {
             self.close(events);
-            self.window = Some(events.open(place, forked_from.is_some(), Vec::new()));
-            self.session = id;
-            self.turn = Key::default();
-            self.total = None;
-            self.occurrences = Occurrences::default();
+            let window = events.open(place, !matches!(origin, Origin::Fresh), Vec::new());
+            *self = Rollout { window: Some(window), session: id, time: self.time, ..Rollout::default() };
+            if let Origin::Inherits(parent) = origin {
+                self.meter.is_inherited = true;
+                if let Some(inherited) = forks.shapes.get(&parent) {
+                    shape.tools = inherited.tools.clone();
+                }
+            }
+            if shape != Shape::default() {
+                self.change_shape(forks, |empty| *empty = shape);
+            }
         }
         self.root = forks.ancestry(self.session).last().unwrap_or(id);
+    }
+
+    fn change_shape(&mut self, forks: &mut Forks, change: impl FnOnce(&mut Shape)) {
+        change(Arc::make_mut(&mut self.shape));
+        self.is_shape_new = true;
+        if !self.shape.tools.is_empty() {
+            forks.shapes.insert(self.session, self.shape.clone());
+        }
+    }
+
+    /// The shape is logged in several lines, so it is sent only when a response begins.
+    fn state_shape(&mut self, events: &mut Events) {
+        if self.is_shape_new && self.held.is_empty() && self.ready.is_empty() {
+            self.is_shape_new = false;
+            let window = self.window(events);
+            events.send(Event::Shape { window, shape: self.shape.clone() });
+        }
+    }
+
+    fn add_input(&mut self, message: Message, events: &mut Events) {
+        let awaits_usage = !self.held.is_empty();
+        self.held.push(Held::Input(message));
+        if !awaits_usage {
+            self.release(None, events);
+        }
+    }
+
+    /// Divides a script's waiting call among the commands that it ran, and returns their results.
+    fn end_script(&mut self, whole: Outcome, output: &str) -> Message {
+        let at = self.running.iter().position(|script| script.call_id == whole.call_id);
+        let script = at.map(|at| self.running.remove(at)).filter(|script| !script.commands.is_empty());
+        let mut message = self.message(Block::Result(whole));
+        let Some(script) = script else { return message };
+        let held = self.held.iter_mut().map(|(Held::Output(message) | Held::Input(message))| message);
+        for waiting in self.ready.iter_mut().chain(held).rev() {
+            if let [Block::Call(call)] = waiting.blocks.as_slice()
+                && call.id == script.call_id
+                && let Some(Block::Result(whole)) = message.blocks.pop()
+            {
+                waiting.blocks = script.calls(call);
+                message.blocks = script.results(whole, output);
+                break;
+            }
+        }
+        message
+    }
+
+    fn roll_back(&mut self, turns: usize, events: &mut Events) {
+        self.flush(events);
+        let kept = self.before_prompts.len().saturating_sub(turns);
+        if let Some(&after) = self.before_prompts.get(kept) {
+            let window = self.window(events);
+            events.send(Event::Rewind { window, after });
+            self.before_prompts.truncate(kept);
+        }
     }
 
     fn window(&mut self, events: &mut Events) -> WindowId {
@@ -159,25 +250,22 @@ impl Rollout {
         let scope = if has_id {
             self.root
         } else {
-            key_with_counts(self.root.and_key(self.turn), &self.total.unwrap_or_default())
+            key_with_counts(self.root.and_key(self.turn), &self.meter.total.unwrap_or_default())
         };
         let key = self.occurrences.identify(scope.and_key(block.fingerprint()));
         Message { time: self.time, key, line: key, folder: None, response: None, blocks: [block].into() }
     }
 
     /// Sends the held response with its usage, unless this line only repeats an earlier count.
-    fn bill(&mut self, usage: Usage, total: Option<Usage>, response: Option<Key>, events: &mut Events) {
-        let is_repeat = total.is_some() && total == self.total;
-        self.total = total.or(self.total);
-        if is_repeat || usage.billed() == 0 || response.is_some_and(|id| self.occurrences.next(id) > 1) {
-            return;
-        }
-        // The nth `token_count` with these counts is the nth `token_usage_record` with them.
-        let counts = key_with_counts(self.root.and_key(self.turn), &usage);
-        let key = counts.and_number(self.occurrences.next(counts.and_number(total.is_some().into())));
-        let alias = total.map(|total| key_with_counts(key_with_counts(self.root, &total), &usage));
-        let response =
-            Response { key, alias, model: self.model.clone(), usage, is_final: true, ..Response::default() };
+    fn bill(&mut self, count: Count, served_by: Settings, events: &mut Events) {
+        let position = Position { root: self.root, turn: self.turn, has_output: !self.held.is_empty() };
+        let Some(Bill { key, alias, mut usage }) = self.meter.bill(count, position) else { return };
+        self.state_shape(events);
+        let mut settings = self.settings.clone();
+        settings.update(served_by);
+        usage.service_tier = settings.tier.unwrap_or_default();
+        usage.web_searches = self.held.iter().filter(|held| held.is_search()).count() as u64;
+        let response = Response { key, alias, model: settings.model, usage, is_final: true, ..Response::default() };
         self.release(Some(response), events);
     }
 
@@ -200,7 +288,7 @@ impl Rollout {
         }
         let response = response.or_else(|| match held.first()? {
             Held::Output(first) => {
-                Some(Response { key: first.key, model: self.model.clone(), ..Response::default() })
+                Some(Response { key: first.key, model: self.settings.model.clone(), ..Response::default() })
             }
             Held::Input(_) => None,
         });
@@ -209,13 +297,31 @@ impl Rollout {
                 Held::Output(message) => Message { response: response.clone(), ..message },
                 Held::Input(message) => message,
             };
-            let window = self.window(events);
-            events.message(window, message);
+            self.ready.push(message);
+        }
+        if self.running.is_empty() {
+            self.send_ready(events);
         }
     }
 
-    fn close(&mut self, events: &mut Events) {
+    fn send_ready(&mut self, events: &mut Events) {
+        for message in std::mem::take(&mut self.ready) {
+            if matches!(message.blocks.first(), Some(Block::Text { kind: Kind::Prompt, .. })) {
+                self.before_prompts.push(self.last_sent);
+            }
+            let window = self.window(events);
+            self.last_sent = Some(events.message(window, message));
+        }
+    }
+
+    /// Sends everything, and waits no longer for usage or for scripts.
+    fn flush(&mut self, events: &mut Events) {
+        self.running.clear();
         self.release(None, events);
+    }
+
+    fn close(&mut self, events: &mut Events) {
+        self.flush(events);
         if let Some(window) = self.window.take() {
             events.send(Event::Close { window });
         }

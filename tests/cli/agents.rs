@@ -214,3 +214,73 @@ fn an_archive_does_not_gain_a_codex_replay_when_its_parent_is_deleted() {
     codex_family(&home);
     home.same(totals, &format!("rm .codex/sessions/rollout-parent.jsonl; {totals}"));
 }
+
+fn item(payload: Value) -> Value {
+    json!({"type": "response_item", "payload": payload})
+}
+
+fn said(role: &str, text: &str) -> Value {
+    item(json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}))
+}
+
+fn usage_record(id: &str, input: u64) -> Value {
+    let usage = json!({"input_tokens": input, "output_tokens": 40});
+    json!({"type": "token_usage_record", "payload": {"response_id": id, "model": "gpt-5.5", "usage": usage}})
+}
+
+#[test]
+fn each_command_of_a_codex_script_is_a_call_with_its_own_output_and_status() {
+    let ran = |line, output, code| {
+        let command = json!({"type": "CommandExecution", "command": ["bash", "-lc", line], "aggregated_output": output, "exit_code": code});
+        json!({"type": "event_msg", "payload": {"type": "item_completed", "item": command}})
+    };
+    let script = "for (const cmd of list) text((await tools.exec_command({cmd})).output)";
+    let printed =
+        ["Script completed\nOutput:\n", "fn main() {}", "1 test failed"].map(|text| json!({"text": text}));
+    let start = [
+        meta("s", None),
+        item(json!({"type": "custom_tool_call", "name": "exec", "call_id": "c", "input": script})),
+    ];
+    let run = [
+        ran("cat main.rs", "fn main() {}\n", 0),
+        ran("cargo test", "1 test failed\n", 101),
+        item(json!({"type": "custom_tool_call_output", "call_id": "c", "output": printed})),
+    ];
+    let usage = [usage_record("r", 1000)];
+    for lines in [[&start[..], &usage, &run].concat(), [&start[..], &run, &usage].concat()] {
+        let home = Home::new();
+        save_rollout(&home, "s", "2026-01-01", lines);
+        let records = home.json("pair --agent codex | classify");
+        let read = the(&records, "family", "read");
+        let test = the(&records, "family", "test");
+        assert_eq!(read["result"], "Script completed\nOutput:\n\nfn main() {}\n");
+        assert_eq!(read["input"]["input"], script);
+        assert_ne!(read["is_error"], true);
+        assert_eq!(test["result"], "1 test failed");
+        assert_eq!(test["is_error"], true);
+        assert_eq!(sum(&records, "billed_tokens"), 1040.0);
+    }
+}
+
+#[test]
+fn another_codex_agents_message_enters_the_window() {
+    let home = Home::new();
+    let message = item(json!({"type": "agent_message", "content": [{"text": "found it"}]}));
+    let lines = vec![meta("s", None), message, said("assistant", "good"), usage_record("r", 1000)];
+    save_rollout(&home, "s", "2026-01-01", lines);
+    assert_eq!(the(&home.json("pair --agent codex"), "source", "agent_message")["text"], "found it");
+}
+
+#[test]
+fn a_gemini_subagent_belongs_to_its_parent_in_the_sandboxs_folder_too() {
+    let home = Home::new();
+    let (header, messages) = gemini_chat();
+    let folder = ".cache/.gemini/tmp/p";
+    home.write(&format!("{folder}/.project_root"), "/work/shop");
+    home.write(&format!("{folder}/chats/session-1.jsonl"), ndjson(&[header, messages[0].clone()]));
+    let header = json!({"sessionId": "helper", "projectHash": "abc", "kind": "subagent"});
+    home.write(&format!("{folder}/chats/chat/helper.jsonl"), ndjson(&[header, messages[1].clone()]));
+    let records = home.json("pair --agent gemini");
+    let call = the(&records, "kind", "call");
+    assert_eq!([&call["session"], &call["subagent"], &call["project"]], ["chat", "helper", "/work/shop"]);
+}

@@ -69,7 +69,8 @@ pub const TOOLS: &[ToolGroup] = &[
     ]),
     group("agent", &[
         "Task", "Agent", "TaskOutput", "TaskStop", "SendMessage", "Workflow", "spawn_agent", "wait_agent",
-        "close_agent", "send_input", "delegate_to_agent",
+        "close_agent", "send_input", "delegate_to_agent", "invoke_agent", "followup_task", "send_message",
+        "interrupt_agent", "list_agents", "resume_agent",
     ]),
     group("plan", &[
         "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode",
@@ -77,6 +78,7 @@ pub const TOOLS: &[ToolGroup] = &[
     ]),
     group("skill", &[
         "Skill", "SlashCommand", "ToolSearch", "activate_skill", "list_mcp_resources", "ListMcpResourcesTool",
+        "tool_search",
     ]),
     group("process", &["BashOutput", "KillBash", "KillShell", "Monitor", "write_stdin", "wait"]),
 ];

@@ -26,7 +26,9 @@ impl<'a> Part<'a> {
         match self {
             Part::Text(text) => content.add_text(Some(text)),
             Part::Image(base64) => content.add_image(base64),
-            Part::Encrypted(chars) => content.add_unseen(Estimate::opaque((chars / ENCRYPTED_CHARS_PER_TOKEN) as u32)),
+            Part::Encrypted(chars) => {
+                content.add_unseen(Estimate::opaque((chars / ENCRYPTED_CHARS_PER_TOKEN) as u32))
+            }
         }
     }
 }
@@ -37,7 +39,9 @@ pub fn read_parts<'a>(scanner: &mut Scanner<'a>, take: &mut impl FnMut(Part<'a>)
         b'[' => scanner.array(|scanner| read_parts(scanner, take)),
         b'{' => scanner.object(|scanner, key| match key {
             "text" | "content" => read_parts(scanner, take),
-            "image_url" => scanner.name().map(|url| take(Part::Image(url.split_once("base64,").map_or("", |(_, data)| data)))),
+            "image_url" => scanner
+                .name()
+                .map(|url| take(Part::Image(url.split_once("base64,").map_or("", |(_, data)| data)))),
             "encrypted_content" => scanner.name().map(|data| take(Part::Encrypted(data.len()))),
             _ => scanner.skip(),
         }),
@@ -83,7 +87,8 @@ pub fn tool_result(call_id: &str, content: Content, bodies: Bodies) -> Outcome {
     let text = content.escaped();
     let header = text[..text.floor_char_boundary(2000)].find("\\nOutput:\\n").map_or("", |end| &text[..end]);
     let code = ["exited with code ", "Exit code: "].iter().find_map(|label| header.split_once(label));
-    let is_error = code.is_some_and(|(_, code)| !code.starts_with('0')) || header.starts_with("Script failed");
+    let is_error =
+        code.is_some_and(|(_, code)| !code.starts_with('0')) || header.starts_with("Script failed");
     let fingerprint = (!header.is_empty()).then(|| Key::of(&text[header.len()..]));
     let mut outcome = Outcome::new(call_id, content, is_error, bodies);
     if outcome.body.images == 0 {
@@ -91,4 +96,3 @@ pub fn tool_result(call_id: &str, content: Content, bodies: Bodies) -> Outcome {
     }
     outcome
 }
-

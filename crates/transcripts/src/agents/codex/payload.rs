@@ -111,7 +111,9 @@ impl<'a> Payload<'a> {
                 "service_tier" => self.service_tier = Some(read_tier(scanner)?),
                 "thread_settings" => self.read_settings(scanner)?,
                 "forked_from_id" => self.forked_from = scanner.name()?,
-                "history_base" => self.history_base = scanner.field("thread_id", Scanner::string)?.map_or("", Str::escaped),
+                "history_base" => {
+                    self.history_base = scanner.field("thread_id", Scanner::string)?.map_or("", Str::escaped)
+                }
                 "response_id" => self.response_id = scanner.name()?,
                 "cwd" => self.place.project = read_string(scanner)?,
                 "base_instructions" => self.base_instructions = scanner.field("text", Scanner::string)?,
@@ -141,7 +143,9 @@ impl<'a> Payload<'a> {
         match key {
             "parent_thread_id" if is_string => self.place.session = read_string(scanner)?,
             "agent_role" | "subagent" if is_string => self.place.subagent_type = read_string(scanner)?,
-            "source" | "subagent" | "thread_spawn" => scanner.object(|scanner, key| self.read_origin(scanner, key))?,
+            "source" | "subagent" | "thread_spawn" => {
+                scanner.object(|scanner, key| self.read_origin(scanner, key))?
+            }
             _ => scanner.skip()?,
         }
         Ok(())
@@ -167,7 +171,9 @@ impl<'a> Payload<'a> {
 
     fn read_content_kinds(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
         scanner.object(|scanner, key| match key {
-            "content_item_kinds" => scanner.array(|scanner| scanner.name().map(|kind| self.content_kinds.push(kind))),
+            "content_item_kinds" => {
+                scanner.array(|scanner| scanner.name().map(|kind| self.content_kinds.push(kind)))
+            }
             _ => scanner.skip(),
         })
     }
@@ -187,7 +193,8 @@ fn add_definitions(list: &str, namespace: &str, definitions: &mut Vec<Definition
         let tool = scanner.raw()?;
         let text = |key| member(tool, key).and_then(Str::of).map(Str::escaped);
         let name = text("name").or_else(|| text("type")).unwrap_or_default();
-        let is_deferred = ["defer_loading", "deferLoading"].iter().any(|key| member(tool, key) == Some("true"));
+        let is_deferred =
+            ["defer_loading", "deferLoading"].iter().any(|key| member(tool, key) == Some("true"));
         match member(tool, "tools") {
             _ if is_deferred || name.is_empty() => {}
             Some(tools) if namespace.is_empty() => add_definitions(tools, name, definitions),

@@ -265,7 +265,8 @@ impl Rollout {
         settings.update(served_by);
         usage.service_tier = settings.tier.unwrap_or_default();
         usage.web_searches = self.held.iter().filter(|held| held.is_search()).count() as u64;
-        let response = Response { key, alias, model: settings.model, usage, is_final: true, ..Response::default() };
+        let response =
+            Response { key, alias, model: settings.model, usage, is_final: true, ..Response::default() };
         self.release(Some(response), events);
     }
 

@@ -68,7 +68,8 @@ impl Script {
     /// Gives `command` to the script that spells it out, or else to the latest that could have started it.
     /// A command that an earlier script left running belongs to none.
     pub fn assign(running: &mut [Script], command: Command) {
-        let could_start = |script: &Script| command.started.is_none_or(|at| at + LOGGING_DELAY >= script.started);
+        let could_start =
+            |script: &Script| command.started.is_none_or(|at| at + LOGGING_DELAY >= script.started);
         let names = |script: &Script| could_start(script) && script.source.contains(command.line());
         if let Some(at) = running.iter().position(names).or_else(|| running.iter().rposition(could_start)) {
             running[at].commands.push(command);

@@ -107,13 +107,18 @@ impl Meter {
         }
         self.is_inherited = false;
         // Some providers give every response the same id.
-        let alias = response.map(|id| at.root.and_key(id).and_number(usage.prompt()).and_number(usage.cache_read));
+        let alias =
+            response.map(|id| at.root.and_key(id).and_number(usage.prompt()).and_number(usage.cache_read));
         if let Some(earlier) = alias.and_then(|alias| self.recorded.get_mut(&alias)) {
             // A revised count keeps its key, so the ledger books only the further output.
             let key = earlier.key;
             let is_revised = usage.output > earlier.output;
             earlier.output = earlier.output.max(usage.output);
-            return (is_revised && self.is_first_of_pair(&usage, 1)).then_some(Bill { key, alias: None, usage });
+            return (is_revised && self.is_first_of_pair(&usage, 1)).then_some(Bill {
+                key,
+                alias: None,
+                usage,
+            });
         }
         let is_first = self.is_first_of_pair(&usage, 1);
         let key = if is_first { self.next_key(&usage, at) } else { self.latest_key };

@@ -92,7 +92,8 @@ impl History {
     /// way the steps are a compaction that `C` outlives, and then `summary` and `thanks`.
     pub fn patch(&mut self, patch: Patch) {
         let mut removed: HashSet<Key> = patch.removed.into_iter().collect();
-        let is_written_over = !removed.is_empty() && patch.updates.iter().any(|turn| self.is_new_summary(turn));
+        let is_written_over =
+            !removed.is_empty() && patch.updates.iter().any(|turn| self.is_new_summary(turn));
         let restated = if is_written_over {
             removed.extend(patch.updates.iter().filter_map(|turn| turn.id));
             patch.updates
@@ -191,7 +192,8 @@ impl History {
                 if let Block::Text { kind, .. } = block
                     && *kind != Kind::Injected
                 {
-                    *kind = if may_be_summary && *kind == Kind::Prompt { Kind::Summary } else { Kind::Injected };
+                    *kind =
+                        if may_be_summary && *kind == Kind::Prompt { Kind::Summary } else { Kind::Injected };
                     may_be_summary = false;
                 }
             }
@@ -228,7 +230,9 @@ fn results(turn: &Turn) -> impl Iterator<Item = &Outcome> {
 /// A copy names one of its original's calls, or else has its text.
 fn is_copy(copy: &Turn, original: &Turn) -> bool {
     let has_text = |fingerprint| {
-        copy.blocks.iter().any(|block| matches!(block, Block::Text { body, .. } if body.fingerprint == fingerprint))
+        copy.blocks
+            .iter()
+            .any(|block| matches!(block, Block::Text { body, .. } if body.fingerprint == fingerprint))
     };
     original.blocks.iter().any(|block| match block {
         Block::Call(call) => copy.restated_calls.contains(&Key::of(&call.id)),

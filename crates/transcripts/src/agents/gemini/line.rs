@@ -156,37 +156,43 @@ impl<'a> RawObject<'a> {
         scanner.object(|scanner, key| self.read_member(scanner, key, level, bodies))
     }
 
-    fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &str, level: Level, bodies: Bodies) -> Result<()> {
-            match key {
-                "kind" => self.line.is_subagent = scanner.name()? == "subagent",
-                "$patch" if level == Level::Top => {
-                    self.line.patch = Some(read_patch(scanner, bodies)?);
-                    self.is_update = true;
-                }
-                "sessionId" => self.line.session = read_string(scanner)?,
-                "projectHash" => self.line.project = read_string(scanner)?,
-                "$rewindTo" => self.line.rewind_to = Key::of_id(scanner.name()?),
-                "$set" if level == Level::Top => {
-                    self.read(scanner, Level::Update, bodies)?;
-                    self.is_update = true;
-                }
-                "messages" if level != Level::Message => scanner.array(|scanner| {
-                    let mut message = RawObject::default();
-                    message.read(scanner, Level::Message, bodies)?;
-                    self.line.turns.extend(message.take_turn(bodies));
-                    Ok(())
-                })?,
-                "id" => self.id = scanner.name()?,
-                "type" => self.kind = scanner.name()?,
-                "timestamp" => self.timestamp = scanner.name()?,
-                "model" => self.model = scanner.name()?,
-                "tokens" => self.read_tokens(scanner)?,
-"content" => self.content.read(scanner)?,
-"thoughts" => self.thoughts.read(scanner)?,
-                "toolCalls" => scanner.array(|scanner| read_call(scanner, &mut self.calls, bodies))?,
-                _ => scanner.skip()?,
+    fn read_member(
+        &mut self,
+        scanner: &mut Scanner<'a>,
+        key: &str,
+        level: Level,
+        bodies: Bodies,
+    ) -> Result<()> {
+        match key {
+            "kind" => self.line.is_subagent = scanner.name()? == "subagent",
+            "$patch" if level == Level::Top => {
+                self.line.patch = Some(read_patch(scanner, bodies)?);
+                self.is_update = true;
             }
-            Ok(())
+            "sessionId" => self.line.session = read_string(scanner)?,
+            "projectHash" => self.line.project = read_string(scanner)?,
+            "$rewindTo" => self.line.rewind_to = Key::of_id(scanner.name()?),
+            "$set" if level == Level::Top => {
+                self.read(scanner, Level::Update, bodies)?;
+                self.is_update = true;
+            }
+            "messages" if level != Level::Message => scanner.array(|scanner| {
+                let mut message = RawObject::default();
+                message.read(scanner, Level::Message, bodies)?;
+                self.line.turns.extend(message.take_turn(bodies));
+                Ok(())
+            })?,
+            "id" => self.id = scanner.name()?,
+            "type" => self.kind = scanner.name()?,
+            "timestamp" => self.timestamp = scanner.name()?,
+            "model" => self.model = scanner.name()?,
+            "tokens" => self.read_tokens(scanner)?,
+            "content" => self.content.read(scanner)?,
+            "thoughts" => self.thoughts.read(scanner)?,
+            "toolCalls" => scanner.array(|scanner| read_call(scanner, &mut self.calls, bodies))?,
+            _ => scanner.skip()?,
+        }
+        Ok(())
     }
 
     /// `input` includes `cached`; `thoughts` and `tool` come on top of `output` and `input`.

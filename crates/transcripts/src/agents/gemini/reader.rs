@@ -113,7 +113,8 @@ impl GeminiReader {
                 chats = folder.parent();
             }
         }
-        let root = chats.and_then(Path::parent).and_then(|folder| read_side_file(&folder.join(".project_root")));
+        let root =
+            chats.and_then(Path::parent).and_then(|folder| read_side_file(&folder.join(".project_root")));
         place.project = root.map_or_else(|| self.project.clone(), |root| root.trim().into());
         place
     }

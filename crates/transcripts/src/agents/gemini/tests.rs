@@ -62,7 +62,8 @@ fn story(lines: &[Value]) -> Vec<String> {
 
 #[test]
 fn the_session_context_is_not_a_prompt() {
-    let both = json!({"id": "1", "type": "user", "content": [{"text": "<session_context>x"}, {"text": "go"}]});
+    let both =
+        json!({"id": "1", "type": "user", "content": [{"text": "<session_context>x"}, {"text": "go"}]});
     assert_eq!(story(&[both]), ["injected <session_context>x", "prompt go"]);
 }
 

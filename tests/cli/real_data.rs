@@ -220,3 +220,21 @@ fn shunts_verdicts_hold_live_and_in_replay_wherever_the_length_is_shown() {
         assert_eq!(case.replayed_verdict(&home), "block", "{}", case.input);
     }
 }
+
+#[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
+fn every_small_case_gives_its_right_value() {
+    let home = Home::new();
+    let folder = shared("cases");
+    let mut wrong = Vec::new();
+    let cases = home.json(&format!("cat '{}'", folder.join("cases.jsonl").display()));
+    assert!(!cases.is_empty());
+    for case in &cases {
+        let input = folder.join(case["folder"].as_str().unwrap());
+        let found = home.json(&format!("cd '{}'; {}", input.display(), case["command"].as_str().unwrap()));
+        if found != [case["expected"].clone()] {
+            wrong.push(format!("{}: {} is not {}", case["folder"], json!(found), case["expected"]));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}

@@ -61,7 +61,8 @@ fn a_sessions_own_totals_cover_what_came_before_them() {
 
 #[test]
 fn a_subagent_is_estimated_on_its_call_only_while_its_transcript_is_absent() {
-    let home = Home::with(&[&delegating(json!({"agentId": "a1", "totalTokens": 52_000, "totalToolUseCount": 20}))]);
+    let home =
+        Home::with(&[&delegating(json!({"agentId": "a1", "totalTokens": 52_000, "totalToolUseCount": 20}))]);
     save_subagent(&home, "another");
     let records = home.json("pair");
     // 52,000 written at $6.25 a million, 272,000 read at $0.50, and 3,000 generated at $25.
@@ -74,7 +75,9 @@ fn a_subagent_is_estimated_on_its_call_only_while_its_transcript_is_absent() {
 fn a_background_subagent_is_sized_by_the_notice_of_its_end() {
     let mut session = delegating(json!({"agentId": "a1", "status": "async_launched"}));
     let figures = "<subagent_tokens>52000</subagent_tokens><tool_uses>20</tool_uses>";
-    session.user(json!(format!("<task-notification><task-id>a1</task-id><usage>{figures}</usage>")), 50).reply();
+    session
+        .user(json!(format!("<task-notification><task-id>a1</task-id><usage>{figures}</usage>")), 50)
+        .reply();
     near(missing(&Home::with(&[&session])), 0.536, 0.005);
 }
 

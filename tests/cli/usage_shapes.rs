@@ -97,7 +97,8 @@ fn each_advisors_pass_is_charged_on_its_own_call() {
     say(&mut session, text("done"), with_passes(3000, 30, &passes), Some("end_turn"));
     let records = with_replays(&session);
     assert_eq!(sum(&records, "billed_tokens"), 253_030.0);
-    let mut costs: Vec<f64> = having(&records, "tool", "advisor").iter().map(|call| sum([*call], "usd")).collect();
+    let mut costs: Vec<f64> =
+        having(&records, "tool", "advisor").iter().map(|call| sum([*call], "usd")).collect();
     costs.sort_by(f64::total_cmp);
     near(costs[0], 0.30, 0.01);
     near(costs[1], 0.45, 0.01);
@@ -109,9 +110,17 @@ fn a_call_that_ran_twice_has_two_records_and_one_written_twice_has_one() {
     for (second_result, calls) in [("two", 2), ("one", 1)] {
         let mut session = Session::new("a");
         for _ in 0..2 {
-            say(&mut session, tool_use(ID, "Bash", json!({"command": "date"})), counts(1000, 20), Some("tool_use"));
+            say(
+                &mut session,
+                tool_use(ID, "Bash", json!({"command": "date"})),
+                counts(1000, 20),
+                Some("tool_use"),
+            );
         }
-        session.user(json!([tool_result(ID, "one")]), 5).user(json!([tool_result(ID, second_result)]), 5).reply();
+        session
+            .user(json!([tool_result(ID, "one")]), 5)
+            .user(json!([tool_result(ID, second_result)]), 5)
+            .reply();
         let records = with_replays(&session);
         assert_eq!(having(&records, "tool", "Bash").len(), calls);
         assert_eq!(the(&records, "id", ID)["result"], "one");
@@ -121,7 +130,8 @@ fn a_call_that_ran_twice_has_two_records_and_one_written_twice_has_one() {
 #[test]
 fn a_search_fee_is_paid_once_for_a_response_of_several_lines() {
     let mut session = Session::new("a");
-    let usage = json!({"input_tokens": 2000, "output_tokens": 0, "server_tool_use": {"web_search_requests": 3}});
+    let usage =
+        json!({"input_tokens": 2000, "output_tokens": 0, "server_tool_use": {"web_search_requests": 3}});
     say(&mut session, text("first"), usage.clone(), None);
     say(&mut session, text("second"), usage, Some("end_turn"));
     near(sum(&with_replays(&session), "usd"), 0.04, 1e-9);

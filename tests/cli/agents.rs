@@ -284,3 +284,27 @@ fn a_gemini_subagent_belongs_to_its_parent_in_the_sandboxs_folder_too() {
     let call = the(&records, "kind", "call");
     assert_eq!([&call["session"], &call["subagent"], &call["project"]], ["chat", "helper", "/work/shop"]);
 }
+
+#[test]
+fn a_codex_fork_that_replays_nothing_has_its_parents_baseline_and_the_rest_is_earlier() {
+    let home = Home::new();
+    let system = "Work with care. ".repeat(200);
+    let session = |id, base: Value| json!({"type": "session_meta", "payload": {"id": id, "forked_from_id": base["thread_id"], "history_base": base, "base_instructions": {"text": system}}});
+    let tool = json!({"name": "lookup", "description": "Finds a word. ".repeat(100)});
+    let tools = json!([{"name": "mcp__words", "tools": [tool, {"name": "idle", "defer_loading": true}]}]);
+    let turn = |id, input| vec![said("user", "go"), said("assistant", "done"), usage_record(id, input)];
+    let start =
+        vec![session("parent", Value::Null), item(json!({"type": "additional_tools", "tools": tools}))];
+    save_rollout(&home, "parent", "2026-01-01", [start, turn("r1", 1170)].concat());
+    for name in ["elder", "younger"] {
+        let start = vec![session(name, json!({"thread_id": "parent"}))];
+        save_rollout(&home, name, "2026-02-01", [start, turn(name, 5000)].concat());
+    }
+    let records = home.json("pair --agent codex");
+    assert_eq!(sum(&records, "billed_tokens"), 1210.0 + 2.0 * 5040.0);
+    let definitions = having(&records, "defines", "mcp__words__lookup");
+    assert_eq!(definitions.len(), 3);
+    assert_each(definitions, |definition| definition["tokens"].as_u64().unwrap().abs_diff(358) < 30);
+    assert!(having(&records, "defines", "mcp__words__idle").is_empty());
+    near(sum(having(&records, "kind", "earlier"), "billed_tokens"), 2.0 * (5000.0 - 1170.0), 10.0);
+}

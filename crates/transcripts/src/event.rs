@@ -37,6 +37,13 @@ pub enum Event {
         /// under its own. Only the ledger can tell a copy from an original, so it makes the choice.
         may_follow: Vec<WindowId>,
     },
+    /// A new window starts with another's history, and its transcript has none of that.
+    Inherit {
+        /// The new window.
+        window: WindowId,
+        /// The key of the other window's id: its subagent's, or else its session's.
+        parent: Key,
+    },
     /// Later lines gave a window another session, project or subagent, or told more about it.
     Move {
         /// The window.

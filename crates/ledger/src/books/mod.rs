@@ -27,6 +27,7 @@ use self::shared::Shared;
 use crate::logged_cost::LoggedCosts;
 use crate::period::Period;
 use crate::prices::Prices;
+use crate::window::Scale;
 
 /// What a reader's window id stands for.
 struct Handle {
@@ -45,6 +46,8 @@ pub struct Ledger<'a> {
     contexts: IndexMap<WindowId, Box<Context>, foldhash::fast::RandomState>,
     /// Each session's project, by the key of the session's id.
     projects: HashMap<Key, Box<str>>,
+    /// Closed windows' scales, for their forks, by the key of the subagent's or session's id.
+    scales: HashMap<Key, Scale>,
     logged_costs: LoggedCosts,
 }
 
@@ -56,6 +59,7 @@ impl<'a> Ledger<'a> {
             handles: HashMap::default(),
             contexts: IndexMap::default(),
             projects: HashMap::default(),
+            scales: HashMap::default(),
             logged_costs: LoggedCosts::default(),
         }
     }
@@ -65,6 +69,10 @@ impl<'a> Ledger<'a> {
         match event {
             Event::Open { window, place, continues, may_follow } => {
                 self.open(window, place, continues, &may_follow);
+            }
+            Event::Inherit { window, parent } => {
+                let scale = self.scales.get(&parent).copied();
+                self.with_context(window, |context, _| context.window.inherit(scale));
             }
             Event::Move { window, place } => {
                 let place = self.with_sessions_project(place);
@@ -166,7 +174,10 @@ impl<'a> Ledger<'a> {
     fn close_window(&mut self, window: WindowId) {
         let Some(closed) = self.handles.remove(&window) else { return };
         let is_still_used = self.handles.values().any(|handle| handle.context == closed.context);
-        if !is_still_used && let Some(context) = self.contexts.shift_remove(&closed.context) {
+        if !is_still_used && let Some(mut context) = self.contexts.shift_remove(&closed.context) {
+            context.close_response(&mut self.shared);
+            let id = Key::of_id(&closed.place.subagent).unwrap_or(Key::of(&closed.place.session));
+            self.scales.extend(context.window.scale().map(|scale| (id, scale)));
             context.close(&mut self.shared);
         }
     }

@@ -100,7 +100,7 @@ struct Opening {
 
 /// How a shape's characters turn into tokens.
 #[derive(Clone, Copy)]
-struct Scale {
+pub struct Scale {
     tokens_per_char: f64,
     /// The shape and the messages account for the whole first request, whose count therefore gave the scale.
     is_calibrated: bool,
@@ -143,6 +143,8 @@ pub(super) struct Baseline {
     shape: Option<Arc<Shape>>,
     next_shape: Option<Arc<Shape>>,
     next_is_replayed: bool,
+    /// The first request carries another window's history.
+    inherits: bool,
     /// The undivided section is history, which `earlier` pays for.
     has_history: bool,
     /// Some section's entry was opened by a request that was not charged.
@@ -206,6 +208,18 @@ impl<T> Window<T> {
         self.baseline.next_shape = shape.filter(|shape| ***shape != Shape::default()).cloned();
     }
 
+    /// Says that the first request carries another window's history, so its size tells nothing of the shape's.
+    /// `scale` is that window's, if it is known.
+    pub fn inherit(&mut self, scale: Option<Scale>) {
+        self.baseline.inherits = true;
+        self.baseline.scale = scale.map(|scale| Scale { is_calibrated: false, ..scale });
+    }
+
+    /// How its shape's characters turn into tokens, once a request has had a shape.
+    pub fn scale(&self) -> Option<Scale> {
+        self.baseline.scale
+    }
+
     /// The baseline's entries that were opened since the last call.
     pub fn take_new_sections(&mut self) -> Vec<NewSection> {
         std::mem::take(&mut self.baseline.unlabelled)
@@ -224,7 +238,9 @@ impl<T> Window<T> {
         let opening = Opening { prompt, tokenizer, content, end: self.next_id() };
         self.baseline.opening = Some(opening);
         self.baseline.shape = self.baseline.next_shape.take();
-        self.baseline.scale = self.baseline.shape.as_ref().map(|shape| Scale::of(shape, opening));
+        if self.baseline.scale.is_none() {
+            self.baseline.scale = self.baseline.shape.as_ref().map(|shape| Scale::of(shape, opening));
+        }
 
         let mut sections = Vec::new();
         if let (Some(shape), Some(scale)) = (&self.baseline.shape, self.baseline.scale) {
@@ -241,7 +257,8 @@ impl<T> Window<T> {
             }
         }
         free = free.saturating_sub(total_room(waiting));
-        self.baseline.has_history = self.continues && free > LARGEST_CONTINUED_BASELINE;
+        self.baseline.has_history =
+            self.baseline.inherits || (self.continues && free > LARGEST_CONTINUED_BASELINE);
         sections.push(undivided(free));
         self.lay_out(sections, request, make);
         self.rewound = None;

@@ -18,6 +18,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use baseline::Baseline;
+pub use baseline::Scale;
 pub use baseline::{NewSection, Section};
 pub use booking::Booked;
 use booking::UnloggedEntry;

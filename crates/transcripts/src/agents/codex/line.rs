@@ -74,6 +74,8 @@ pub enum Entry {
     Usage {
         /// The counts.
         count: Count,
+        /// The part of the request's output that was reasoning.
+        reasoning: u64,
         /// What served it, where the line says so.
         settings: Settings,
     },
@@ -203,7 +205,7 @@ impl Payload<'_> {
             "thread_settings_applied" => Some(Entry::Settings(self.settings())),
             "token_count" if self.last.is_some() || self.total.is_some() => {
                 let count = Count::Event { last: self.last, total: self.total };
-                Some(Entry::Usage { count, settings: self.settings() })
+                Some(Entry::Usage { count, reasoning: self.reasoning, settings: self.settings() })
             }
             "item_completed" => self.command.finish(self.started_at).map(Entry::Command),
             "thread_rolled_back" => Some(Entry::Rollback(self.num_turns as usize)),
@@ -233,7 +235,7 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
         ("event_msg", _) => payload.into_event(),
         ("token_usage_record", _) => payload.last.map(|usage| {
             let count = Count::Record { usage, response: Key::of_id(payload.response_id) };
-            Entry::Usage { count, settings: payload.settings() }
+            Entry::Usage { count, reasoning: payload.reasoning, settings: payload.settings() }
         }),
         ("compacted", _) => {
             payload.content.add_unseen(Estimate::opaque(RESTATED_HISTORY));

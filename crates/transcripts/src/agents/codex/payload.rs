@@ -44,6 +44,8 @@ pub(super) struct Payload<'a> {
     /// What Codex says that the content is, such as `user.text`.
     pub content_kinds: Vec<&'a str>,
     pub last: Option<Usage>,
+    /// The reasoning tokens of `last`.
+    pub reasoning: u64,
     pub total: Option<Usage>,
     pub num_turns: u64,
     pub started_at: Option<Time>,
@@ -126,7 +128,7 @@ impl<'a> Payload<'a> {
                 }
                 "internal_chat_message_metadata_passthrough" => self.read_content_kinds(scanner)?,
                 "info" => self.read_info(scanner)?,
-                "usage" => self.last = read_usage(scanner)?,
+                "usage" => self.read_last(scanner)?,
                 "num_turns" => self.num_turns = scanner.count()?.unwrap_or(0),
                 "started_at_ms" => self.started_at = scanner.count()?.and_then(|time| time.try_into().ok()),
                 "item" => self.command.read(scanner)?,
@@ -161,10 +163,18 @@ impl<'a> Payload<'a> {
         })
     }
 
+    fn read_last(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
+        if let Some(counts) = read_usage(scanner)? {
+            self.last = Some(counts.usage);
+            self.reasoning = counts.reasoning;
+        }
+        Ok(())
+    }
+
     fn read_info(&mut self, scanner: &mut Scanner<'a>) -> Result<()> {
         scanner.object(|scanner, key| match key {
-            "last_token_usage" => read_usage(scanner).map(|usage| self.last = usage),
-            "total_token_usage" => read_usage(scanner).map(|usage| self.total = usage),
+            "last_token_usage" => self.read_last(scanner),
+            "total_token_usage" => read_usage(scanner).map(|counts| self.total = counts.map(|it| it.usage)),
             _ => scanner.skip(),
         })
     }
@@ -197,7 +207,13 @@ fn add_definitions(list: &str, namespace: &str, definitions: &mut Vec<Definition
             ["defer_loading", "deferLoading"].iter().any(|key| member(tool, key) == Some("true"));
         match member(tool, "tools") {
             _ if is_deferred || name.is_empty() => {}
-            Some(tools) if namespace.is_empty() => add_definitions(tools, name, definitions),
+            Some(tools) if namespace.is_empty() => {
+                // A namespace's own name and description are sent too, and are no one tool's.
+                let separator = if name.starts_with("mcp__") { "__" } else { "." };
+                let label = format!("{}{separator}*", name.trim_end_matches('_'));
+                definitions.push(Definition::new(&label, &tool.replacen(tools, "[]", 1)));
+                add_definitions(tools, name, definitions);
+            }
             _ => definitions.push(Definition::new(&tool_name(namespace, name), tool)),
         }
         Ok(())

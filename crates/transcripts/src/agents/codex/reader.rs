@@ -142,7 +142,7 @@ impl Rollout {
                 let message = self.end_script(whole, &output);
                 self.add_input(message, events);
             }
-            Entry::Usage { count, settings } => self.bill(count, settings, events),
+            Entry::Usage { count, reasoning, settings } => self.bill(count, reasoning, settings, events),
             Entry::Compaction(summary) => {
                 self.flush(events);
                 self.before_prompts.clear();
@@ -168,6 +168,7 @@ impl Rollout {
             let window = events.open(place, !matches!(origin, Origin::Fresh), Vec::new());
             *self = Rollout { window: Some(window), session: id, time: self.time, ..Rollout::default() };
             if let Origin::Inherits(parent) = origin {
+                events.send(Event::Inherit { window, parent });
                 self.meter.is_inherited = true;
                 if let Some(inherited) = forks.shapes.get(&parent) {
                     shape.tools = inherited.tools.clone();
@@ -257,7 +258,7 @@ impl Rollout {
     }
 
     /// Sends the held response with its usage, unless this line only repeats an earlier count.
-    fn bill(&mut self, count: Count, served_by: Settings, events: &mut Events) {
+    fn bill(&mut self, count: Count, thinking_tokens: u64, served_by: Settings, events: &mut Events) {
         let position = Position { root: self.root, turn: self.turn, has_output: !self.held.is_empty() };
         let Some(Bill { key, alias, mut usage }) = self.meter.bill(count, position) else { return };
         self.state_shape(events);
@@ -265,8 +266,15 @@ impl Rollout {
         settings.update(served_by);
         usage.service_tier = settings.tier.unwrap_or_default();
         usage.web_searches = self.held.iter().filter(|held| held.is_search()).count() as u64;
-        let response =
-            Response { key, alias, model: settings.model, usage, is_final: true, ..Response::default() };
+        let response = Response {
+            key,
+            alias,
+            model: settings.model,
+            usage,
+            thinking_tokens,
+            is_final: true,
+            ..Response::default()
+        };
         self.release(Some(response), events);
     }
 

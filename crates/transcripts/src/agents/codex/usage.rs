@@ -153,8 +153,16 @@ fn growth(before: Usage, after: Usage) -> Usage {
     }
 }
 
+/// An object of counts.
+pub struct Counts {
+    /// What was billed.
+    pub usage: Usage,
+    /// The part of the output that was reasoning.
+    pub reasoning: u64,
+}
+
 /// Reads an object of counts. Any other value gives `None`.
-pub fn read_usage(scanner: &mut Scanner) -> Result<Option<Usage>> {
+pub fn read_usage(scanner: &mut Scanner) -> Result<Option<Counts>> {
     let is_object = scanner.peek()? == b'{';
     let mut usage = Usage::default();
     let mut reasoning = 0;
@@ -185,5 +193,5 @@ pub fn read_usage(scanner: &mut Scanner) -> Result<Option<Usage>> {
         usage.cache_write = usage.cache_write.min(usage.input - usage.cache_read);
         usage.input -= usage.cache_read + usage.cache_write;
     }
-    Ok(is_object.then_some(usage))
+    Ok(is_object.then_some(Counts { usage, reasoning }))
 }

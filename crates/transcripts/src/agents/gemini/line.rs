@@ -72,6 +72,8 @@ pub struct Answer {
     pub model: CompactString,
     /// The request's counts.
     pub usage: Usage,
+    /// The part of the output that was thinking.
+    pub thinking_tokens: u64,
 }
 
 /// Where an object stands in its line.
@@ -92,6 +94,7 @@ struct RawObject<'a> {
     timestamp: &'a str,
     model: &'a str,
     usage: Usage,
+    thinking_tokens: u64,
     thoughts: Parts<'a>,
     content: Parts<'a>,
     calls: Vec<Block>,
@@ -200,10 +203,12 @@ impl<'a> RawObject<'a> {
         let mut usage = Usage::default();
         scanner.object(|scanner, key| match key {
             "input" | "tool" => read_tokens(scanner).map(|count| usage.input += count),
-            "output" | "thoughts" => read_tokens(scanner).map(|count| usage.output += count),
+            "output" => read_tokens(scanner).map(|count| usage.output = count),
+            "thoughts" => read_tokens(scanner).map(|count| self.thinking_tokens = count),
             "cached" => read_tokens(scanner).map(|count| usage.cache_read = count),
             _ => scanner.skip(),
         })?;
+        usage.output += self.thinking_tokens;
         let cache_read = usage.cache_read.min(usage.input);
         self.usage = Usage { input: usage.input - cache_read, cache_read, ..usage };
         Ok(())
@@ -240,7 +245,11 @@ impl<'a> RawObject<'a> {
         Turn {
             id: Key::of_id(self.id),
             time: parse_time(self.timestamp),
-            answer: (kind == Kind::Reply).then(|| Answer { model: self.model.into(), usage: self.usage }),
+            answer: (kind == Kind::Reply).then(|| Answer {
+                model: self.model.into(),
+                usage: self.usage,
+                thinking_tokens: self.thinking_tokens,
+            }),
             blocks,
             results: parts.outcomes(bodies).collect(),
             restated_calls: parts.call_ids.iter().filter_map(|id| Key::of_id(id)).collect(),

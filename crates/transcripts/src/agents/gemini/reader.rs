@@ -80,10 +80,11 @@ impl Reader for GeminiReader {
                     time = turn.time.unwrap_or(time);
                     let key = id.and_number(time as u64);
                     sent.insert(number, Sent { key, follows: last_message });
-                    let response = turn.answer.map(|Answer { model, usage }| Response {
+                    let response = turn.answer.map(|Answer { model, usage, thinking_tokens }| Response {
                         key,
                         model,
                         usage,
+                        thinking_tokens,
                         is_final: true,
                         ..Response::default()
                     });

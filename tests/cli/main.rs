@@ -20,3 +20,4 @@ mod savings;
 mod scripts;
 mod support;
 mod usage_shapes;
+mod windows;

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
+use weighbridge_record::call::Shell;
 use weighbridge_record::tools::OTHER_FAMILY;
 
 use crate::families::{EDIT, FILES, Families, READ, SCRIPT, SHELL};
 use crate::invocation::{Invocation, past_options};
-use crate::lexer::{Lexer, Token, unquoted};
-use crate::target;
+use crate::lexer::{Output, Token, tokens, unquoted};
+use crate::script::Script;
+use crate::{target, windows};
 
 /// `bash -c "sh -c ..."` is followed this far.
 const MAX_SHELL_DEPTH: u8 = 3;
@@ -40,7 +42,7 @@ pub struct Command {
     pub via: Option<&'static str>,
     /// The file that it prints, or the host that it asks.
     pub target: Option<String>,
-    /// Whether its pipeline's output went to a file.
+    /// Whether its pipeline's output went to a file, even the null device.
     pub to_file: bool,
     /// Whether the line has a pipe anywhere.
     pub piped: bool,
@@ -52,15 +54,15 @@ pub struct Command {
 ///
 /// `cd app && git add . && npx jest | tail` has three pipelines. `cd` is glue and `git add` is quiet, so the
 /// third wins. Its first command is `jest`, of the family `test`, via `npx`.
-pub fn describe(line: &str, families: &Families) -> Command {
-    describe_at_depth(line, families, 0)
+pub fn describe(line: &str, shell: Shell, families: &Families) -> Command {
+    describe_at_depth(line, shell, families, 0)
 }
 
-fn describe_at_depth(line: &str, families: &Families, shell_depth: u8) -> Command {
+fn describe_at_depth(line: &str, shell: Shell, families: &Families, shell_depth: u8) -> Command {
     let may_be_piped = line.contains('|');
     let may_be_redirected = line.contains('>');
-    let mut search = Search::new(families, shell_depth);
-    for token in Lexer::new(line).chain([Token::End]) {
+    let mut search = Search::new(shell, families, shell_depth);
+    for token in tokens(line, shell).chain([Token::End]) {
         search.take(token);
         let flags_are_final = search.piped == may_be_piped && search.redirected == may_be_redirected;
         if search.best.rank == Rank::Prints && flags_are_final {
@@ -72,6 +74,7 @@ fn describe_at_depth(line: &str, families: &Families, shell_depth: u8) -> Comman
 
 /// The search for the best command, part of the way through a line's tokens.
 struct Search<'a> {
+    shell: Shell,
     families: &'a Families,
     /// How many `sh -c` enclose the line.
     shell_depth: u8,
@@ -81,21 +84,22 @@ struct Search<'a> {
     pipeline: Command,
     /// The words of the current command.
     words: Vec<&'a str>,
-    /// Whether the current command's output goes to a file.
-    to_file: bool,
+    /// Where the current command's output goes.
+    output: Output,
     piped: bool,
     redirected: bool,
 }
 
 impl<'a> Search<'a> {
-    fn new(families: &'a Families, shell_depth: u8) -> Self {
+    fn new(shell: Shell, families: &'a Families, shell_depth: u8) -> Self {
         Search {
+            shell,
             families,
             shell_depth,
             best: Command { family: OTHER_FAMILY, ..Command::default() },
             pipeline: Command::default(),
             words: Vec::with_capacity(16),
-            to_file: false,
+            output: Output::Shown,
             piped: false,
             redirected: false,
         }
@@ -113,9 +117,16 @@ impl<'a> Search<'a> {
                 self.words.clear();
                 self.pipeline = Command::default();
             }
-            Token::Redirect { stdout_to_file } => {
+            Token::Value => {
+                if self.pipeline.rank == Rank::Nothing {
+                    self.pipeline = Command { rank: Rank::Glue, family: SHELL, ..Command::default() };
+                }
+            }
+            Token::Redirect(output) => {
                 self.redirected = true;
-                self.to_file |= stdout_to_file;
+                if output != Output::Shown {
+                    self.output = output;
+                }
             }
             Token::Pipe => {
                 self.piped = true;
@@ -138,16 +149,24 @@ impl<'a> Search<'a> {
                 self.pipeline = command;
             }
         }
-        if self.to_file && self.pipeline.rank > Rank::Nothing {
+        if self.shell == Shell::PowerShell
+            && let Some(output) = self.words.first().and_then(|word| windows::output_of_cmdlet(word))
+        {
+            self.output = output;
+        }
+        if self.output != Output::Shown && self.pipeline.rank > Rank::Nothing {
             self.pipeline.to_file = true;
-            self.pipeline.rank = Rank::Quiet;
             // `cat > f` and `echo x > f` are ways to write a file.
-            if matches!(self.pipeline.family, READ | SHELL) {
+            if self.output == Output::Saved && matches!(self.pipeline.family, READ | SHELL) {
                 self.pipeline.family = EDIT;
+            }
+            // `cd x >/dev/null` is still glue.
+            if self.pipeline.family != SHELL {
+                self.pipeline.rank = Rank::Quiet;
             }
         }
         self.words.clear();
-        self.to_file = false;
+        self.output = Output::Shown;
     }
 
     fn end_pipeline(&mut self) {
@@ -159,14 +178,16 @@ impl<'a> Search<'a> {
 
     /// Describes the current command. `None` if its words run nothing.
     fn describe_words(&self) -> Option<Command> {
-        let invocation = Invocation::find(&self.words, self.families)?;
+        let plain: Vec<Cow<str>> = self.words.iter().map(|word| unquoted(word, self.shell)).collect();
+        let words: Vec<&str> = plain.iter().map(|word| &**word).collect();
+        let invocation = Invocation::find(&words, self.shell, self.families)?;
         if self.shell_depth < MAX_SHELL_DEPTH
-            && let Some(script) = invocation.shell_script()
+            && let Some(script) = Script::given_to(invocation.name, invocation.arguments)
         {
-            return Some(describe_at_depth(&script, self.families, self.shell_depth + 1));
+            return Some(describe_at_depth(&script.text, script.shell, self.families, self.shell_depth + 1));
         }
-        let mut command =
-            describe_listed(&invocation, self.families).unwrap_or_else(|| describe_unlisted(&invocation));
+        let mut command = describe_listed(&invocation, self.shell, self.families)
+            .unwrap_or_else(|| describe_unlisted(&invocation));
         command.via = invocation.via;
         if invocation.is_condition {
             command.rank = command.rank.min(Rank::Quiet);
@@ -176,23 +197,25 @@ impl<'a> Search<'a> {
 }
 
 /// Describes a program that the table lists, down to its deepest listed subcommand.
-fn describe_listed(invocation: &Invocation, families: &Families) -> Option<Command> {
-    let program = families.program(&invocation.name)?;
+fn describe_listed(invocation: &Invocation, shell: Shell, families: &Families) -> Option<Command> {
+    let program = families.program(invocation.name)?;
     let mut row = program;
     let mut rest = invocation.arguments;
     while !row.subcommands.is_empty()
         && let [word, after @ ..] = past_options(rest, &program.options)
-        && let Some(subcommand) = row.subcommands.get(task_name(&unquoted(word)))
+        && let Some(subcommand) = row.subcommands.get(task_name(word))
     {
         row = subcommand;
         rest = after;
     }
     let edits_in_place = program.label == "sed" && invocation.arguments.iter().copied().any(is_sed_in_place);
-    let family = if edits_in_place { EDIT } else { row.family };
+    let family_in_cmd = windows::family_in_cmd(program.label).filter(|_| shell == Shell::Cmd);
+    let listed_family = family_in_cmd.unwrap_or(row.family);
+    let family = if edits_in_place { EDIT } else { listed_family };
     let rank = match family {
         SHELL => Rank::Glue,
         FILES | EDIT => Rank::Quiet,
-        _ if row.is_quiet => Rank::Quiet,
+        _ if row.is_quiet && family_in_cmd.is_none() => Rank::Quiet,
         _ => Rank::Prints,
     };
     Some(Command {
@@ -200,13 +223,13 @@ fn describe_listed(invocation: &Invocation, families: &Families) -> Option<Comma
         family,
         program: Some(program.label.into()),
         label: Some(row.label.into()),
-        target: target::of_arguments(program.label, row.family, invocation.arguments),
+        target: target::of_arguments(program.label, listed_family, invocation.arguments),
         ..Command::default()
     })
 }
 
 fn describe_unlisted(invocation: &Invocation) -> Command {
-    let is_safe = !invocation.may_be_a_value && target::is_name(&invocation.name);
+    let is_safe = !invocation.may_be_a_value && target::is_name(invocation.name);
     let program = is_safe.then(|| Cow::Owned(invocation.name.to_string()));
     let family = if invocation.is_path { SCRIPT } else { OTHER_FAMILY };
     Command { rank: Rank::Prints, family, label: program.clone(), program, ..Command::default() }
@@ -240,21 +263,21 @@ mod tests {
             ("npm run test:unit", "npm run test"),
             ("env", "env"),
         ] {
-            assert_eq!(describe(line, &families).label.as_deref(), Some(label), "{line}");
+            assert_eq!(describe(line, Shell::Posix, &families).label.as_deref(), Some(label), "{line}");
         }
     }
 
     #[test]
     fn pipes_count_after_the_winner_and_not_inside_quotes() {
         let families = Families::load(None).unwrap();
-        assert!(describe("ls; cat a | wc", &families).piped);
-        assert!(!describe("grep 'a|b' f", &families).piped);
+        assert!(describe("ls; cat a | wc", Shell::Posix, &families).piped);
+        assert!(!describe("grep 'a|b' f", Shell::Posix, &families).piped);
     }
 
     #[test]
     fn what_may_be_an_unknown_options_value_is_not_named() {
         let families = Families::load(None).unwrap();
-        assert_eq!(describe("npx --token hunter2 tool", &families).program, None);
-        assert_eq!(describe("npx -y tool", &families).program.as_deref(), Some("tool"));
+        assert_eq!(describe("npx --token hunter2 tool", Shell::Posix, &families).program, None);
+        assert_eq!(describe("npx -y tool", Shell::Posix, &families).program.as_deref(), Some("tool"));
     }
 }

@@ -13,6 +13,10 @@ use weighbridge_record::tools::{MCP_FAMILY, OTHER_FAMILY, TOOLS};
 // Users may add families, so they are text. These are the ones that the code treats specially.
 /// The family of commands that print a file.
 pub const READ: &str = "read";
+/// The family of commands that look for text.
+pub const SEARCH: &str = "search";
+/// The family of commands that ask about the machine, or control it.
+pub const SYSTEM: &str = "system";
 /// The family of commands that change a file's text.
 pub const EDIT: &str = "edit";
 /// The family of commands that make, move and remove files.
@@ -102,6 +106,8 @@ pub struct Families {
     /// The user's come first.
     tool_patterns: Vec<ToolPattern>,
     programs: HashMap<&'static str, Row>,
+    /// The names of programs and wrappers, by their lower case.
+    spellings: HashMap<String, &'static str>,
     /// By first word. The user's come first.
     wrappers: HashMap<&'static str, Vec<Wrapper>>,
 }
@@ -153,6 +159,10 @@ impl Families {
         for (name, written) in file.wrappers {
             self.add_wrapper(keep(name), written);
         }
+        let mut names: Vec<&str> = self.programs.keys().chain(self.wrappers.keys()).copied().collect();
+        // Of two names that differ only in case, the same one must win on every run.
+        names.sort_unstable();
+        self.spellings = names.into_iter().map(|name| (name.to_ascii_lowercase(), name)).collect();
     }
 
     fn add_tools(&mut self, tools: Vec<Member>) {
@@ -219,6 +229,11 @@ impl Families {
         let (unversioned, version) = name.split_once('.')?;
         let is_version = version.parse::<f32>().is_ok();
         if is_version { self.programs.get(unversioned) } else { None }
+    }
+
+    /// How the table writes the program or wrapper that has this name in any case.
+    pub fn spelling(&self, name: &str) -> Option<&'static str> {
+        self.spellings.get(&name.to_ascii_lowercase()).copied()
     }
 
     /// The wrapper that a command with these first two words starts with.

@@ -1,11 +1,10 @@
 //! Finds the program among one command's words, past keywords, assignments and wrappers.
 
-use std::borrow::Cow;
+use weighbridge_record::call::Shell;
 
 use crate::families::{Families, Wrapper};
-use crate::lexer::unquoted;
+use crate::windows::{SCRIPT_ENDINGS, program_name, without_ending};
 
-const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 const CONDITIONS: [&str; 4] = ["if", "elif", "while", "until"];
 const KEYWORDS: [&str; 5] = ["do", "then", "else", "!", "{"];
 /// Wrappers' options that are known to take no value. After any other, an unknown word may be a secret.
@@ -15,10 +14,10 @@ const SWITCHES: [&str; 8] = ["--", "-y", "--yes", "-E", "-n", "-q", "--no-instal
 #[derive(Default)]
 pub struct Invocation<'a> {
     /// The program, without its folder, version or `.exe`.
-    pub name: Cow<'a, str>,
+    pub name: &'a str,
     /// Whether it was run by its path.
     pub is_path: bool,
-    /// The words after it, as written.
+    /// The words after it, without their quotes.
     pub arguments: &'a [&'a str],
     /// The wrapper that ran it.
     pub via: Option<&'static str>,
@@ -29,11 +28,11 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    /// The program that `words` run, if any.
+    /// The program that `words` run, if any. They have lost their quotes already.
     ///
     /// In `if CI=1 timeout 60 ./bin/check --all`, `if` marks a condition, `CI=1` is skipped, and the table
     /// says that `timeout` is a wrapper with one operand. That leaves `check`, with the argument `--all`.
-    pub fn find(mut words: &'a [&'a str], families: &Families) -> Option<Self> {
+    pub fn find(mut words: &'a [&'a str], shell: Shell, families: &Families) -> Option<Self> {
         let mut found = Invocation::default();
         while let [first, rest @ ..] = words {
             words = rest;
@@ -44,15 +43,17 @@ impl<'a> Invocation<'a> {
             if KEYWORDS.contains(first) || is_assignment(first) {
                 continue;
             }
-            let name = program_name(first);
-            let Some(wrapper) = families.wrapper(&name, rest.first().copied()) else {
-                let is_path = first.contains('/') || first.ends_with(".sh");
+            let name = program_name(base_name(first), shell, families);
+            let Some(wrapper) = families.wrapper(name, rest.first().copied()) else {
+                let is_path = first.contains(['/', '\\'])
+                    || first.ends_with(".sh")
+                    || without_ending(first, &SCRIPT_ENDINGS).is_some();
                 return Some(Invocation { name, is_path, arguments: rest, ..found });
             };
             words = found.pass_through(wrapper, rest);
         }
         // A wrapper with nothing to wrap, such as a bare `env`, is the program.
-        Some(Invocation { name: found.via?.into(), ..Invocation::default() })
+        Some(Invocation { name: found.via?, ..Invocation::default() })
     }
 
     /// Notes a wrapper, and gives the words of the command that it runs. `words` follow its first word.
@@ -71,13 +72,6 @@ impl<'a> Invocation<'a> {
             return &operands[dashes + 1..];
         }
         operands.get(wrapper.operands..).unwrap_or_default()
-    }
-
-    /// The script of `bash -c SCRIPT` and its like.
-    pub fn shell_script(&self) -> Option<Cow<'a, str>> {
-        let [option, script, ..] = self.arguments else { return None };
-        let runs_script = SHELLS.contains(&&*self.name) && option.starts_with('-') && option.ends_with('c');
-        runs_script.then(|| unquoted(script))
     }
 }
 
@@ -101,19 +95,11 @@ fn is_assignment(word: &str) -> bool {
     name_length > 0 && (after_name.starts_with('=') || after_name.starts_with("+="))
 }
 
-fn program_name(word: &str) -> Cow<'_, str> {
-    match unquoted(word) {
-        Cow::Borrowed(path) => Cow::Borrowed(base_name(path)),
-        Cow::Owned(path) => Cow::Owned(base_name(&path).to_owned()),
-    }
-}
-
-/// The `tool` of `bin/tool.exe` or `tool@2`. A URL has none.
+/// The `tool` of `bin/tool` or `tool@2`. A URL has none.
 fn base_name(path: &str) -> &str {
     if path.contains("://") {
         return "";
     }
     let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
-    let name = file.split('@').next().unwrap_or_default();
-    name.strip_suffix(".exe").unwrap_or(name)
+    file.split('@').next().unwrap_or_default()
 }

@@ -6,14 +6,17 @@ mod command;
 mod families;
 mod invocation;
 mod lexer;
+mod script;
 mod target;
+mod windows;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 
 use weighbridge_cli::OutputArgs;
 use weighbridge_cli::run::{Result, Status};
-use weighbridge_record::call::{Input, Role, is_cat_family};
+use weighbridge_record::call::{CommandLine, Input, Role, Shell, is_cat_family};
+use weighbridge_record::paths;
 use weighbridge_record::{Record, Stage};
 use weighbridge_shunt::command::{shape_of_call, shape_of_command};
 use weighbridge_shunt::rule::HookedTool;
@@ -86,6 +89,12 @@ impl Classifier {
         if record.file.is_some() {
             record.target = record.file.clone();
         }
+        let folder = record.project.as_deref().unwrap_or_default();
+        if let Some(target) = &record.target
+            && let Cow::Owned(path) = paths::normalized(target, folder)
+        {
+            record.target = Some(path.into());
+        }
         if self.drop_text {
             record.updated_input = None;
             record.input = None;
@@ -98,7 +107,7 @@ impl Classifier {
         let role = record.role();
         record.bounded = (role == Some(Role::Read)).then_some(input.bounded);
         if role == Some(Role::Shell)
-            && let Some(line) = input.command()
+            && let Some(line) = input.command_line()
         {
             self.classify_command(record, &line);
         } else {
@@ -107,12 +116,14 @@ impl Classifier {
     }
 
     /// Classifies a call by the shell command that it runs.
-    fn classify_command(&self, record: &mut Record, line: &str) {
+    fn classify_command(&self, record: &mut Record, command_line: &CommandLine) {
+        let line = &*command_line.text;
+        let shell = command_line.shell.unwrap_or_else(|| usual_shell(record));
         let is_hooked = record.tool.as_deref().and_then(HookedTool::named).is_some();
         let shape = if is_hooked { shape_of_command(line) } else { None };
         // Every hook is given the command as the model wrote it, but the output is that of what ran.
         let rewritten = record.updated_input.and_then(|json| Input::parse(json.0).command());
-        let command = command::describe(rewritten.as_deref().unwrap_or(line), &self.families);
+        let command = command::describe(rewritten.as_deref().unwrap_or(line), shell, &self.families);
         record.family = Some(command.family.into());
         record.read_shape = shape.map(Into::into);
         record.target = command.target.map(Cow::Owned).or_else(|| command.label.clone());
@@ -138,5 +149,16 @@ impl Classifier {
         record.piped = None;
         record.redirected = None;
         record.to_file = None;
+    }
+}
+
+/// The shell of a call whose input names none. Claude Code has a tool for each shell, and its `Bash` is Git
+/// Bash on Windows. Codex and Gemini have one tool, which runs PowerShell there.
+fn usual_shell(record: &Record) -> Shell {
+    match record.tool.as_deref() {
+        Some("Bash") => Shell::Posix,
+        Some("PowerShell") => Shell::PowerShell,
+        _ if record.project.as_deref().is_some_and(paths::is_windows) => Shell::PowerShell,
+        _ => Shell::Posix,
     }
 }

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use url::{Position, Url};
 use weighbridge_record::call::Input;
+use weighbridge_record::paths::VERBATIM_PREFIX;
 
-use crate::families::WEB;
-use crate::lexer::unquoted;
+use crate::families::{READ, WEB};
 
 /// Longer than nearly any program's name, and shorter than most keys.
 const LONGEST_NAME: usize = 32;
@@ -37,8 +37,9 @@ fn safe_path(path: Cow<'_, str>) -> Option<Cow<'_, str>> {
     if path.contains("://") {
         return host(&path).map(Cow::Owned);
     }
-    let without_query = match path.split_once('?') {
-        Some((before, _)) => Cow::Owned(before.to_owned()),
+    let prefix_length = if path.starts_with(VERBATIM_PREFIX) { VERBATIM_PREFIX.len() } else { 0 };
+    let without_query = match path[prefix_length..].find('?') {
+        Some(length) => Cow::Owned(path[..prefix_length + length].to_owned()),
         None => path,
     };
     (!without_query.is_empty()).then_some(without_query)
@@ -68,33 +69,58 @@ fn first_patched_file(input: &Input) -> Option<String> {
     safe_path(path.into()).map(Cow::into_owned)
 }
 
-/// The file that a reading command prints, or the host that a fetching one asks.
+/// The file that a reading command prints, or the host that a fetching one asks. `arguments` are unquoted.
 pub fn of_arguments(program: &str, family: &str, arguments: &[&str]) -> Option<String> {
     if family == WEB {
         // Only the host is kept: a URL after an option may be that option's value, such as a form field.
-        let mut words = arguments.iter().map(|word| unquoted(word));
-        let url = words.find(|word| word.starts_with("http") && word.contains("://"))?;
-        return host(&url);
+        let url = arguments.iter().find(|word| word.starts_with("http") && word.contains("://"))?;
+        return host(url);
     }
-    let path = safe_path(unquoted(file_operand(program, arguments)?))?;
-    let is_code = path.contains(['\n', '=', '`']) || path.contains("$(");
+    let path = safe_path(file_operand(program, family, arguments)?.into())?;
+    let is_code = path.contains(['\n', '=', '`'])
+        || path.contains("$(")
+        || path.starts_with(['(', '{'])
+        || path.starts_with("@(");
     (!is_code).then(|| path.into_owned())
 }
 
 /// The word that names the first file, for the programs whose arguments are understood.
-fn file_operand<'a>(program: &str, arguments: &[&'a str]) -> Option<&'a str> {
+fn file_operand<'a>(program: &str, family: &str, arguments: &[&'a str]) -> Option<&'a str> {
     let is_option = |word: &str| word.starts_with(['-', '+']);
     let is_count = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     match program {
         "sed" => first_file_of_sed(arguments),
         "cat" | "head" | "tail" => arguments.iter().copied().find(|word| !is_option(word) && !is_count(word)),
+        "Get-Content" => file_of_get_content(arguments),
+        "type" if family == READ => arguments.first().copied(),
         // Their other options take patterns and other free text.
-        "less" | "more" | "nl" | "bat" | "Get-Content" => match arguments {
-            [file] | ["-ba" | "-N" | "-n" | "-Raw", file] if !is_option(file) => Some(file),
+        "less" | "more" | "nl" | "bat" => match arguments {
+            [file] | ["-ba" | "-N" | "-n", file] if !is_option(file) => Some(file),
             _ => None,
         },
         _ => None,
     }
+}
+
+/// The first file of `-Path a,b`, or else the first word that is no option's value. An option that is not
+/// known to be a switch is taken to have a value.
+fn file_of_get_content<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    let mut words = arguments.iter().copied();
+    let files = loop {
+        let word = words.next()?;
+        let Some(option) = word.strip_prefix('-') else { break word };
+        let (name, attached) =
+            option.split_once(':').map_or((option, None), |(name, value)| (name, Some(value)));
+        match name.to_ascii_lowercase().as_str() {
+            "raw" | "wait" | "force" | "asbytestream" => {}
+            "path" | "literalpath" | "lp" => break attached.or_else(|| words.next())?,
+            _ if attached.is_some() => {}
+            _ => {
+                words.next();
+            }
+        }
+    };
+    files.split(',').next()
 }
 
 /// sed's first operand is its script, unless an option gave one: the file is `f` in both `sed -n 1p f` and
@@ -108,7 +134,7 @@ fn first_file_of_sed<'a>(arguments: &[&'a str]) -> Option<&'a str> {
             operands.push(word);
         } else if word.ends_with('i') {
             // BSD sed takes the backup's ending as a word of its own.
-            words.next_if(|next| matches!(*next, "''" | "\"\"") || unquoted(next).starts_with('.'));
+            words.next_if(|next| next.is_empty() || next.starts_with('.'));
         } else if is_sed_script_option(word) {
             option_gave_script = words.next().is_some();
         }
@@ -152,7 +178,7 @@ mod tests {
 
     #[test]
     fn seds_script_is_not_its_file() {
-        for arguments in ["-n 1p f", "-e 1p f", "-ne 1p f", "-i '' s/a/b/ f", "-i .bak s/a/b/ f"] {
+        for arguments in ["-n 1p f", "-e 1p f", "-ne 1p f", "-i  s/a/b/ f", "-i .bak s/a/b/ f"] {
             let words: Vec<&str> = arguments.split(' ').collect();
             assert_eq!(first_file_of_sed(&words), Some("f"), "{arguments}");
         }

@@ -37,11 +37,45 @@ pub fn is_cat_family(command: &str) -> bool {
     CatCommand::parse(command).is_some()
 }
 
+/// Whose rules a command line follows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shell {
+    /// bash, zsh and their like.
+    Posix,
+    /// Windows PowerShell or `pwsh`.
+    PowerShell,
+    /// Windows' `cmd.exe`.
+    Cmd,
+}
+
+impl Shell {
+    /// The shell that a program's name or path stands for, if it is one.
+    pub fn of_program(path: &str) -> Option<Shell> {
+        let file = path.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
+        match file.strip_suffix(".exe").unwrap_or(&file) {
+            "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh" | "fish" => Some(Shell::Posix),
+            "powershell" | "pwsh" => Some(Shell::PowerShell),
+            "cmd" => Some(Shell::Cmd),
+            _ => None,
+        }
+    }
+}
+
+/// What a shell call runs.
+pub struct CommandLine<'a> {
+    /// The command.
+    pub text: Cow<'a, str>,
+    /// Its shell, if the call's input tells.
+    pub shell: Option<Shell>,
+}
+
 /// The members of a call's input that some stage reads.
 #[derive(Default)]
 pub struct Input<'a> {
     /// As JSON: a string, or a list of words.
     command: Option<&'a str>,
+    /// The program that is asked to run the command.
+    shell: Option<Str<'a>>,
     /// Free text: a patch, or the JavaScript of Codex's `exec`.
     pub text: Option<Str<'a>>,
     /// The file or folder that the call works on.
@@ -62,6 +96,7 @@ impl<'a> Input<'a> {
         let mut input = Input::default();
         weighbridge_json::members(json, |key, value| match key {
             "command" | "cmd" => input.command = Some(value),
+            "shell" => input.shell = Str::of(value),
             "input" => input.text = Str::of(value),
             "file_path" | "notebook_path" | "absolute_path" => input.path = Str::of(value),
             "path" | "dir_path" => input.path = input.path.or(Str::of(value)),
@@ -82,15 +117,21 @@ impl<'a> Input<'a> {
     /// {"input": "await tools.exec_command({cmd: 'ls -l'})"}
     /// ```
     pub fn command(&self) -> Option<Cow<'a, str>> {
+        self.command_line().map(|line| line.text)
+    }
+
+    /// The [`command`](Self::command), with its shell.
+    pub fn command_line(&self) -> Option<CommandLine<'a>> {
+        let shell = self.shell.and_then(|program| Shell::of_program(&program.text()));
         let Some(json) = self.command else {
             let script = self.text?.text();
-            return command_in_script(&script).map(Cow::Owned);
+            return command_in_script(&script).map(|text| CommandLine { text: text.into(), shell });
         };
         if let Some(line) = Str::of(json) {
-            return Some(line.text());
+            return Some(CommandLine { text: line.text(), shell });
         }
         let words: Vec<String> = serde_json::from_str(json).ok()?;
-        Some(command_of_words(&words).into())
+        Some(command_of_words(&words))
     }
 }
 
@@ -100,14 +141,15 @@ fn is_a_bound(value: &str) -> bool {
 }
 
 /// The script that `words` give to a shell, or else the words themselves, quoted.
-fn command_of_words(words: &[String]) -> String {
-    if let [_shell, flag, script] = words
+fn command_of_words(words: &[String]) -> CommandLine<'static> {
+    if let [program, flag, script] = words
         && matches!(flag.as_str(), "-c" | "-lc" | "-Command")
+        && let Some(shell) = Shell::of_program(program)
     {
-        return script.clone();
+        return CommandLine { text: script.clone().into(), shell: Some(shell) };
     }
     let quoted: Vec<String> = words.iter().map(|word| shell_quoted(word)).collect();
-    quoted.join(" ")
+    CommandLine { text: quoted.join(" ").into(), shell: Some(Shell::Posix) }
 }
 
 /// `word` in single quotes, so that a POSIX shell takes it literally.
@@ -141,6 +183,7 @@ mod tests {
         for (json, command) in [
             (r#"{"cmd":"ls -l"}"#, "ls -l"),
             (r#"{"command":["bash","-lc","ls -l"]}"#, "ls -l"),
+            (r#"{"command":["grep","-c","a"]}"#, "'grep' '-c' 'a'"),
             (r#"{"command":["echo","it's"]}"#, r"'echo' 'it'\''s'"),
             (r#"{"input":"run(cmd); f({cmd: `ls -l`})"}"#, "ls -l"),
             (r#"{"input":"f({\"cmd\":\"echo \\\"a\\\"\"})"}"#, r#"echo "a""#),

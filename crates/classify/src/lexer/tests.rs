@@ -1,5 +1,6 @@
 use super::Token::{End, Pattern, Pipe, Redirect, Word};
-use super::{Lexer, Token, unquoted};
+use super::posix::{Lexer, unquoted};
+use super::{Output, Shell, Token};
 
 fn tokens(line: &str) -> Vec<Token<'_>> {
     Lexer::new(line).collect()
@@ -31,10 +32,10 @@ fn quotes_and_substitutions_keep_a_word_whole() {
 #[test]
 fn only_stdout_sent_to_a_path_goes_to_a_file() {
     for redirection in ["> f", ">>f", "1>f", "&>f", ">|f"] {
-        assert_eq!(tokens(redirection), [Redirect { stdout_to_file: true }], "{redirection}");
+        assert_eq!(tokens(redirection), [Redirect(Output::Saved)], "{redirection}");
     }
     for redirection in ["2>f", "2>&1", ">&2", ">/dev/stderr", ">(tee f)"] {
-        assert_eq!(tokens(redirection), [Redirect { stdout_to_file: false }], "{redirection}");
+        assert_eq!(tokens(redirection), [Redirect(Output::Shown)], "{redirection}");
     }
 }
 
@@ -68,4 +69,36 @@ fn unquoting_follows_the_shell() {
     assert_eq!(unquoted(r#"a'b "c'\ d"#), r#"ab "c d"#);
     assert_eq!(unquoted(r#""\$a \n""#), r"$a \n");
     assert_eq!(unquoted(r"'a\b'"), r"a\b");
+}
+
+#[test]
+fn powershell_keeps_strings_and_blocks_whole() {
+    for word in [r#""a\""#, "'it''s | a'", "\"a `\" $(b \")\") ;\"", "{ a; b }", "(a | b)", "@'\nit's\n'@"] {
+        let line = format!("a {word} b");
+        let tokens: Vec<Token> = super::tokens(&line, Shell::PowerShell).collect();
+        assert_eq!(tokens, [Word("a"), Word(word), Word("b")]);
+    }
+}
+
+#[test]
+fn unquoting_on_windows_leaves_backslashes() {
+    assert_eq!(super::unquoted(r"'it''s'\a` b", Shell::PowerShell), r"it's\a b");
+    assert_eq!(super::unquoted(r#""a ^b"\it's^&"#, Shell::Cmd), r"a ^b\it's&");
+}
+
+#[test]
+fn every_short_line_of_special_characters_is_read_to_its_end() {
+    let pieces = ["", "a", "é", " ", "\n", "if ", "switch ", "$a=", "2>", "<#", "@'", ". "];
+    let marks = "\"'`^\\|&;<>(){}$@#".split_inclusive(|_| true);
+    let pieces: Vec<&str> = pieces.into_iter().chain(marks).collect();
+    for shell in [Shell::Posix, Shell::PowerShell, Shell::Cmd] {
+        for first in &pieces {
+            for second in &pieces {
+                for third in &pieces {
+                    let line = format!("{first}{second}{third}");
+                    assert!(super::tokens(&line, shell).nth(line.len()).is_none(), "{line}");
+                }
+            }
+        }
+    }
 }

@@ -1,0 +1,252 @@
+//! The words and operators of a POSIX shell, such as bash or zsh.
+
+use std::borrow::Cow;
+
+use super::{Output, Token};
+
+/// What encloses the current position inside a word.
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    DoubleQuotes,
+    /// `$(...)` or `(...)`.
+    Commands,
+    /// One of the parentheses of `$((...))`.
+    Arithmetic,
+    /// `${...}`.
+    Braces,
+    Backticks,
+}
+
+/// A here-document whose body starts at the next newline.
+struct HereDocument<'a> {
+    delimiter: Cow<'a, str>,
+    /// After `<<-`, tabs may precede the delimiter.
+    allows_tabs: bool,
+}
+
+/// The tokens of a command. `cat "a b" 2>&1 | wc` gives `Word("cat")`, `Word("\"a b\"")`, `Redirect`,
+/// `Pipe` and `Word("wc")`.
+pub struct Lexer<'a> {
+    text: &'a str,
+    /// The offset of the next byte. It may be past the end.
+    at: usize,
+    pending_documents: Vec<HereDocument<'a>>,
+    open_subshells: usize,
+}
+
+/// A word without its quotes and backslashes: `'a b'\ c` is `a b c`.
+pub fn unquoted(word: &str) -> Cow<'_, str> {
+    if !word.bytes().any(|byte| matches!(byte, b'"' | b'\'' | b'\\')) {
+        return word.into();
+    }
+    let mut plain = String::with_capacity(word.len());
+    let mut open_quote = None;
+    let mut characters = word.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (open_quote, character) {
+            (None, '"' | '\'') => open_quote = Some(character),
+            (Some(quote), _) if quote == character => open_quote = None,
+            (None, '\\') => plain.extend(characters.next()),
+            (Some('"'), '\\') => {
+                // In double quotes a backslash escapes only these, and otherwise stays.
+                let escaped = characters.next_if(|next| matches!(next, '"' | '\\' | '$' | '`'));
+                plain.push(escaped.unwrap_or('\\'));
+            }
+            _ => plain.push(character),
+        }
+    }
+    plain.into()
+}
+
+fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'|' | b'&' | b';' | b'(' | b')' | b'<' | b'>')
+}
+
+impl<'a> Lexer<'a> {
+    /// Starts at the beginning of `text`.
+    pub fn new(text: &'a str) -> Self {
+        Lexer { text, at: 0, pending_documents: Vec::new(), open_subshells: 0 }
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
+    }
+
+    /// Moves past `prefix` if it comes next, and says whether it did.
+    fn eat(&mut self, prefix: &str) -> bool {
+        let found = self.rest().starts_with(prefix.as_bytes());
+        if found {
+            self.at += prefix.len();
+        }
+        found
+    }
+
+    /// Moves to the next `byte`, or to the end.
+    fn skip_to(&mut self, byte: u8) {
+        self.at += memchr::memchr(byte, self.rest()).unwrap_or(self.rest().len());
+    }
+
+    fn skip_blanks(&mut self) {
+        while self.eat(" ") || self.eat("\t") || self.eat("\r") || self.eat("\\\n") {}
+    }
+
+    /// Reads a here-document's delimiter. Call it just after `<<`.
+    fn note_document(&mut self) {
+        let allows_tabs = self.eat("-");
+        self.skip_blanks();
+        let start = self.at;
+        self.at += self.rest().iter().take_while(|&&byte| !ends_word(byte)).count();
+        if let Some(word) = self.text.get(start..self.at) {
+            self.pending_documents.push(HereDocument { delimiter: unquoted(word), allows_tabs });
+        }
+    }
+
+    /// Moves past the bodies of the pending here-documents. Call it just after a newline.
+    fn skip_documents(&mut self) {
+        for document in std::mem::take(&mut self.pending_documents) {
+            while !self.rest().is_empty() {
+                let start = self.at;
+                self.skip_to(b'\n');
+                let line = &self.text.as_bytes()[start..self.at];
+                self.at += 1;
+                let tabs = line.iter().take_while(|&&byte| document.allows_tabs && byte == b'\t').count();
+                if line[tabs..].trim_ascii_end() == document.delimiter.as_bytes() {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Reads up to the first blank or operator that nothing encloses.
+    ///
+    /// In `"$(ls | wc)" next`, the quote and then `$(` go on the stack, so the blanks and the bar do not
+    /// end the word. `)` and the second quote take them off, and the blank after that ends it.
+    fn word(&mut self) -> &'a str {
+        let start = self.at;
+        let mut enclosing = Vec::new();
+        while let Some(&byte) = self.rest().first() {
+            if byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'-' | b'_') {
+                self.at += 1;
+                continue;
+            }
+            // `list=(a b)` and `<(command)` are one word each.
+            let opens_part = byte == b'(' && matches!(self.text.as_bytes()[start..self.at], [.., b'='] | []);
+            if enclosing.is_empty() && ends_word(byte) && !opens_part {
+                break;
+            }
+            self.at += 1;
+            self.follow_nesting(byte, &mut enclosing);
+        }
+        // A backslash skips one byte, which may be part of a character or past the end.
+        self.at = self.text.ceil_char_boundary(self.at);
+        self.text.get(start..self.at).unwrap_or_default()
+    }
+
+    /// Opens, closes or skips whatever `byte` stands for inside a word. Call it just after that byte.
+    fn follow_nesting(&mut self, byte: u8, enclosing: &mut Vec<Within>) {
+        let within = enclosing.last().copied();
+        let is_code = matches!(within, None | Some(Within::Commands));
+        match (byte, within) {
+            (b'\\', _) => self.at += 1,
+            (b'"', Some(Within::DoubleQuotes))
+            | (b'`', Some(Within::Backticks))
+            | (b'}', Some(Within::Braces))
+            | (b')', Some(Within::Commands | Within::Arithmetic)) => {
+                enclosing.pop();
+            }
+            (b'"', _) => enclosing.push(Within::DoubleQuotes),
+            (b'`', _) => enclosing.push(Within::Backticks),
+            (b'$', _) if self.eat("((") => enclosing.extend([Within::Arithmetic; 2]),
+            (b'$', _) if self.eat("(") => enclosing.push(Within::Commands),
+            (b'$', _) if self.eat("{") => enclosing.push(Within::Braces),
+            (b'(', Some(Within::Arithmetic)) => enclosing.push(Within::Arithmetic),
+            (b'(', _) if is_code => enclosing.push(Within::Commands),
+            (b'\'', _) if is_code => {
+                self.skip_to(b'\'');
+                self.at += 1;
+            }
+            (b'<', _) if is_code => {
+                let is_here_string = self.eat("<<");
+                if !is_here_string && self.eat("<") {
+                    self.note_document();
+                }
+            }
+            (b'\n', _) if is_code => self.skip_documents(),
+            _ => {}
+        }
+    }
+
+    /// Reads an output redirection, such as `>> log`, `2>&1` or `&> log`.
+    fn redirect(&mut self) -> Token<'a> {
+        let from_stdout = matches!(self.rest(), [b'>' | b'1' | b'&', ..]);
+        self.skip_to(b'>');
+        self.at += 1;
+        if !self.eat(">") {
+            self.eat("|");
+        }
+        let to_descriptor = self.eat("&") || self.rest().starts_with(b"(");
+        self.skip_blanks();
+        let output = Output::sent_to(&unquoted(self.word()));
+        Token::Redirect(if from_stdout && !to_descriptor { output } else { Output::Shown })
+    }
+
+    /// Moves past `< file`, `<(command)`, `<<< text` or `<< DELIMITER`.
+    fn skip_input(&mut self) {
+        let is_here_string = self.eat("<<<");
+        if !is_here_string && self.eat("<<") {
+            self.note_document();
+            return;
+        }
+        self.eat("<");
+        self.skip_blanks();
+        self.word();
+    }
+
+    /// Moves past an operator of `length` bytes, and gives its token.
+    fn operator(&mut self, length: usize, token: Token<'a>) -> Token<'a> {
+        self.at += length;
+        token
+    }
+}
+
+impl<'a> Iterator for Lexer<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        loop {
+            self.skip_blanks();
+            let token = match self.rest() {
+                [] => return None,
+                [b'#', ..] => {
+                    self.skip_to(b'\n');
+                    continue;
+                }
+                [b'<', ..] => {
+                    self.skip_input();
+                    continue;
+                }
+                [b'\n', ..] => {
+                    self.at += 1;
+                    self.skip_documents();
+                    Token::End
+                }
+                [b'>', ..] | [b'0'..=b'9' | b'&', b'>', ..] => self.redirect(),
+                [b'|', b'|', ..] | [b'&', b'&', ..] => self.operator(2, Token::End),
+                [b'|', b'&', ..] => self.operator(2, Token::Pipe),
+                [b'|', ..] => self.operator(1, Token::Pipe),
+                [b'&' | b';', ..] => self.operator(1, Token::End),
+                [b'(', ..] => {
+                    self.open_subshells += 1;
+                    self.operator(1, Token::End)
+                }
+                [b')', ..] if self.open_subshells > 0 => {
+                    self.open_subshells -= 1;
+                    self.operator(1, Token::End)
+                }
+                [b')', ..] => self.operator(1, Token::Pattern),
+                _ => Token::Word(self.word()),
+            };
+            return Some(token);
+        }
+    }
+}

@@ -60,6 +60,18 @@ fn codex_on_windows_runs_powershell_unless_it_names_a_shell() {
 }
 
 #[test]
+fn where_the_project_is_a_hash_the_command_tells_its_shell() {
+    let cases = [
+        (run("(Get-Command node).Source"), "system", "Get-Command"),
+        (run(r"type lib\x.ts"), "read", r"lib\x.ts"),
+        (run("$env:CI=1; npm test"), "test", "npm test"),
+        (run(r"CI=1 cat a\ b"), "read", "a b"),
+        (run("powershell -c '[IO.File]::Delete($a)'"), "script", "powershell"),
+    ];
+    check("5c9f", "run_shell_command", &cases);
+}
+
+#[test]
 fn git_bash_reaches_windows_programs_and_paths() {
     let cases = [
         (run("cat /c/app/x.ts"), "read", r"C:\app\x.ts"),

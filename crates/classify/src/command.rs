@@ -184,7 +184,11 @@ impl<'a> Search<'a> {
         if self.shell_depth < MAX_SHELL_DEPTH
             && let Some(script) = Script::given_to(invocation.name, invocation.arguments)
         {
-            return Some(describe_at_depth(&script.text, script.shell, self.families, self.shell_depth + 1));
+            let inner = describe_at_depth(&script.text, script.shell, self.families, self.shell_depth + 1);
+            // A script of nothing but expressions runs no program, so its shell gets the credit.
+            if inner.rank != Rank::Glue || inner.label.is_some() {
+                return Some(inner);
+            }
         }
         let mut command = describe_listed(&invocation, self.shell, self.families)
             .unwrap_or_else(|| describe_unlisted(&invocation));

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 use weighbridge_cli::OutputArgs;
 use weighbridge_cli::run::{Result, Status};
-use weighbridge_record::call::{CommandLine, Input, Role, Shell, is_cat_family};
+use weighbridge_record::call::{CommandLine, Input, Role, is_cat_family};
 use weighbridge_record::paths;
 use weighbridge_record::{Record, Stage};
 use weighbridge_shunt::command::{shape_of_call, shape_of_command};
@@ -118,7 +118,7 @@ impl Classifier {
     /// Classifies a call by the shell command that it runs.
     fn classify_command(&self, record: &mut Record, command_line: &CommandLine) {
         let line = &*command_line.text;
-        let shell = command_line.shell.unwrap_or_else(|| usual_shell(record));
+        let shell = command_line.shell.unwrap_or_else(|| windows::likely_shell(record, line, &self.families));
         let is_hooked = record.tool.as_deref().and_then(HookedTool::named).is_some();
         let shape = if is_hooked { shape_of_command(line) } else { None };
         // Every hook is given the command as the model wrote it, but the output is that of what ran.
@@ -149,16 +149,5 @@ impl Classifier {
         record.piped = None;
         record.redirected = None;
         record.to_file = None;
-    }
-}
-
-/// The shell of a call whose input names none. Claude Code has a tool for each shell, and its `Bash` is Git
-/// Bash on Windows. Codex and Gemini have one tool, which runs PowerShell there.
-fn usual_shell(record: &Record) -> Shell {
-    match record.tool.as_deref() {
-        Some("Bash") => Shell::Posix,
-        Some("PowerShell") => Shell::PowerShell,
-        _ if record.project.as_deref().is_some_and(paths::is_windows) => Shell::PowerShell,
-        _ => Shell::Posix,
     }
 }

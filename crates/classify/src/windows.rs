@@ -1,9 +1,10 @@
-//! What programs are called on Windows: their endings, their case, and PowerShell's aliases.
+//! How Windows differs: which shell runs a call, and programs' endings, case and aliases.
 
 use weighbridge_record::call::Shell;
+use weighbridge_record::{Record, paths};
 
 use crate::families::{FILES, Families, READ, SEARCH, SHELL, SYSTEM};
-use crate::lexer::Output;
+use crate::lexer::{Output, Token, tokens};
 
 /// The endings of scripts that Windows runs. Many tools start through one, as npm does through `npm.cmd`.
 pub const SCRIPT_ENDINGS: [&str; 3] = [".cmd", ".bat", ".ps1"];
@@ -37,6 +38,36 @@ const ALIASES: &[(&str, &[&str])] = &[
     ("Set-Location", &["cd", "chdir", "sl"]),
     ("Write-Output", &["echo", "write"]),
 ];
+
+/// The shell of a call whose input names none.
+///
+/// Claude Code has a tool for each shell, and its `Bash` is Git Bash on Windows. Codex and Gemini have one
+/// tool, which runs PowerShell there. Gemini's project may be a hash, and then only `line` can tell.
+pub fn likely_shell(record: &Record, line: &str, families: &Families) -> Shell {
+    let project = record.project.as_deref().unwrap_or_default();
+    let is_powershell = match record.tool.as_deref() {
+        Some("Bash") => false,
+        Some("PowerShell") => true,
+        _ if project.starts_with('/') => false,
+        _ if paths::is_windows(project) => true,
+        _ => tokens(line, Shell::Posix)
+            .any(|token| matches!(token, Token::Word(word) if is_sign_of_powershell(word, families))),
+    };
+    if is_powershell { Shell::PowerShell } else { Shell::Posix }
+}
+
+/// Whether `word` is a cmdlet, an `$env:` variable or a Windows path.
+fn is_sign_of_powershell(word: &str, families: &Families) -> bool {
+    let is_cmdlet =
+        word.starts_with(char::is_uppercase) && word.contains('-') && families.program(word).is_some();
+    // A POSIX shell has no use for a bare backslash before a letter inside a word.
+    let is_relative_path = !word.contains(['"', '\'', '$'])
+        && word
+            .split_once('\\')
+            .is_some_and(|(folder, rest)| !folder.is_empty() && rest.starts_with(char::is_alphanumeric));
+    let has_drive = word.contains(":\\") && paths::is_windows(word.trim_start_matches(['"', '\'']));
+    is_cmdlet || is_relative_path || has_drive || word.starts_with("$env:")
+}
 
 /// `name` without the first of `endings` that it has, in any case.
 pub fn without_ending<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {

@@ -85,7 +85,7 @@ fn passes_replace_the_top_level_only_if_they_add_up_to_it() {
     };
     assert_eq!(response(30).usage.input, 10);
     assert_eq!(response(30).later_passes[0].input, 20);
-    assert_eq!(response(30).asides[0].1.input, 99);
+    assert_eq!(response(30).asides[0].usage.input, 99);
     assert_eq!(response(31).usage.input, 31);
     assert!(response(31).later_passes.is_empty());
 }

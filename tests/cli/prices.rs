@@ -69,7 +69,7 @@ fn search_fees_fall_on_the_search_calls() {
     session.last()["message"]["usage"]["server_tool_use"] = json!({"web_search_requests": 2});
     let with_fees = Home::with(&[&session]).json("pair");
     near(sum(&with_fees, "usd") - sum(&without_fees, "usd"), 0.02, 1e-9);
-    let first_call = |records: &[Value]| sum([the(records, "id", "srvtoolu_1")], "usd");
+    let first_call = |records: &[Value]| sum([having(records, "tool", "web_search")[0]], "usd");
     near(first_call(&with_fees) - first_call(&without_fees), 0.01, 1e-9);
 }
 

@@ -117,6 +117,9 @@ fn other_agents_counts_equal_the_expected_ones() {
             sum(&home.json(&format!("pair --agent {agent}")), "billed_tokens")
         );
     }
+    // Its tokens cost $26.390853, and its two searches a cent each.
+    let models = home.json("weighbridge --agent codex --by model -f json");
+    near(the(&models, "model", "gpt-5.5")["usd"].clone(), 26.410853, 1e-6);
     let sessions = home.json("weighbridge stream-json --by session -f json");
     assert_eq!(expected["stream-json"]["calls"], sum(&sessions, "calls"));
     for closing in home.json("grep -h '\"modelUsage\"' stream-json/*") {

@@ -9,6 +9,7 @@ mod docs;
 mod hook;
 mod ledger;
 mod missing;
+mod overhead;
 mod pairing;
 mod pipe;
 mod prices;

@@ -9,6 +9,7 @@ mod booking;
 mod entries;
 mod growth;
 mod leaving;
+mod scale;
 mod sizing;
 mod slots;
 #[cfg(test)]
@@ -18,12 +19,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use baseline::Baseline;
-pub use baseline::Scale;
 pub use baseline::{NewSection, Section};
 pub use booking::Booked;
 use booking::UnloggedEntry;
 use entries::Entries;
 pub use entries::{Entry, EntryId};
+pub use scale::Scale;
 use sizing::Incoming;
 pub use sizing::{Piece, count_thinking};
 pub use slots::Class;

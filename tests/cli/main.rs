@@ -19,6 +19,7 @@ mod reports;
 mod rows;
 mod savings;
 mod scripts;
+mod side_requests;
 mod support;
 mod usage_shapes;
 mod windows;

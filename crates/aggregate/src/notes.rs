@@ -136,15 +136,16 @@ pub fn drift(tally: &Tally) -> Option<String> {
     ))
 }
 
-/// `None` for a selection of the ledger's own records, which says nothing about the format.
+/// `None` for a selection of the ledger's own records, which says nothing about the format, and for rows,
+/// which do not tell side requests from the rest.
 fn unexplained_share(tally: &Tally) -> Option<f64> {
-    if !tally.can_group_on("kind") {
+    if tally.has_rows || !tally.can_group_on("kind") {
         return None;
     }
     let kinds = groups::by(&["kind"], tally, None);
     let unlogged = kinds.iter().find(|group| group.name() == Kind::Unlogged.name())?;
-    share(unlogged.sums[Count::BilledTokens] as f64, tally.total[Count::BilledTokens] as f64)
-        .filter(|_| kinds.len() > 1)
+    let unexplained = unlogged.sums[Count::BilledTokens].saturating_sub(tally.side_tokens);
+    share(unexplained as f64, tally.total[Count::BilledTokens] as f64).filter(|_| kinds.len() > 1)
 }
 
 /// How to read the numbers, for the foot of the report.

@@ -6,7 +6,8 @@
 
 use foldhash::{HashMap, HashSet};
 use weighbridge_record::Usd;
-use weighbridge_transcripts::{Key, ModelTotal, Totals, TotalsForm};
+use weighbridge_transcripts::time::Time;
+use weighbridge_transcripts::{Key, ModelTotal, Totals, TotalsForm, TurnTotals};
 
 use crate::names::plain_name;
 use crate::prices::WEB_SEARCH_FEE;
@@ -70,8 +71,8 @@ struct Statement {
 pub(crate) struct LoggedCosts {
     /// What each session spent itself, without what it inherited.
     bills: HashMap<Subject, Bill>,
-    /// By the key that a session shares with its forks.
-    families: HashMap<Key, Vec<Statement>>,
+    /// By the start that a session shares with its forks.
+    families: HashMap<Time, Vec<Statement>>,
     /// The totals whose gains are in `bills`, so that a copy of a log adds nothing.
     added: HashSet<Key>,
     waiting: Vec<Finished>,
@@ -91,7 +92,7 @@ impl LoggedCosts {
             }
         };
         let family = match &totals.form {
-            TotalsForm::Streamed { since_last: Some(gains), .. }
+            TotalsForm::Streamed(TurnTotals { since_last: Some(gains), .. })
                 if gains.iter().any(|gain| gain.logged_usd.is_some()) =>
             {
                 if self.added.insert(totals.key) {
@@ -100,7 +101,7 @@ impl LoggedCosts {
                 return;
             }
             TotalsForm::Streamed { .. } => None,
-            TotalsForm::Saved { family } => *family,
+            TotalsForm::Saved { started, .. } => *started,
         };
         let mut stated = HashMap::default();
         add_to(&mut stated, &totals.by_model);
@@ -111,7 +112,7 @@ impl LoggedCosts {
     }
 
     /// A fork's count starts from its parent's, which is taken to be the largest that a relative stated below it.
-    fn without_inherited(&mut self, family: Key, subject: &Subject, bill: Bill) -> Bill {
+    fn without_inherited(&mut self, family: Time, subject: &Subject, bill: Bill) -> Bill {
         let statements = self.families.entry(family).or_default();
         let is_relative = |other: &Subject| other.model == subject.model && other.session != subject.session;
         let earlier =

@@ -123,6 +123,7 @@ impl<'a> Emitter<'a> {
         record.subagent = text(&place.subagent);
         record.subagent_type = text(&place.subagent_type);
         record.model = model.and_then(|model| text(&model.name));
+        record.source = text(&item.source);
         record.demo = self.options.demo.then_some(true);
         put_labels(&mut record, item);
         if !is_from_ledger {
@@ -143,7 +144,6 @@ impl<'a> Emitter<'a> {
 
 /// Fills in where an item came from, and which tool, server, skill or file it is there for.
 fn put_labels<'a>(record: &mut Record<'a>, item: &'a Item) {
-    record.source = text(&item.source);
     record.defines = text(&item.defines);
     let tool = item.call.as_ref().map_or(&item.defines, |call| &call.tool);
     record.server = mcp_server(tool).and_then(text);

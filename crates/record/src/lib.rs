@@ -19,7 +19,9 @@ pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
 pub use filter::filter;
 pub use money::Usd;
 pub use reader::{Line, read_entries};
-pub use record::{Charge, Getter, Growth, Record, STRAY_RESULT, SYSTEM_PROMPT, Stage, VERSION};
+pub use record::{
+    Charge, Getter, Growth, Record, SIDE_REQUESTS, STRAY_RESULT, SYSTEM_PROMPT, Stage, VERSION,
+};
 pub use row::{Row, RowBefore, RowOrigin, RowSums, RowValues};
 pub use savings::{Saving, scenario};
 pub use words::{Kind, MissingCause, ReadShape, Reason, Verdict, Vocabulary, Word};

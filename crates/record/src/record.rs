@@ -17,6 +17,9 @@ pub const VERSION: u64 = 1;
 /// The `source` of a tool result whose call was never found.
 pub const STRAY_RESULT: &str = "tool_result";
 
+/// The `source` of an `unlogged` record for requests that leave no line, such as a title's.
+pub const SIDE_REQUESTS: &str = "side";
+
 /// The `source` of the `baseline` record that is the system prompt.
 pub const SYSTEM_PROMPT: &str = "system_prompt";
 

@@ -115,6 +115,8 @@ pub enum Event {
         /// The count.
         totals: Totals,
     },
+    /// The agent logged a request that belongs to no window.
+    SideRequest(SideRequest),
     /// Nothing more will happen to a window.
     Close {
         /// The window.
@@ -247,21 +249,60 @@ pub struct ModelTotal {
 pub enum TotalsForm {
     /// In a saved transcript. The count carries on across resumes, and a fork's starts from its parent's.
     Saved {
-        /// The same for a session and all its forks, if it is logged.
-        family: Option<Key>,
+        /// When the count began. A session and all its forks have the same.
+        started: Option<Time>,
+        /// The time of the session's next line, if it went on.
+        resumed: Option<Time>,
     },
-    /// At the end of a turn in the log of a stream. The count may include processes that the log does not show.
-    Streamed {
-        /// The main thread's last turn alone.
-        turn: Usage,
-        /// What the count has gained since the process began or last stated it, if that is logged.
-        since_last: Option<Vec<ModelTotal>>,
-    },
+    /// At the end of a turn in the log of a stream.
+    Streamed(TurnTotals),
+}
+
+/// What a stream tells of the turn that some [`Totals`] end.
+#[derive(Clone, Default)]
+pub struct TurnTotals {
+    /// What the main thread alone was billed in this turn.
+    pub main_thread: Usage,
+    /// What the count has gained since the process began or last stated it, if that is logged.
+    pub since_last: Option<Vec<ModelTotal>>,
+    /// The count may have started from that of an earlier process, which the log does not show.
+    pub may_carry_on: bool,
+    /// The turn had a subagent or a compaction, whose requests use the cache and may leave no line.
+    pub may_hide_cached_requests: bool,
+    /// The turn did nothing but compact the window.
+    pub is_only_compaction: bool,
+}
+
+/// Why a request was made that leaves no response in a window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// To write a compaction's summary.
+    Compaction,
+    /// For anything else, such as a title.
+    Side,
+}
+
+/// A request that the agent logged apart from every window.
+pub struct SideRequest {
+    /// The same for every copy of it.
+    pub key: Key,
+    /// The session that made it.
+    pub place: Place,
+    /// When it was sent.
+    pub sent: Time,
+    /// When its usage was logged.
+    pub time: Time,
+    /// The model's name, as it was logged.
+    pub model: CompactString,
+    /// What it was billed.
+    pub usage: Usage,
+    /// Why it was made.
+    pub purpose: Purpose,
 }
 
 impl Default for TotalsForm {
     fn default() -> Self {
-        TotalsForm::Saved { family: None }
+        TotalsForm::Saved { started: None, resumed: None }
     }
 }
 

@@ -28,8 +28,8 @@ pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};
 pub use content::{Bodies, Body, Subject};
 pub use event::{
-    Aside, AsideCause, Event, Message, MessageNumber, ModelTotal, Place, Response, Totals, TotalsForm,
-    WindowId,
+    Aside, AsideCause, Event, Message, MessageNumber, ModelTotal, Place, Purpose, Response, SideRequest,
+    Totals, TotalsForm, TurnTotals, WindowId,
 };
 pub use key::Key;
 pub use reading::{Input, Settings, Transcripts};

@@ -66,7 +66,13 @@ pub struct Head {
     pub session: Option<Key>,
     /// The session that it was forked from, for such a format.
     pub forked_from: Option<Key>,
+    /// Set if it may hold running totals.
+    pub find_count_start: Option<FindCountStart>,
 }
+
+/// Searches some lines for running totals, and gives the time at which their count began. Totals that need
+/// nothing from before their own file give `Time::MAX`.
+pub type FindCountStart = fn(&[u8]) -> Option<Time>;
 
 const TIMESTAMP: &str = "\"timestamp\"";
 

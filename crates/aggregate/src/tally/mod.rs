@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use indexmap::IndexMap;
 use weighbridge_cli::run::{Result, Stop};
-use weighbridge_record::{Charge, Entry, Named, Reason, Record, Row, Saving, Stage, Value};
+use weighbridge_record::{Charge, Entry, Named, Reason, Record, Row, SIDE_REQUESTS, Saving, Stage, Value};
 
 pub use coverage::Coverage;
 pub use dimension::{is_time, row_key};
@@ -69,6 +69,8 @@ pub struct Tally {
     pub hookable: Coverage,
     /// Calls whose request logged its prompt's size.
     pub with_usage: Coverage,
+    /// The billed tokens of side requests, which are `unlogged` and yet explained.
+    pub side_tokens: u64,
     /// The records seem to come from periods that overlap.
     pub may_overlap: bool,
     /// Some of the input was rows, so what only records can tell is not known.
@@ -108,6 +110,7 @@ impl Tally {
             min_lines: None,
             hookable: Coverage::default(),
             with_usage: Coverage::default(),
+            side_tokens: 0,
             may_overlap: false,
             has_rows: false,
             is_demo: false,
@@ -143,6 +146,10 @@ impl Tally {
         let transcripts =
             if record.subagent.is_some() { &mut self.subagents } else { &mut self.main_threads };
         transcripts.insert(TranscriptId::of(record));
+
+        if record.source.as_deref() == Some(SIDE_REQUESTS) {
+            self.side_tokens = self.side_tokens.saturating_add(record.billed_tokens.unwrap_or(0));
+        }
 
         let contribution = self.contribution_of(record);
         if record.is_call() {

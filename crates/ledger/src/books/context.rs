@@ -15,7 +15,6 @@ use super::missing::Trail;
 use super::responses::OpenResponse;
 use super::seen::Sighting;
 use super::shared::Shared;
-use super::totals::Run;
 use crate::{Class, Entry, EntryId, Piece, Window};
 
 /// A rewind goes back to a recent message, so the older half of the marks is dropped at this many.
@@ -65,8 +64,8 @@ pub struct Context {
     pub(super) id: WindowId,
     /// One for each recent message, in order.
     marks: Vec<Mark>,
-    /// The responses that the agent's next totals will cover.
-    pub(super) run: Run,
+    /// The key of its first message, which a fork has in common with its parent.
+    pub(super) first_message: Option<Key>,
     /// Its entries, and what each has cost.
     pub(super) window: Window<Box<Item>>,
     /// What the transcript has said about its tools.
@@ -99,7 +98,7 @@ impl Context {
             weight: 0,
             id,
             marks: Vec::new(),
-            run: Run::default(),
+            first_message: None,
             window,
             definitions: Definitions::default(),
             open: None,
@@ -114,6 +113,7 @@ impl Context {
 
     /// Takes in a message's usage and blocks.
     pub fn add(&mut self, number: MessageNumber, message: Message, shared: &mut Shared) {
+        self.first_message.get_or_insert(message.key);
         if let Some(folder) = message.folder {
             self.folder = folder;
         }

@@ -10,6 +10,7 @@ mod responses;
 mod searches;
 mod seen;
 mod shared;
+mod side;
 mod strays;
 #[cfg(test)]
 mod tests;
@@ -100,6 +101,7 @@ impl<'a> Ledger<'a> {
                 self.with_context(window, |context, shared| context.rewind(after, shared));
             }
             Event::Totals { window, totals } => self.add_totals(window, totals),
+            Event::SideRequest(request) => side::note(request, &mut self.shared),
             Event::Close { window } => self.close_window(window),
         }
         let is_reading_a_session = || self.handles.values().any(|handle| handle.place.subagent.is_empty());
@@ -107,8 +109,9 @@ impl<'a> Ledger<'a> {
         self.shared.finished.drain(..)
     }
 
-    /// Ends the run, and returns the calls and results that never found their other half.
+    /// Ends the run, and returns the entries that had to wait for that.
     pub fn close(mut self) -> Vec<Finished> {
+        side::settle(&mut self.shared, |place| in_sessions_project(place, &self.projects));
         missing::settle(&mut self.shared);
         self.shared.strays.give_up(&mut self.shared.finished);
         self.logged_costs.settle(&mut self.shared.finished, || false);
@@ -128,12 +131,10 @@ impl<'a> Ledger<'a> {
 
     /// A subagent belongs to its session's project, wherever the shell had gone when it started.
     fn with_sessions_project(&mut self, mut place: Place) -> Arc<Place> {
-        if let Some(session) = Key::of_id(&place.session) {
-            if place.subagent.is_empty() {
-                self.projects.insert(session, place.project.as_str().into());
-            } else if let Some(project) = self.projects.get(&session).filter(|project| !project.is_empty()) {
-                place.project = project.to_string();
-            }
+        if !place.subagent.is_empty() {
+            place = in_sessions_project(place, &self.projects);
+        } else if let Some(session) = Key::of_id(&place.session) {
+            self.projects.insert(session, place.project.as_str().into());
         }
         Arc::new(place)
     }
@@ -148,17 +149,16 @@ impl<'a> Ledger<'a> {
         act(context, &mut self.shared);
     }
 
-    fn add_message(&mut self, window: WindowId, number: MessageNumber, message: Message) {
-        if let Some(response) = &message.response
-            && let Some(main_thread) = response.totalled_in
-        {
-            let is_main = self.handles.get(&window).is_some_and(|handle| handle.place.subagent.is_empty());
-            self.with_context(main_thread, |context, _| context.run.note(response, is_main));
+    fn add_message(&mut self, window: WindowId, number: MessageNumber, mut message: Message) {
+        if let Some(response) = &mut message.response {
+            // Totals go by context, which a main thread's window may share with the one before it.
+            response.totalled_in =
+                response.totalled_in.and_then(|main| Some(self.handles.get(&main)?.context));
         }
         self.with_context(window, |context, shared| context.add(number, message, shared));
     }
 
-    /// Totals cover a session's subagents too, so all its responses are booked before they are compared.
+    /// Totals cover a session's subagents too, so all its responses are noted before them.
     fn add_totals(&mut self, window: WindowId, totals: Totals) {
         let Some(handle) = self.handles.get(&window) else { return };
         self.logged_costs.note(&handle.place.session, &totals);
@@ -168,7 +168,9 @@ impl<'a> Ledger<'a> {
                 context.close_response(&mut self.shared);
             }
         }
-        self.with_context(window, |context, shared| context.add_totals(totals, shared));
+        self.with_context(window, |context, shared| {
+            shared.totals.add(totals, context.id, context.place.clone(), context.first_message);
+        });
     }
 
     fn close_window(&mut self, window: WindowId) {
@@ -181,4 +183,12 @@ impl<'a> Ledger<'a> {
             context.close(&mut self.shared);
         }
     }
+}
+
+/// `place`, with the project that its session's main thread has in `projects`, if it has one.
+fn in_sessions_project(mut place: Place, projects: &HashMap<Key, Box<str>>) -> Place {
+    if let Some(project) = projects.get(&Key::of(&place.session)).filter(|project| !project.is_empty()) {
+        place.project = project.to_string();
+    }
+    place
 }

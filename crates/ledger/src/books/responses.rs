@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use weighbridge_record::Kind;
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Aside, AsideCause, Place, Response, Totals, Usage};
+use weighbridge_transcripts::{Aside, AsideCause, Place, Response, Usage};
 
 use super::context::Context;
 use super::item::Item;
@@ -160,6 +160,7 @@ impl Context {
         request.later_passes = response.later_passes.clone();
         request.search_calls = self.search_calls(&request, &open.blocks);
         request.output_is_final = response.is_final;
+        self.note_for_totals(response, &request, place, shared);
         if open.replayed {
             request.charged = false;
         } else {
@@ -206,19 +207,6 @@ impl Context {
         let calls =
             entries.filter(|entry| entry.content.call.as_ref().is_some_and(|call| call.tool == ADVISOR));
         calls.take(count).map(|entry| entry.id).collect()
-    }
-
-    /// Books a run's closing totals, unless another copy of its log already has.
-    pub fn add_totals(&mut self, totals: Totals, shared: &mut Shared) {
-        let Totals { key, time, .. } = totals;
-        let asides = self.run.excess(totals, &shared.seen);
-        if shared.seen.claim(key, None, self.id) == Sighting::First {
-            let response = Response { key, ..Response::default() };
-            for (model, usage) in asides {
-                let request = new_request(&model, usage, time, shared);
-                self.window.request_aside(&request, &item_maker(&response, time, &self.place));
-            }
-        }
     }
 }
 

@@ -3,7 +3,9 @@
 use super::item::Finished;
 use super::missing::Gaps;
 use super::seen::Seen;
+use super::side::SideRequests;
 use super::strays::Strays;
+use super::totals::RunningTotals;
 use crate::model::Models;
 use crate::period::Period;
 use crate::prices::Prices;
@@ -20,6 +22,10 @@ pub struct Shared<'a> {
     pub strays: Strays,
     /// What seems to have been billed and not logged.
     pub gaps: Gaps,
+    /// The agents' own totals, and the requests to set against them.
+    pub totals: RunningTotals,
+    /// Requests that carried no window, and the summaries that wait for theirs.
+    pub side: SideRequests,
     /// Entries that are ready to become records.
     pub finished: Vec<Finished>,
 }
@@ -34,6 +40,8 @@ impl<'a> Shared<'a> {
             models: Models::new(prices),
             seen,
             strays: Strays::default(),
+            totals: RunningTotals::default(),
+            side: SideRequests::default(),
             gaps: Gaps::default(),
             finished: Vec::new(),
         }
@@ -46,8 +54,13 @@ impl<'a> Shared<'a> {
         }
         if entry.content.lacks_other_half() {
             self.strays.offer(entry, &mut self.finished);
-        } else {
-            self.finished.extend(self.gaps.hold(entry));
+        } else if let Some(entry) = self.side.hold(entry) {
+            self.release(entry);
         }
+    }
+
+    /// Takes an entry that no further request can be booked on.
+    pub fn release(&mut self, entry: Finished) {
+        self.finished.extend(self.gaps.hold(entry));
     }
 }

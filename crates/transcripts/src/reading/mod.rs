@@ -1,5 +1,6 @@
 //! Finds transcripts, puts them in the order in which they get credit, and reads them on all cores.
 
+mod counts;
 mod discover;
 mod formats;
 mod jobs;

@@ -7,6 +7,7 @@ use std::io::Read;
 use foldhash::HashSet;
 use weighbridge_cli::input;
 
+use super::counts::count_start;
 use super::formats::{self, has_transcript_name};
 use super::ordered::ordered;
 use super::read::open_raw;
@@ -24,6 +25,8 @@ struct Candidate {
     source: Source,
     /// It ended before the period.
     is_stale: bool,
+    /// The time of its last line, if that is well before the period.
+    ended_early: Option<Time>,
     head: Head,
     /// Found in a folder, with neither the name nor the look of a transcript.
     is_foreign: bool,
@@ -31,6 +34,8 @@ struct Candidate {
     /// Another file has the same [`Start`], so one may be a copy of the other.
     shares_start: bool,
     last_time: Option<Time>,
+    /// When the count of its running totals began, if that was looked for.
+    count_start: Option<Time>,
 }
 
 fn last_time(source: &Source) -> Option<Time> {
@@ -78,7 +83,9 @@ impl Candidate {
             return;
         }
         let is_before = |time: Time| since.is_some_and(|since| time + DAY < since);
-        self.is_stale = is_before(self.source.modified) && last_time(&self.source).is_some_and(is_before);
+        let ended = is_before(self.source.modified).then(|| last_time(&self.source)).flatten();
+        self.ended_early = ended.filter(|&time| is_before(time));
+        self.is_stale = self.ended_early.is_some();
         if !self.is_stale {
             self.look_at_head();
         }
@@ -155,6 +162,29 @@ fn add_relatives(family: &mut HashSet<Key>, candidates: &mut [Candidate]) -> boo
     family.len() > size_before
 }
 
+/// Running totals include requests in the files of subagents and forks. If those were skipped, their requests
+/// would seem to have left no line. None of them can have ended before the count began.
+fn recall_counted(candidates: &mut [Candidate], threads: usize) {
+    if !candidates.iter().any(|candidate| candidate.is_stale) {
+        return;
+    }
+    for_each(candidates, threads, |candidate| {
+        if let Some(find) = candidate.head.find_count_start.filter(|_| !candidate.is_stale) {
+            let start = count_start(&candidate.source, find);
+            candidate.count_start = start.map(|start| start.min(candidate.first_time.unwrap_or(start)));
+        }
+    });
+    let Some(earliest) = candidates.iter().filter_map(|candidate| candidate.count_start).min() else {
+        return;
+    };
+    for_each(candidates, threads, |candidate| {
+        if candidate.is_stale && candidate.ended_early.is_some_and(|time| time >= earliest) {
+            candidate.is_stale = false;
+            candidate.look_at_head();
+        }
+    });
+}
+
 /// Puts originals before their copies. Only files that start alike need their ends read.
 fn sort_for_reading(candidates: &mut [Candidate], threads: usize) {
     candidates.sort_unstable_by_key(Candidate::start);
@@ -185,6 +215,7 @@ pub fn survey(sources: Vec<Source>, since: Option<Time>, threads: usize) -> Surv
     let mut candidates: Vec<Candidate> =
         sources.into_iter().map(|source| Candidate { source, ..Candidate::default() }).collect();
     for_each(&mut candidates, threads, |candidate| candidate.inspect(since));
+    recall_counted(&mut candidates, threads);
     recall_relatives(&mut candidates, threads);
     let any_stale = candidates.iter().any(|candidate| candidate.is_stale);
     candidates.retain(|candidate| !candidate.is_stale && !candidate.is_foreign);

@@ -1,9 +1,10 @@
 //! stream-json dates only its user lines. An undated line takes the nearest date in its session, or else
-//! the file's modification time.
+//! the file's modification time. Totals sum up what came before them, and so take the date before.
 
 use std::sync::Arc;
 
-use super::line::Line;
+use super::line::{Entry, Line};
+use crate::event::{Totals, TotalsForm};
 use crate::time::Time;
 
 /// A run of undated lines is held back until a date comes, but not for ever.
@@ -49,8 +50,12 @@ impl Dates {
     fn release(&mut self, next: Option<&Dated>, fallback: Time, pass_on: &mut impl FnMut(Line, Time)) {
         let count = self.held.len();
         let last = self.last.as_ref();
-        for (number, line) in self.held.drain(..).enumerate() {
-            let sides = if number * 2 < count { [last, next] } else { [next, last] };
+        for (number, mut line) in self.held.drain(..).enumerate() {
+            if let Entry::Totals(Totals { form: TotalsForm::Saved { resumed, .. }, .. }) = &mut line.entry {
+                *resumed = next.filter(|next| next.session == line.session).map(|next| next.time);
+            }
+            let looks_back = number * 2 < count || matches!(line.entry, Entry::Totals(_));
+            let sides = if looks_back { [last, next] } else { [next, last] };
             let nearest = sides.into_iter().flatten().min_by_key(|dated| dated.session != line.session);
             pass_on(*line, nearest.map_or(fallback, |dated| dated.time));
         }

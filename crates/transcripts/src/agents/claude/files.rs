@@ -6,14 +6,23 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use weighbridge_cli::input::bare_name;
 
+use super::model_calls;
 use crate::agent::path_variable;
 use crate::source::{Head, Rank, Source, read_side_file};
+use crate::time::Time;
 
 /// The `.meta.json` beside a subagent's transcript.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct SubagentMeta {
     agent_type: String,
+}
+
+/// What the choice of files needs from a `cost-state` line.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CostState {
+    start_time: Option<Time>,
 }
 
 /// The folders that may hold transcripts: the configured ones, or else the usual ones and Cowork's.
@@ -45,6 +54,8 @@ pub fn describe(start: &[u8], source: &mut Source) -> Option<Head> {
         bare_name(&source.path).strip_suffix(".jsonl").and_then(|stem| stem.strip_prefix("agent-"));
     let rank = if has("\"session_id\"") && !has("\"sessionId\"") {
         Rank::Streamed
+    } else if bare_name(&source.path) == model_calls::FILE_NAME {
+        Rank::Subagent
     } else if let Some(subagent) = subagent
         && (has("\"agentId\"") || source.path.iter().any(|folder| folder == "subagents"))
     {
@@ -58,5 +69,25 @@ pub fn describe(start: &[u8], source: &mut Source) -> Option<Head> {
     } else {
         return None;
     };
-    Some(Head { rank, starts_with_copy: has("\"forkedFrom\""), ..Head::default() })
+    let mut head = Head { rank, starts_with_copy: has("\"forkedFrom\""), ..Head::default() };
+    if rank != Rank::Subagent {
+        head.find_count_start =
+            Some(if rank == Rank::Main { find_count_start } else { find_stream_count_start });
+    }
+    Some(head)
+}
+
+/// The `startTime` of the first `cost-state` line among `lines`.
+fn find_count_start(lines: &[u8]) -> Option<Time> {
+    lines.find_iter("\"cost-state\"").find_map(|at| {
+        let start = lines[..at].rfind_byte(b'\n').map_or(0, |newline| newline + 1);
+        let state: CostState = serde_json::from_slice(lines[start..].lines().next()?).ok()?;
+        Some(state.start_time.unwrap_or(Time::MAX))
+    })
+}
+
+/// A stream does not say when its count began. Unless it gives each turn's gain, any older log may have its base.
+fn find_stream_count_start(lines: &[u8]) -> Option<Time> {
+    let has_gains = lines.contains_str("\"model_usage_since_last_result\"");
+    lines.contains_str("\"modelUsage\"").then_some(if has_gains { Time::MAX } else { 0 })
 }

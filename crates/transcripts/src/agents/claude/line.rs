@@ -78,7 +78,10 @@ pub enum Entry {
         input: Box<str>,
     },
     /// A stream's session began.
-    Start,
+    Start {
+        /// Its totals are known not to include those of an earlier process.
+        counts_from_zero: bool,
+    },
     /// Claude Code's own count of what the session was billed.
     Totals(Totals),
 }

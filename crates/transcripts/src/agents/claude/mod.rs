@@ -6,6 +6,7 @@ mod dates;
 mod files;
 mod line;
 mod listing;
+mod model_calls;
 mod parse;
 mod reader;
 mod shapes;
@@ -13,6 +14,7 @@ mod shapes;
 mod tests;
 mod tool_details;
 mod totals;
+mod turns;
 mod usage;
 mod windows;
 
@@ -40,6 +42,10 @@ impl Agent for ClaudeCode {
 
     fn default_folders(&self, home: &Path) -> Vec<PathBuf> {
         files::default_folders(home)
+    }
+
+    fn is_transcript_name(&self, name: &str) -> bool {
+        name.ends_with(".jsonl") || name == model_calls::FILE_NAME
     }
 
     /// `tool-results` holds output that was not sent, and Cowork's audit log repeats its transcripts.

@@ -10,9 +10,11 @@ use weighbridge_record::Kind;
 use super::attachment::Attachment;
 use super::blocks::read_blocks;
 use super::line::{Entry, Line, Link};
+use super::model_calls::{self, CallLine};
 use super::shapes::{RequestLine, read_shape};
 use super::tool_details::ToolDetails;
 use super::totals::RawTotals;
+use super::turns::counts_from_zero;
 use super::usage::RawUsage;
 use crate::agent::Parsed;
 use crate::block::{Block, Blocks};
@@ -54,6 +56,7 @@ struct RawLine<'a> {
     shape_hash: &'a str,
     shape: &'a str,
     totals: RawTotals<'a>,
+    version: &'a str,
 }
 
 fn read_keys(scanner: &mut Scanner) -> Result<Option<Vec<Key>>> {
@@ -104,6 +107,7 @@ impl<'a> RawLine<'a> {
             "microcompactMetadata" => {
                 self.listed_ids = scanner.field("compactedToolIds", read_keys)?.unwrap_or_default()
             }
+            "claude_code_version" => self.version = scanner.name()?,
             "leafUuid" | "messageId" => {
                 scanner.skip()?;
                 self.is_bookkeeping = true;
@@ -161,7 +165,7 @@ impl<'a> RawLine<'a> {
             ("attachment", _) => self.attachment.take_entry(bodies)?,
             ("system", "compact_boundary") => Entry::Compaction(take(&mut self.listed_ids)),
             ("system", "microcompact_boundary") => Entry::ClearedResults(take(&mut self.listed_ids)),
-            ("system", "init") => Entry::Start,
+            ("system", "init") => Entry::Start { counts_from_zero: counts_from_zero(self.version) },
             ("result", _) => Entry::Totals(self.totals.streamed()),
             ("cost-state", _) => Entry::Totals(self.totals.saved()),
             _ => return None,
@@ -243,6 +247,9 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
     }
     if let Some(line) = raw.request_line() {
         return Ok(Parsed::Line(Box::new(line)));
+    }
+    if raw.subagent == model_calls::AGENT_ID {
+        return Ok(Parsed::Line(Box::new(CallLine::read(&scanner.text()[start..scanner.position()])?)));
     }
     let uuid = Key::of_id(raw.uuid);
     let parent = Key::of_id(raw.parent);

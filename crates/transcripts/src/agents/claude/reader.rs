@@ -2,10 +2,12 @@
 
 use super::dates::Dates;
 use super::line::{Entry, Line, Link};
+use super::model_calls::{CallLine, ModelCalls};
 use super::shapes::Shapes;
+use super::turns::Turns;
 use super::windows::Windows;
 use crate::agent::{self, Reader};
-use crate::event::Events;
+use crate::event::{Event, Events};
 use crate::source::Source;
 
 /// The state of the file being read.
@@ -14,12 +16,17 @@ pub struct ClaudeReader {
     dates: Dates,
     shapes: Shapes,
     windows: Windows,
+    turns: Turns,
+    model_calls: ModelCalls,
 }
 
 impl Reader for ClaudeReader {
     fn read(&mut self, line: agent::Line, source: &Source, events: &mut Events) {
         match line.downcast::<Line>() {
             Ok(mut line) => {
+                if line.is_streamed {
+                    self.turns.follow(&mut line);
+                }
                 if matches!(line.entry, Entry::Message { response: Some(_), .. }) {
                     let is_files_thread = !line.is_sidechain || source.subagent.is_some();
                     line.shape = self.shapes.of_response(line.request, is_files_thread);
@@ -35,6 +42,10 @@ impl Reader for ClaudeReader {
                     }
                 } else if let Some(request) = other.downcast_ref() {
                     self.shapes.note(request);
+                } else if let Ok(line) = other.downcast::<CallLine>()
+                    && let Some(request) = self.model_calls.add(*line, source.modified)
+                {
+                    events.send(Event::SideRequest(request));
                 }
             }
         }

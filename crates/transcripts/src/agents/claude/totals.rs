@@ -5,8 +5,7 @@ use weighbridge_record::Usd;
 
 use super::usage::RawUsage;
 use crate::agent::read_tokens;
-use crate::event::{ModelTotal, Totals, TotalsForm};
-use crate::key::Key;
+use crate::event::{ModelTotal, Totals, TotalsForm, TurnTotals};
 use crate::usage::Usage;
 
 /// A logged cost above this many dollars is damage.
@@ -41,18 +40,18 @@ impl<'a> RawTotals<'a> {
     pub fn saved(&self) -> Totals {
         Totals {
             by_model: read_models(self.by_model, self.has_unknown_cost == "false"),
-            form: TotalsForm::Saved { family: Key::of_id(self.start_time) },
+            form: TotalsForm::Saved { started: self.start_time.parse().ok(), resumed: None },
             ..Totals::default()
         }
     }
 
     /// The totals of a `result` line.
     pub fn streamed(&self) -> Totals {
-        let turn = RawUsage::read(&mut Scanner::new(self.turn)).unwrap_or_default().counts;
+        let main_thread = RawUsage::read(&mut Scanner::new(self.turn)).unwrap_or_default().counts;
         let since_last = self.since_last.starts_with('{').then(|| read_models(self.since_last, false));
         Totals {
             by_model: read_models(self.by_model, false),
-            form: TotalsForm::Streamed { turn, since_last },
+            form: TotalsForm::Streamed(TurnTotals { main_thread, since_last, ..TurnTotals::default() }),
             ..Totals::default()
         }
     }

@@ -109,7 +109,7 @@ impl Windows {
             Entry::Totals(totals) => {
                 events.send(Event::Totals { window, totals: Totals { key, time, ..totals } })
             }
-            Entry::Start => {}
+            Entry::Start { .. } => {}
         }
 
         if self.positions.len() >= MAX_POSITIONS {

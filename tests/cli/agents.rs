@@ -308,3 +308,14 @@ fn a_codex_fork_that_replays_nothing_has_its_parents_baseline_and_the_rest_is_ea
     assert!(having(&records, "defines", "mcp__words__idle").is_empty());
     near(sum(having(&records, "kind", "earlier"), "billed_tokens"), 2.0 * (5000.0 - 1170.0), 10.0);
 }
+
+#[test]
+fn a_codex_compaction_with_a_usage_record_is_billed_and_not_estimated_too() {
+    let home = Home::new();
+    let turn = [meta("s", None), said("user", "go"), said("assistant", "done"), usage_record("r1", 9000)];
+    let compaction = [usage_record("r2", 9100), json!({"type": "compacted", "payload": {"message": ""}})];
+    save_rollout(&home, "s", "2026-01-01", [&turn[..], &compaction].concat());
+    let records = home.json("pair --agent codex");
+    assert_eq!(sum(&records, "billed_tokens"), 18_180.0);
+    assert_eq!(sum(&records, "missing_usd"), 0.0);
+}

@@ -182,6 +182,7 @@ mod tests {
             is_error: false,
             body: Body::default(),
             shown: Default::default(),
+            loads: Default::default(),
         };
         outcome.shown.notice = notice;
         outcome.shown.newlines = lines - 1;

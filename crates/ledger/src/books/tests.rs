@@ -34,7 +34,13 @@ fn call(window: u32) -> Event {
 /// The call's result, of 7 characters.
 fn result(window: u32) -> Event {
     let body = Body { chars: 7, ..Body::default() };
-    let outcome = Outcome { call_id: CALL_ID.into(), is_error: false, body, shown: Default::default() };
+    let outcome = Outcome {
+        call_id: CALL_ID.into(),
+        is_error: false,
+        body,
+        shown: Default::default(),
+        loads: Default::default(),
+    };
     message(window, "result", None, Block::Result(outcome))
 }
 

@@ -210,6 +210,24 @@ fn a_fork_of_a_running_session_shares_what_that_had_not_yet_stated() {
 }
 
 #[test]
+fn a_compaction_that_opens_a_resumed_session_is_not_billed_again_by_it_or_its_fork() {
+    let mut parent = Counted::new("parent");
+    parent.turn().side(50);
+    let mut preserved = parent.main.last().clone();
+    parent.exit().main.wait(1);
+    let before_boundary = parent.main.time.to_string();
+    parent.compact().exit().model_calls[1]["timestamp"] = json!(before_boundary);
+    let mut fork = parent.fork("fork");
+    preserved["sessionId"] = json!("fork");
+    preserved["message"]["usage"] = json!({});
+    fork.main.lines.push(preserved);
+    fork.turn().side(30).exit();
+    let records = home_with(&[&parent, &fork]).json("pair");
+    assert_eq!(sum(&records, "billed_tokens") as u64, parent.billed() + fork.billed());
+    assert_eq!(sum(having(&records, "source", "side"), "billed_tokens"), 80.0);
+}
+
+#[test]
 fn history_from_before_the_count_began_hides_no_side_request() {
     let mut session = Counted::new("s");
     let before = session.turn().billed();

@@ -126,6 +126,7 @@ pub fn note(request: SideRequest, shared: &mut Shared) {
         usage: request.usage,
         is_final: true,
         is_main: false,
+        is_apart: true,
     };
     shared.totals.note(logged, None);
     if request.purpose == Purpose::Compaction {

@@ -29,6 +29,8 @@ pub struct Logged {
     pub is_final: bool,
     /// It is a main thread's own, and not a subagent's or a compaction's.
     pub is_main: bool,
+    /// It was logged apart from every window, as a compaction's is.
+    pub is_apart: bool,
 }
 
 /// Every logged request of the agents that keep totals.
@@ -71,6 +73,7 @@ impl Context {
             usage: response.usage,
             is_final: response.is_final,
             is_main,
+            is_apart: false,
         };
         // The output that is booked under the response's key covers all the model's own passes.
         for (number, pass) in (0..).zip(&response.later_passes) {

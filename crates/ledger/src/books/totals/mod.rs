@@ -10,7 +10,6 @@ mod tally;
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 pub use logged::Logged;
 pub use tally::Tally;
 use weighbridge_transcripts::{Key, Place, Totals, TotalsForm, Usage, WindowId};
@@ -49,20 +48,20 @@ pub struct Excess<'a> {
 }
 
 impl<'a> Excess<'a> {
-    /// Divides `left`, which the count has beyond `requests`. If one of a model's requests logged no prompt,
-    /// all of that model's part may be that request's. If one logged a placeholder, the output may be.
+    /// Divides `left`, which the count has beyond `requests`. If most of a model's requests logged no prompt,
+    /// all of that model's part may be theirs. If one logged a placeholder, the output may be.
     fn new(checkpoint: &'a Checkpoint, key: Key, left: &Tally, requests: &[&Logged]) -> Self {
-        let mut lacks_prompt: HashMap<&str, bool> = HashMap::default();
-        for request in requests.iter().filter(|request| !request.is_final || request.usage.prompt() == 0) {
-            *lacks_prompt.entry(&request.model.name).or_default() |= request.usage.prompt() == 0;
-        }
         let mut doubtful = Tally::default();
-        for (model, usage) in left.usages() {
-            for (_, &all) in lacks_prompt.iter().filter(|(name, _)| plain_name(name) == plain_name(model)) {
-                doubtful.add(
-                    model,
-                    &if all { usage } else { Usage { output: usage.output, ..Usage::default() } },
-                );
+        for (model, usage) in left.usages().filter(|(_, usage)| usage.billed() > 0) {
+            let plain = plain_name(model);
+            let is_its_own =
+                |request: &&&Logged| request.model.name == model || plain_name(&request.model.name) == plain;
+            let its_own: Vec<&Logged> = requests.iter().filter(is_its_own).copied().collect();
+            let without_prompt = its_own.iter().filter(|request| request.usage.prompt() == 0).count();
+            if without_prompt * 2 > its_own.len() {
+                doubtful.add(model, &usage);
+            } else if its_own.iter().any(|request| !request.is_final) {
+                doubtful.add(model, &Usage { output: usage.output, ..Usage::default() });
             }
         }
         let side = left.without(&doubtful);

@@ -49,9 +49,13 @@ impl Checkpoint {
         self.started().map_or(self.session, |time| Key::default().and_number(time as u64))
     }
 
-    /// Whether a subagent's request or a compaction at this time came before the checkpoint.
-    fn follows(&self, time: Time) -> bool {
-        !matches!(self.totals.form, TotalsForm::Saved { resumed: Some(resumed), .. } if time >= resumed)
+    /// Whether a request in another of the session's files came before the checkpoint. The session exited
+    /// somewhere between the two lines around it.
+    fn follows(&self, request: &Logged) -> bool {
+        let TotalsForm::Saved { resumed: Some(resumed), .. } = self.totals.form else { return true };
+        // A subagent can work on after the line before. A compaction ends just ahead of the line after.
+        let exit = if request.is_apart { self.totals.time.midpoint(resumed) } else { resumed - 1 };
+        request.time <= exit
     }
 }
 
@@ -163,9 +167,8 @@ impl<'a, 's> Relatives<'a, 's> {
 
     /// The requests between two checkpoints of one thread.
     fn between(&self, from: &Checkpoint, to: &Checkpoint) -> Vec<&'a Logged> {
-        let is_between = |request: &&Logged| {
-            to.follows(request.time) && (from.session != to.session || !from.follows(request.time))
-        };
+        let is_between =
+            |request: &&Logged| to.follows(request) && (from.session != to.session || !from.follows(request));
         let in_other_files = self.requests.of_session(to.session).iter().filter(is_between);
         let mut requests = self.before(to)[from.requests..].iter().chain(in_other_files).collect();
         keep_distinct(&mut requests);
@@ -204,8 +207,9 @@ impl<'a, 's> Relatives<'a, 's> {
             }
             // A fork copies nothing from before a compaction or after a rewind, so times and sums must tell.
             let their_keys = keys_of(theirs);
-            let new: Vec<&Logged> =
-                ours.iter().filter(|request| !their_keys.contains(&request.key)).collect();
+            // Its copy of a response that a compaction preserved has no usage.
+            let is_new = |request: &&Logged| request.usage.billed() > 0 && !their_keys.contains(&request.key);
+            let new: Vec<&Logged> = ours.iter().filter(is_new).collect();
             new.iter().all(|request| request.time >= base.totals.time) && self.adds_up(base, &new, checkpoint)
         };
         self.families.get(&checkpoint.family())?.iter().copied().find(is_base)
@@ -222,7 +226,7 @@ impl<'a, 's> Relatives<'a, 's> {
         }
         let in_other_files = self.requests.of_session(checkpoint.session).iter();
         let mut history: Vec<&Logged> =
-            ours.iter().chain(in_other_files.filter(|request| checkpoint.follows(request.time))).collect();
+            ours.iter().chain(in_other_files.filter(|request| checkpoint.follows(request))).collect();
         for (thread, position) in last_shared {
             let shared = &self.requests.of_thread(thread)[..=position];
             let last = &shared[position];

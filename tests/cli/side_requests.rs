@@ -1,7 +1,7 @@
 //! Requests that leave no assistant line: `cost-state`, the model-calls file and stream-json's totals.
 
 use std::fs::File;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -138,7 +138,8 @@ impl Counted {
             let Some(time) = lines.iter().rev().find_map(|line| line["timestamp"].as_str()) else { return };
             let name = format!(".claude/projects/p/{}{name}", self.main.id);
             home.write(&name, ndjson(lines));
-            let modified = SystemTime::from(time.parse::<jiff::Timestamp>().unwrap());
+            let seconds = time.parse::<jiff::Timestamp>().unwrap().as_second();
+            let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64);
             File::open(home.path(&name)).unwrap().set_modified(modified).unwrap();
         };
         write(".jsonl".into(), &self.main.lines);

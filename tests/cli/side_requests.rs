@@ -203,7 +203,7 @@ fn forks_of_an_absent_parent_inherit_its_side_requests_once() {
 #[test]
 fn a_fork_of_a_running_session_shares_what_that_had_not_yet_stated() {
     let mut parent = Counted::new("parent");
-    parent.turn().side(50).exit().subagent().side(700);
+    parent.turn().side(50).exit().turn().subagent().side(700);
     let mut fork = parent.fork("fork");
     fork.turn().exit();
     parent.turn().side(20).exit();

@@ -318,4 +318,5 @@ fn a_codex_compaction_with_a_usage_record_is_billed_and_not_estimated_too() {
     let records = home.json("pair --agent codex");
     assert_eq!(sum(&records, "billed_tokens"), 18_180.0);
     assert_eq!(sum(&records, "missing_usd"), 0.0);
+    assert_eq!(the(&records, "kind", "summary")["billed_tokens"], 9140);
 }

@@ -10,7 +10,7 @@ use super::script::Script;
 use super::usage::{Bill, Count, Meter, Position, key_with_counts};
 use crate::agent::{self, Reader};
 use crate::block::{Block, Outcome};
-use crate::event::{Event, Events, Message, MessageNumber, Place, Response, WindowId};
+use crate::event::{Event, Events, Message, MessageNumber, Place, Purpose, Response, SideRequest, WindowId};
 use crate::key::{Key, Occurrences};
 use crate::shape::Shape;
 use crate::source::Source;
@@ -64,6 +64,7 @@ impl Reader for CodexReader {
 #[derive(Default)]
 struct Rollout {
     window: Option<WindowId>,
+    place: Place,
     session: Key,
     /// The first session of this one's family of forks.
     root: Key,
@@ -81,6 +82,8 @@ struct Rollout {
     running: Vec<Script>,
     /// Messages that have their usage, and wait only for the running scripts.
     ready: Vec<Message>,
+    /// The last request left no content. If a compaction comes next, it was that compaction's.
+    contentless: Option<Message>,
     last_sent: Option<MessageNumber>,
     /// For each prompt since the last compaction, the message before it.
     before_prompts: Vec<Option<MessageNumber>>,
@@ -108,6 +111,11 @@ impl Rollout {
         self.time = line.time.unwrap_or(self.time);
         if self.held.len() + self.ready.len() > MAX_HELD {
             self.flush(events);
+        }
+        match line.entry {
+            Entry::Compaction(_) => self.bill_compaction(events),
+            Entry::Usage { .. } | Entry::Settings(_) => {}
+            _ => self.release_contentless(events),
         }
         match line.entry {
             Entry::Session(session) => self.start(session, forks, events),
@@ -165,8 +173,9 @@ impl Rollout {
         }
         if !is_replayed {
             self.close(events);
-            let window = events.open(place, !matches!(origin, Origin::Fresh), Vec::new());
-            *self = Rollout { window: Some(window), session: id, time: self.time, ..Rollout::default() };
+            let window = events.open(place.clone(), !matches!(origin, Origin::Fresh), Vec::new());
+            *self =
+                Rollout { window: Some(window), place, session: id, time: self.time, ..Rollout::default() };
             if let Origin::Inherits(parent) = origin {
                 events.send(Event::Inherit { window, parent });
                 self.meter.is_inherited = true;
@@ -261,6 +270,7 @@ impl Rollout {
     fn bill(&mut self, count: Count, thinking_tokens: u64, served_by: Settings, events: &mut Events) {
         let position = Position { root: self.root, turn: self.turn, has_output: !self.held.is_empty() };
         let Some(Bill { key, alias, mut usage }) = self.meter.bill(count, position) else { return };
+        self.release_contentless(events);
         self.state_shape(events);
         let mut settings = self.settings.clone();
         settings.update(served_by);
@@ -275,26 +285,36 @@ impl Rollout {
             is_final: true,
             ..Response::default()
         };
-        self.release(Some(response), events);
+        if self.held.is_empty() {
+            let response = Some(response);
+            let blocks = Default::default();
+            self.contentless =
+                Some(Message { time: self.time, key, line: key, folder: None, response, blocks });
+        } else {
+            self.release(Some(response), events);
+        }
+    }
+
+    /// A request that left no content was billed all the same.
+    fn release_contentless(&mut self, events: &mut Events) {
+        if let Some(message) = self.contentless.take() {
+            self.ready.push(message);
+            self.release(None, events);
+        }
+    }
+
+    /// Sends the request that wrote the summary which comes next, if its usage was logged.
+    fn bill_compaction(&mut self, events: &mut Events) {
+        let Some(Message { time, response: Some(response), .. }) = self.contentless.take() else { return };
+        let Response { key, model, usage, .. } = response;
+        let place = Place { agent: super::NAME, ..self.place.clone() };
+        let purpose = Purpose::Compaction;
+        events.send(Event::SideRequest(SideRequest { key, place, sent: time, time, model, usage, purpose }));
     }
 
     /// Passes on what was held: the response's own blocks, and then what answered them.
     fn release(&mut self, response: Option<Response>, events: &mut Events) {
-        let mut held = std::mem::take(&mut self.held);
-        // A request that left no content was billed all the same.
-        if let Some(response) = &response
-            && held.is_empty()
-        {
-            let key = response.key;
-            held.push(Held::Output(Message {
-                time: self.time,
-                key,
-                line: key,
-                folder: None,
-                response: None,
-                blocks: Default::default(),
-            }));
-        }
+        let held = std::mem::take(&mut self.held);
         let response = response.or_else(|| match held.first()? {
             Held::Output(first) => {
                 Some(Response { key: first.key, model: self.settings.model.clone(), ..Response::default() })
@@ -326,6 +346,7 @@ impl Rollout {
     /// Sends everything, and waits no longer for usage or for scripts.
     fn flush(&mut self, events: &mut Events) {
         self.running.clear();
+        self.ready.extend(self.contentless.take());
         self.release(None, events);
     }
 

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from mock_api import Json
+from mock_api import Json, stalls
 from stage import BIN, ROOT
 
 OUT = ROOT / "out"
@@ -86,7 +86,11 @@ def compare(folder: Path, requests: list[Json], truth: Json) -> bool:
     tokens = sum(it.get("billed_tokens", 0) for it in records)
     dollars = sum(it.get("usd", 0) for it in records)
     logged = truth["billed_tokens"] - sum(truth["by_kind"][kind] for kind in NOT_LOGGED.get(folder.name, []))
-    is_right: bool = tokens == logged and (truth["usd"] is None or abs(dollars - truth["usd"]) < 0.005)
+    # An interrupted response's output count never reaches the client, which logs an estimate of its own.
+    unseen = sum(it["response"]["usage"]["output_tokens"] for it in requests
+                 if "content" in it["response"] and stalls(it["response"]["content"]))
+    is_to_the_cent = truth["usd"] is None or abs(dollars - truth["usd"]) < 0.005
+    is_right: bool = logged - unseen <= tokens <= logged and is_to_the_cent
     print(f"{'ok' if is_right else 'WRONG'} {folder.name}: billed {logged} (${truth['usd']}) {dict(truth['by_kind'])},"
           f" weighbridge {tokens} (${dollars:.6f})")
     for stream in sorted(folder.glob("stream-*.ndjson")):

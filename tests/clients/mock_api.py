@@ -185,9 +185,6 @@ class Api:
             kind, blocks = self.choose(body, pieces)
             usage = self.cache.bill(body["model"], pieces)
             usage |= {"output_tokens": sum(block_tokens(it, {}) for it in blocks), "service_tier": "standard"}
-            if stalls(blocks):
-                # Only the opening's counts ever reach the client.
-                usage["output_tokens"] = 1
             message = {
                 "id": "msg_01" + uuid.uuid4().hex[:22], "type": "message", "role": "assistant",
                 "model": body["model"], "content": blocks, "stop_sequence": None, "usage": usage,

@@ -51,6 +51,8 @@ enum Command {
     Intercept(weighbridge_intercept::Args),
     Aggregate(weighbridge_aggregate::Args),
     Merge(weighbridge_aggregate::merge::Args),
+    BulkRead(weighbridge_worker::bulk_read::Args),
+    CodeWrite(weighbridge_worker::code_write::Args),
     /// Print the built-in prices, with their date
     Prices {
         /// Print the prices in this file instead, such as LiteLLM's JSON list
@@ -77,6 +79,8 @@ fn main() -> ExitCode {
         Some(Command::Intercept(args)) => weighbridge_intercept::run(args),
         Some(Command::Aggregate(args)) => weighbridge_aggregate::run(args),
         Some(Command::Merge(args)) => weighbridge_aggregate::merge::run(args),
+        Some(Command::BulkRead(args)) => weighbridge_worker::bulk_read::run(args),
+        Some(Command::CodeWrite(args)) => weighbridge_worker::code_write::run(args),
         Some(Command::Prices { file }) => manual::prices(file.as_deref()),
         Some(Command::Man { program }) => manual::man(program),
         Some(Command::Completions { shell, program }) => manual::completions(shell, program),

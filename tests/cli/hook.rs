@@ -11,6 +11,7 @@ pub fn files() -> Home {
         ("src/big.rs", 900),
         ("my big.txt", 500),
         ("big.zz.PNG", 900),
+        ("big.zz.ipynb", 900),
     ] {
         home.write(&format!("work/{name}"), "x\n".repeat(lines));
     }
@@ -39,6 +40,7 @@ fn it_denies_whole_reads_of_long_files_and_prints_nothing_otherwise() {
         ("unterminated.txt", false),
         ("gone", false),
         ("big.zz.PNG", false),
+        ("big.zz.ipynb", false),
     ] {
         assert_eq!(denial(&home, "", "Read", &json!({"file_path": path})).is_some(), denied, "{path}");
     }
@@ -60,9 +62,11 @@ fn its_denial_says_what_to_do_instead() {
             && plain.contains("offset")
             && !plain.contains("bulk-read")
     );
-    assert!(denial(&home, "WEIGHBRIDGE_WORKER=llm", "Read", &input).unwrap().ends_with("/my big.txt'"));
+    let offer = denial(&home, "WEIGHBRIDGE_WORKER=llm", "Read", &input).unwrap();
+    assert!(offer.contains(": weighbridge bulk-read --question") && offer.ends_with("/my big.txt'"));
     home.write("work/long", "x\n".repeat(2_000_000));
-    assert!(denial(&home, "", "Read", &json!({"file_path": "long"})).unwrap().starts_with("File is over "));
+    let too_long = denial(&home, "WEIGHBRIDGE_WORKER=llm", "Read", &json!({"file_path": "long"})).unwrap();
+    assert!(too_long.starts_with("File is over ") && !too_long.contains("bulk-read"));
 }
 
 #[test]
@@ -84,5 +88,12 @@ fn it_fails_open() {
     ] {
         let ran = Home::new().run(script);
         assert_eq!((ran.status, ran.out.as_str(), ran.err.is_empty()), (0, "", false), "{script}");
+    }
+}
+
+#[test]
+fn nothing_else_fails_open() {
+    for script in ["pair intercept.jsonl --hookz", "weighbridge pair intercept --hook", "intercept --hookz"] {
+        Home::new().fails(script, 2, "--hook");
     }
 }

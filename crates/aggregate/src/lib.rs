@@ -72,7 +72,7 @@ impl<'a> Aggregator<'a> {
         Ok(Aggregator {
             settings,
             budgets,
-            output: Output::open(output)?,
+            output: Output::open_apart(output)?,
             now: Tally::new(&plan, ids),
             before,
         })

@@ -1,16 +1,22 @@
 //! Bytes in: files or stdin, compressed or not, as UTF-8.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use same_file::Handle;
 
 pub use crate::chunks::{Chunk, Chunks};
 pub use crate::compression::bare_name;
 use crate::compression::decompress;
 
 const UTF8_BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// Every path given to [`open`]. It is kept here so that no kind of input can be left out of [`was_read`].
+static OPENED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// An open input of any sort, which can be handed to another thread.
 pub type Reader = Box<dyn Read + Send>;
@@ -27,7 +33,20 @@ pub fn display_name(path: &Path) -> String {
 
 /// Opens a file, or stdin for `-`, as UTF-8 bytes. See [`decode`] for what is undone on the way.
 pub fn open(path: &Path) -> io::Result<Reader> {
+    OPENED.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
     if is_stdin(path) { decode(io::stdin()) } else { decode(File::open(path)?) }
+}
+
+/// Whether `path` is a regular file that this process has opened as input, under any name or as stdin.
+pub(crate) fn was_read(path: &Path) -> bool {
+    // To open a named pipe again would wait for a writer.
+    let identify = |path: &Path| if path.is_file() { Handle::from_path(path).ok() } else { None };
+    let Some(file) = identify(path) else { return false };
+    let opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    opened
+        .iter()
+        .filter_map(|input| if is_stdin(input) { Handle::stdin().ok() } else { identify(input) })
+        .any(|input| input == file)
 }
 
 /// Undoes gzip or zstd, and any encoding that a byte order mark declares.

@@ -5,9 +5,11 @@
 mod chunks;
 mod compression;
 pub mod config;
+mod destination;
 pub mod input;
 mod output;
 pub mod run;
 pub mod text;
 
+pub use destination::replace_file;
 pub use output::{Output, OutputArgs};

@@ -1,23 +1,40 @@
 //! Bytes out: stdout, or a file that is replaced whole or not at all.
 
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 use crate::compression::Encoder;
+use crate::destination::{Access, Destination, Replacement};
+use crate::input;
 use crate::run::{Result, Status, Stop, warn};
 
 const FLUSH_SIZE: usize = 128 << 10;
 
 /// The `--output` option of every command.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct OutputArgs {
     /// Write to FILE: atomically, readable only by you, and only if the run succeeds. A name ending in .gz or
     /// .zst is compressed
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    /// The file to write, unless that is stdout.
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
+    }
+
+    /// Fails if the file to write is one that this run has read so far, under any name.
+    pub fn check_is_not_an_input(&self) -> Result<()> {
+        match self.file() {
+            Some(path) if input::was_read(path) => Err(Stop::Usage(format!(
+                "-o {} is one of the files being read; write somewhere else",
+                path.display()
+            ))),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Where a command's data goes. A file whose name ends in `.gz`, `.zst` or `.zstd` is compressed.
@@ -31,17 +48,28 @@ pub struct Output {
     replacement: Option<Replacement>,
     /// What messages call this output.
     name: String,
+    /// The file that must not turn out to be an input, if there is one.
+    guarded: OutputArgs,
 }
 
 impl Output {
-    /// Opens the file that `args` names, or stdout if it names none or `-`.
+    /// Opens the file that `args` names, or stdout if it names none or `-`. The file may be one that the run
+    /// reads, so this is for a run that writes back all that it read; others use [`Output::open_apart`].
     pub fn open(args: &OutputArgs) -> Result<Self> {
-        match args.output.as_deref() {
-            Some(path) if path.as_os_str() != "-" => {
-                Self::create(path).map_err(|error| Stop::writing(path.display(), &error))
-            }
-            _ => Ok(Self::stdout()),
+        match args.file() {
+            Some(path) => Self::create(path).map_err(|error| Stop::writing(path.display(), &error)),
+            None => Ok(Self::stdout()),
         }
+    }
+
+    /// The same, but the run fails rather than replace a file that it reads, before this call or after.
+    pub fn open_apart(args: &OutputArgs) -> Result<Self> {
+        args.check_is_not_an_input()?;
+        Ok(Output { guarded: args.clone(), ..Self::open(args)? })
+    }
+
+    fn new(encoder: Encoder, replacement: Option<Replacement>, name: String) -> Self {
+        Output { buffer: Vec::new(), encoder, replacement, name, guarded: OutputArgs::default() }
     }
 
     fn stdout() -> Self {
@@ -49,17 +77,19 @@ impl Output {
         #[cfg(target_os = "linux")]
         let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
         let encoder = Encoder::Plain(Box::new(io::stdout()));
-        Output { buffer: Vec::new(), encoder, replacement: None, name: "the output".into() }
+        Self::new(encoder, None, "the output".into())
     }
 
     fn create(path: &Path) -> io::Result<Self> {
-        let replacement = if is_stream(path) { None } else { Some(Replacement::beside(path)?) };
-        let file = match &replacement {
-            Some(replacement) => replacement.temporary.as_file().try_clone()?,
-            None => File::options().append(true).open(path)?,
-        };
-        let encoder = Encoder::for_name(path, Box::new(file))?;
-        Ok(Output { buffer: Vec::new(), encoder, replacement, name: path.display().to_string() })
+        let name = path.display().to_string();
+        match Destination::of(path)? {
+            Destination::Stream(stream) => Ok(Self::new(Encoder::for_name(path, stream)?, None, name)),
+            Destination::File(target) => {
+                let replacement = Replacement::of(target)?;
+                let encoder = Encoder::for_name(path, Box::new(replacement.draft.try_clone()?))?;
+                Ok(Self::new(encoder, Some(replacement), name))
+            }
+        }
     }
 
     /// Writes the buffer out if it holds enough to be worth a system call.
@@ -83,6 +113,7 @@ impl Output {
     ///
     /// After an incomplete run no file is written: it would replace a whole result with a part of one.
     pub fn finish(mut self, status: Status) -> Result<Status> {
+        self.guarded.check_is_not_an_input()?;
         let written = self.send_buffer().and_then(|()| self.encoder.finish());
         match written.map_err(|error| Stop::writing(&self.name, &error)) {
             Ok(()) => {}
@@ -93,7 +124,7 @@ impl Output {
         if status == Status::Incomplete {
             warn(&format!("{} was not written, because some input could not be read", self.name));
         } else {
-            replacement.commit().map_err(|error| Stop::writing(&self.name, &error))?;
+            replacement.commit(Access::Private).map_err(|error| Stop::writing(&self.name, &error))?;
         }
         Ok(status)
     }
@@ -114,37 +145,10 @@ impl Write for Output {
     }
 }
 
-/// Whether `path` is a device, a pipe or the like, which a rename would destroy.
-fn is_stream(path: &Path) -> bool {
-    let is_special = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
-    is_special || path.starts_with("/dev/stdout")
-}
-
-/// A temporary file that takes the place of `target` in one step.
-struct Replacement {
-    temporary: NamedTempFile,
-    target: PathBuf,
-}
-
-impl Replacement {
-    fn beside(path: &Path) -> io::Result<Self> {
-        // Replace what a link points to, not the link.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        // A rename is atomic only within one file system.
-        let folder = target.parent().unwrap_or(&target);
-        let temporary = tempfile::Builder::new().prefix(".weighbridge-").tempfile_in(folder)?;
-        Ok(Replacement { temporary, target })
-    }
-
-    fn commit(self) -> io::Result<()> {
-        self.temporary.as_file().sync_all()?;
-        self.temporary.persist(self.target)?;
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn write(path: &Path, text: &str, status: Status) {

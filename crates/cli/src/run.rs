@@ -43,10 +43,16 @@ impl Stop {
 }
 
 static PROGRAM: OnceLock<&str> = OnceLock::new();
+static SUBCOMMAND: OnceLock<&str> = OnceLock::new();
+
+/// Puts `name` before every later message, for a subcommand that is also called under that name.
+pub fn speak_as(name: &'static str) {
+    SUBCOMMAND.get_or_init(|| name);
+}
 
 /// Says one thing on stderr, under the program's name.
 pub fn warn(message: &str) {
-    let program = PROGRAM.get().unwrap_or(&"weighbridge");
+    let program = SUBCOMMAND.get().or(PROGRAM.get()).unwrap_or(&"weighbridge");
     let _ = writeln!(io::stderr(), "{program}: {}", printable(message));
 }
 
@@ -62,7 +68,7 @@ pub fn main<A: clap::Parser>(program: &'static str, job: impl FnOnce(A) -> Resul
         }
     };
     // Claude Code blocks a call when its hook exits 2, and a hook must fail open.
-    if is_hook(program, &std::env::args_os().collect::<Vec<_>>()) {
+    if is_hook(program, &std::env::args_os().skip(1).collect::<Vec<_>>()) {
         return ExitCode::SUCCESS;
     }
     ExitCode::from(code)
@@ -85,10 +91,21 @@ fn conclude(outcome: Result<Status>) -> u8 {
     }
 }
 
-/// Whether this is `intercept --hook`. It goes by the raw words, because they may have failed to parse.
+/// Whether this is `intercept --hook`. It goes by the raw `words` after the program's name, because they may
+/// have failed to parse.
 fn is_hook(program: &str, words: &[OsString]) -> bool {
-    let has = |start: &str| words.iter().any(|word| word.as_encoded_bytes().starts_with(start.as_bytes()));
-    (program == "intercept" || has("intercept")) && has("--hook")
+    let words: Vec<_> =
+        words.iter().map(|word| word.to_string_lossy()).take_while(|word| word != "--").collect();
+    let is_intercept = match (program, words.first()) {
+        ("intercept", _) => true,
+        // An option put before the subcommand is one more mistake that a hook's command can have.
+        ("weighbridge", Some(first)) if first.starts_with('-') => {
+            words.iter().any(|word| word == "intercept")
+        }
+        ("weighbridge", Some(first)) => first == "intercept",
+        _ => false,
+    };
+    is_intercept && words.iter().any(|word| word == "--hook" || word.starts_with("--hook="))
 }
 
 #[cfg(test)]
@@ -97,10 +114,30 @@ mod tests {
 
     #[test]
     fn a_hook_is_recognised_even_when_its_options_are_wrong() {
-        assert!(is_hook("intercept", &["--nonsense".into(), "--hook=1".into()]));
-        assert!(is_hook("weighbridge", &["intercept".into(), "--hook".into()]));
-        assert!(!is_hook("intercept", &["--nonsense".into()]));
-        assert!(!is_hook("pair", &["--hook".into()]));
+        for line in
+            ["intercept --oops --hook=1", "weighbridge intercept --hook", "weighbridge -x intercept --hook"]
+        {
+            assert!(is_hook_line(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn words_that_only_look_like_a_hook_are_not_one() {
+        for line in [
+            "pair intercept.jsonl --hookz",
+            "pair intercept --hook",
+            "weighbridge pair intercept --hook",
+            "weighbridge intercept.jsonl --hook",
+            "intercept --hookz",
+            "intercept -- --hook",
+        ] {
+            assert!(!is_hook_line(line), "{line}");
+        }
+    }
+
+    fn is_hook_line(line: &str) -> bool {
+        let (program, rest) = line.split_once(' ').unwrap();
+        is_hook(program, &rest.split(' ').map(OsString::from).collect::<Vec<_>>())
     }
 
     #[test]

@@ -11,11 +11,12 @@ use weighbridge_cli::run::{Result, Status, Stop};
 use weighbridge_json::Spelling;
 use weighbridge_record::call::{Input, shell_quoted};
 use weighbridge_shunt::Denial;
+use weighbridge_shunt::claims::MAX_PROMPT_BYTES;
 use weighbridge_shunt::command::operand;
 use weighbridge_shunt::rule::{HookedTool, Length};
 
 /// Ranges mean nothing in these, so a denial would leave the agent no way to read them.
-const PICTURES: [&str; 6] = ["png", "jpg", "jpeg", "gif", "webp", "pdf"];
+const READ_ONLY_WHOLE: [&str; 7] = ["png", "jpg", "jpeg", "gif", "webp", "pdf", "ipynb"];
 /// Counting could stop once the verdict is known, but goes this far for the sake of an exact figure.
 const EXACT_COUNT_BYTES: u64 = 1 << 20;
 /// A file with too few newlines in this many bytes passes, so that no file can stall the agent.
@@ -45,7 +46,7 @@ pub fn run(threshold: u64) -> Result<Status> {
     let event = Event::parse(&bytes)
         .map_err(|_| Stop::Failed("the event is not valid JSON, so the call passes".into()))?;
     if let Some(path) = event.file_read_whole()
-        && !is_picture(&path)
+        && !has_no_ranges(&path)
         && let Ok(length) = count_lines(&path, threshold)
         && length.is_blocked(threshold)
     {
@@ -87,9 +88,9 @@ impl Event {
     }
 }
 
-fn is_picture(path: &Path) -> bool {
+fn has_no_ranges(path: &Path) -> bool {
     let Some(ending) = path.extension() else { return false };
-    PICTURES.iter().any(|picture| ending.eq_ignore_ascii_case(picture))
+    READ_ONLY_WHOLE.iter().any(|known| ending.eq_ignore_ascii_case(known))
 }
 
 /// shunt's script leaves the word unquoted, so its shell expands it as a glob, quotation marks and all.
@@ -140,8 +141,10 @@ fn count_lines(path: &Path, threshold: u64) -> io::Result<Length> {
 fn advice(path: &Path, length: Length, threshold: u64) -> String {
     let mut advice = Denial::of(length).notice(threshold);
     advice += " Read only the range you need (Read with offset and limit), or search it with Grep.";
-    if std::env::var_os("WEIGHBRIDGE_WORKER").is_some_and(|worker| !worker.is_empty()) {
-        advice += " To ask about the whole file, delegate: bulk-read --question 'YOUR QUESTION' --paths ";
+    let has_worker = std::env::var_os("WEIGHBRIDGE_WORKER").is_some_and(|worker| !worker.is_empty());
+    if has_worker && fs::metadata(path).is_ok_and(|file| file.len() < MAX_PROMPT_BYTES) {
+        advice += " To ask about the whole file, delegate:";
+        advice += " weighbridge bulk-read --question 'YOUR QUESTION' --paths ";
         advice += &shell_quoted(&path.to_string_lossy());
     }
     advice

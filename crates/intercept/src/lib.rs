@@ -128,8 +128,8 @@ impl Interceptor {
         if record.is_call() {
             self.replay.apply(record, &mut savings);
         }
-        self.rules.apply(record, &mut savings);
         record.savings = (!savings.is_empty()).then_some(Named(savings));
+        self.rules.apply(record);
     }
 
     /// Warns of a user's scenario that matched nothing, which is what a misspelt field looks like.

@@ -38,7 +38,7 @@ pub struct Job<'a> {
 /// Runs the `pair` command.
 pub fn run(args: Args) -> Result<Status> {
     let prices = Prices::load(&args.prices)?;
-    let mut output = Output::open(&args.output)?;
+    let mut output = Output::open_apart(&args.output)?;
     let show_progress = args.output.output.is_some() || !std::io::stdout().is_terminal();
     let job = Job { bodies: Bodies::Keep, show_progress, output: args.output.output.as_deref() };
     let status = each_record(&args.options, &prices, job, &mut |record| {

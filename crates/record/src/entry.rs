@@ -52,6 +52,10 @@ pub(crate) fn parse_fields<'a>(scanner: &mut Scanner<'a>, record: &mut Record<'a
         Ok(())
     });
     check_syntax(scanner, scanned)?;
+    if mistyped.is_some() {
+        mistyped = crate::dataframe::read_numbers_as_text(scanner.text(), record);
+    }
+    crate::dataframe::drop_midnight(&mut record.day);
     check_is_ours(record)?;
     match mistyped {
         Some(Mistyped { key, expected }) => Err(Fault::Line(format!("`{key}` must be {expected}"))),

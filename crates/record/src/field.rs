@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use weighbridge_json::{Result, Scanner, Str};
 
 use crate::Usd;
+use crate::nested::descend;
 
 /// A string field, borrowed from its line unless it had to be decoded or made.
 pub type Text<'a> = Cow<'a, str>;
@@ -27,7 +28,7 @@ pub enum Value<'a> {
     /// `true` or `false`.
     Flag(bool),
     /// An array or an object, as it is written.
-    Nested(&'a str),
+    Nested(Text<'a>),
 }
 
 impl<'a> Value<'a> {
@@ -35,10 +36,28 @@ impl<'a> Value<'a> {
     pub fn of_json(json: &'a str) -> Option<Self> {
         Some(match json.as_bytes().first()? {
             b'"' => Value::Text(Str::of(json)?.text()),
-            b'{' | b'[' => Value::Nested(json),
+            b'{' | b'[' => Value::Nested(json.into()),
             b't' | b'f' => Value::Flag(json == "true"),
             _ => Value::Number(json.parse().ok()?),
         })
+    }
+
+    /// The value at `path` within this one, if it is an array or an object.
+    pub(crate) fn at(self, path: &str) -> Option<Self> {
+        match self {
+            Value::Nested(Cow::Borrowed(json)) => Value::of_json(descend(json, path)?),
+            Value::Nested(Cow::Owned(json)) => Value::of_json(descend(&json, path)?).map(Value::into_owned),
+            _ => None,
+        }
+    }
+
+    fn into_owned(self) -> Value<'static> {
+        match self {
+            Value::Text(text) => Value::Text(text.into_owned().into()),
+            Value::Nested(json) => Value::Nested(json.into_owned().into()),
+            Value::Number(number) => Value::Number(number),
+            Value::Flag(flag) => Value::Flag(flag),
+        }
     }
 }
 
@@ -53,9 +72,11 @@ pub trait Field<'a>: Sized {
     /// Appends the value as JSON.
     fn write(&self, out: &mut Vec<u8>);
 
-    /// The value for grouping and for rules. `None` for a type that they cannot use.
+    /// The value for grouping and for rules. A type with no simpler one gives its JSON.
     fn value(&self) -> Option<Value<'_>> {
-        None
+        let mut json = Vec::new();
+        self.write(&mut json);
+        Value::of_json(str::from_utf8(&json).ok()?).map(Value::into_owned)
     }
 }
 
@@ -124,6 +145,9 @@ impl<'a> Field<'a> for bool {
 
     #[inline(always)]
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
+        if matches!(scanner.peek()?, b'0' | b'1') {
+            return Ok(crate::dataframe::flag(scanner.raw()?));
+        }
         scanner.boolean()
     }
 

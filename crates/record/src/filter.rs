@@ -16,6 +16,8 @@ pub fn filter(
     dropped: &[&str],
     mut step: impl FnMut(&mut Record),
 ) -> Result<Status> {
+    // Records may be rewritten in place. What has been read by now is rules, families or prices.
+    output.check_is_not_an_input()?;
     let mut output = Output::open(output)?;
     let outcome = read_entries(paths, |entry, line| {
         match entry {

@@ -1,10 +1,12 @@
 //! The record that flows through the pipe, and its NDJSON form.
 
 pub mod call;
+mod dataframe;
 mod entry;
 mod field;
 mod filter;
 mod money;
+mod nested;
 pub mod paths;
 mod reader;
 mod record;

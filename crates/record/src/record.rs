@@ -394,24 +394,26 @@ impl<'a> Record<'a> {
         self.lines.or_else(|| self.count_lines())
     }
 
-    /// The value at `path`: a field, a field within one (`input.file_path`), or one worked out from others.
+    /// The value at `path`: a field, a field within one (`input.file_path`, `charges.0.day`), or one worked out from others.
     pub fn get(&self, path: &str) -> Option<Value<'_>> {
         if path == "server" {
             return self.mcp_server().map(|name| Value::Text(name.into()));
         }
-        if let Some(getter) = Self::getter(path) {
-            return getter(self);
-        }
-        if let Some(json) = self.extra(path) {
-            return Value::of_json(json);
+        if let Some(value) = self.field(path) {
+            return Some(value);
         }
         match path {
             "role" => Some(Value::Text(Cow::Borrowed(self.role()?.name()))),
-            _ => {
-                let (parent, key) = path.rsplit_once('.')?;
-                let Value::Nested(object) = self.get(parent)? else { return None };
-                Value::of_json(weighbridge_json::member(object, key)?)
-            }
+            // A field of the user's own may have a dot in its name.
+            _ => path.match_indices('.').find_map(|(dot, _)| self.field(&path[..dot])?.at(&path[dot + 1..])),
+        }
+    }
+
+    /// The value of the field `name`, be it ours or the user's.
+    fn field(&self, name: &str) -> Option<Value<'_>> {
+        match Self::getter(name) {
+            Some(getter) => getter(self),
+            None => Value::of_json(self.extra(name)?),
         }
     }
 

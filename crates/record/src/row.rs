@@ -182,7 +182,7 @@ impl<'a> Row<'a> {
     /// The value under `key`, unless it is absent or null.
     pub fn value(&self, key: &str) -> Option<Value<'a>> {
         let (_, json) = self.values.0.iter().find(|(known, _)| known == key)?;
-        Value::of_json(json.get())
+        crate::dataframe::value_in_row(key, json.get())
     }
 
     /// Whether the records were grouped on `field`.

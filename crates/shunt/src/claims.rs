@@ -18,5 +18,11 @@ pub const WAIT_SECONDS_LOW: u64 = 10;
 /// The longest time, in seconds, that a delegation is said to keep the agent waiting.
 pub const WAIT_SECONDS_HIGH: u64 = 30;
 
+/// How long a worker may take.
+pub const MAX_WORKER_TIME: std::time::Duration = std::time::Duration::from_secs(180);
+
+/// The most that one delegation holds.
+pub const MAX_PROMPT_BYTES: u64 = if cfg!(target_os = "macos") { 400_000 } else { 120_000 };
+
 /// The model that shunt delegates to by default.
 pub const WORKER_MODEL: &str = "gemini-2.5-flash";

@@ -138,7 +138,7 @@ impl Dimension {
             return row.value("label").or(given.as_deref().map(text));
         }
         if row.other {
-            return Some(Value::Nested(REST));
+            return Some(Value::Nested(REST.into()));
         }
         if is_grouped_on {
             return row.value(&row_key(&self.name));
@@ -184,6 +184,6 @@ mod tests {
     fn the_row_for_what_a_limit_cut_keeps_its_label() {
         let row = Row::parse(r#"{"by":["tool"],"tool":"other","other":true,"label":"laptop"}"#).unwrap();
         assert_eq!(Dimension::new("label", None).of_row(&row), Some(text("laptop")));
-        assert_eq!(Dimension::new("tool", None).of_row(&row), Some(Value::Nested(REST)));
+        assert_eq!(Dimension::new("tool", None).of_row(&row), Some(Value::Nested(REST.into())));
     }
 }

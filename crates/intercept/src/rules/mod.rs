@@ -5,10 +5,9 @@ mod file;
 
 use weighbridge_cli::config::ConfigFile;
 use weighbridge_cli::run::{Result, warn};
-use weighbridge_record::{Record, Saving, Usd};
+use weighbridge_record::{Named, Record, Saving, Usd};
 
 use self::condition::Condition;
-use crate::Savings;
 
 /// The article's ratio. It turns a size in tokens into characters, for the character columns only.
 const CHARS_PER_TOKEN: u64 = 4;
@@ -77,8 +76,8 @@ impl Rules {
         rules.flat_map(|rule| rule.when.iter().chain(&rule.unless)).map(Condition::field)
     }
 
-    /// Adds to `savings` what each scenario would save on this record.
-    pub fn apply(&mut self, record: &Record, savings: &mut Savings) {
+    /// Adds to the record's `savings` what each scenario would save. A rule sees those that came before it.
+    pub fn apply(&mut self, record: &mut Record) {
         let is_call = record.is_call();
         for scenario in &mut self.scenarios {
             if !is_call && scenario.users_file.is_none() {
@@ -89,7 +88,7 @@ impl Rules {
             if let Some(mut saving) = rule.effect.saving(record) {
                 saving.claim = Some(scenario.claim.into());
                 saving.assumes = scenario.assumes.map(Into::into);
-                savings.push((scenario.name.into(), saving));
+                record.savings.get_or_insert(Named(Vec::new())).0.push((scenario.name.into(), saving));
             }
         }
     }

@@ -8,6 +8,7 @@ mod damage;
 mod docs;
 mod fields;
 mod hook;
+mod labels;
 mod ledger;
 mod missing;
 mod output;

@@ -5,14 +5,13 @@ use std::borrow::Cow;
 use weighbridge_record::call::Shell;
 use weighbridge_record::tools::OTHER_FAMILY;
 
-use crate::families::{EDIT, FILES, Families, READ, SCRIPT, SHELL};
+use crate::families::{EDIT, FILES, Families, READ, Row, SCRIPT, SHELL};
 use crate::invocation::{Invocation, past_options};
-use crate::lexer::{Output, Token, tokens, unquoted};
-use crate::script::Script;
-use crate::{target, windows};
+use crate::{safe, target, windows};
+use weighbridge_shell::lexer::{Output, Token, tokens, unquoted};
+use weighbridge_shell::operands::{self, SED_IN_PLACE};
+use weighbridge_shell::script::{MAX_SHELL_DEPTH, Script};
 
-/// `bash -c "sh -c ..."` is followed this far.
-const MAX_SHELL_DEPTH: u8 = 3;
 /// No program is named by a later word, and no target is worth more.
 const MAX_WORDS: usize = 64;
 
@@ -122,7 +121,7 @@ impl<'a> Search<'a> {
                     self.pipeline = Command { rank: Rank::Glue, family: SHELL, ..Command::default() };
                 }
             }
-            Token::Redirect(output) => {
+            Token::Redirect { stdout: output, .. } => {
                 self.redirected = true;
                 if output != Output::Shown {
                     self.output = output;
@@ -181,7 +180,8 @@ impl<'a> Search<'a> {
         let plain: Vec<Cow<str>> = self.words.iter().map(|word| unquoted(word, self.shell)).collect();
         let words: Vec<&str> = plain.iter().map(|word| &**word).collect();
         let invocation = Invocation::find(&words, self.shell, self.families)?;
-        if self.shell_depth < MAX_SHELL_DEPTH
+        if !invocation.may_be_a_value
+            && self.shell_depth < MAX_SHELL_DEPTH
             && let Some(script) = Script::given_to(invocation.name, invocation.arguments)
         {
             let inner = describe_at_depth(&script.text, script.shell, self.families, self.shell_depth + 1);
@@ -191,28 +191,30 @@ impl<'a> Search<'a> {
             }
         }
         let mut command = describe_listed(&invocation, self.shell, self.families)
-            .unwrap_or_else(|| describe_unlisted(&invocation));
+            .unwrap_or_else(|| describe_unlisted(&invocation, self.is_text(&invocation)));
         command.via = invocation.via;
         if invocation.is_condition {
             command.rank = command.rank.min(Rank::Quiet);
         }
         Some(command)
     }
+
+    /// Whether the program's word is a quoted text that is no path. In a line that was meant for
+    /// PowerShell, that is a value.
+    fn is_text(&self, invocation: &Invocation) -> bool {
+        let is_quoted = self.words.first().is_some_and(|word| word.starts_with(['"', '\'']));
+        // The words of a call that gives a list are all quoted.
+        let is_list = self.words.len() > 1 && self.words.iter().all(|word| word.starts_with('\''));
+        is_quoted && !is_list && !invocation.is_path
+    }
 }
 
 /// Describes a program that the table lists, down to its deepest listed subcommand.
 fn describe_listed(invocation: &Invocation, shell: Shell, families: &Families) -> Option<Command> {
     let program = families.program(invocation.name)?;
-    let mut row = program;
-    let mut rest = invocation.arguments;
-    while !row.subcommands.is_empty()
-        && let [word, after @ ..] = past_options(rest, &program.options)
-        && let Some(subcommand) = row.subcommands.get(task_name(word))
-    {
-        row = subcommand;
-        rest = after;
-    }
-    let edits_in_place = program.label == "sed" && invocation.arguments.iter().copied().any(is_sed_in_place);
+    let row = subcommand(program, invocation.arguments);
+    let edits_in_place = program.label == "sed"
+        && operands::of_sed(invocation.arguments).is_some_and(|sed| sed.has(&SED_IN_PLACE));
     let family_in_cmd = windows::family_in_cmd(program.label).filter(|_| shell == Shell::Cmd);
     let listed_family = family_in_cmd.unwrap_or(row.family);
     let family = if edits_in_place { EDIT } else { listed_family };
@@ -227,27 +229,44 @@ fn describe_listed(invocation: &Invocation, shell: Shell, families: &Families) -
         family,
         program: Some(program.label.into()),
         label: Some(row.label.into()),
-        target: target::of_arguments(program.label, listed_family, invocation.arguments),
+        target: target::of_arguments(program.label, listed_family, invocation.arguments)
+            .filter(|_| !invocation.may_be_a_value),
         ..Command::default()
     })
 }
 
-fn describe_unlisted(invocation: &Invocation) -> Command {
-    let is_safe = !invocation.may_be_a_value && target::is_name(invocation.name);
+fn describe_unlisted(invocation: &Invocation, is_text: bool) -> Command {
+    let is_safe =
+        !invocation.may_be_a_value && !is_text && safe::is_program(invocation.word, invocation.name);
     let program = is_safe.then(|| Cow::Owned(invocation.name.to_string()));
     let family = if invocation.is_path { SCRIPT } else { OTHER_FAMILY };
     Command { rank: Rank::Prints, family, label: program.clone(), program, ..Command::default() }
 }
 
-/// The `test` of `test:unit`.
-fn task_name(word: &str) -> &str {
-    word.split_once(':').map_or(word, |(task, _)| task)
+/// The deepest listed subcommand among `arguments`, or else the program itself.
+fn subcommand<'a>(program: &'a Row, mut arguments: &[&str]) -> &'a Row {
+    let mut row = program;
+    while !row.subcommands.is_empty()
+        && let [word, after @ ..] = past_options(arguments, &program.options)
+    {
+        arguments = after;
+        let found = match program.takes_tasks {
+            true => word.split(':').find_map(|name| row.subcommands.get(first_of_camel_case(name))),
+            // The `test` of `test:unit`.
+            false => word.split(':').next().and_then(|name| row.subcommands.get(name)),
+        };
+        match found {
+            Some(subcommand) => row = subcommand,
+            None if program.takes_tasks => {}
+            None => break,
+        }
+    }
+    row
 }
 
-/// Whether `word` is `--in-place`, `-i`, or a cluster such as `-Ei`.
-fn is_sed_in_place(word: &str) -> bool {
-    let Some(letters) = word.strip_prefix('-') else { return false };
-    word.starts_with("--in-place") || letters.trim_start_matches(['E', 'r', 'n']).starts_with('i')
+/// The `test` of `testDebugUnitTest`.
+fn first_of_camel_case(name: &str) -> &str {
+    name.split(char::is_uppercase).next().unwrap_or(name)
 }
 
 #[cfg(test)]
@@ -266,6 +285,10 @@ mod tests {
             ("A=1 sudo -u me bash -c 'git -C app diff'", "git diff"),
             ("npm run test:unit", "npm run test"),
             ("env", "env"),
+            ("./gradlew clean test", "gradlew test"),
+            ("./gradlew :app:testDebugUnitTest", "gradlew test"),
+            ("./gradlew build -x test", "gradlew"),
+            ("mvn -q clean verify", "mvn verify"),
         ] {
             assert_eq!(describe(line, Shell::Posix, &families).label.as_deref(), Some(label), "{line}");
         }

@@ -39,6 +39,7 @@ type Lists = BTreeMap<String, Vec<String>>;
 #[serde(default, deny_unknown_fields)]
 struct FamiliesFile {
     quiet: Vec<String>,
+    task_runners: Vec<String>,
     tools: Lists,
     commands: Lists,
     options: Lists,
@@ -49,6 +50,7 @@ struct FamiliesFile {
 #[serde(default, deny_unknown_fields)]
 struct WrittenWrapper {
     options: Vec<String>,
+    switches: Vec<String>,
     operands: usize,
     until_dashes: bool,
 }
@@ -61,6 +63,8 @@ pub struct Wrapper {
     pub second_word: Option<&'static str>,
     /// Its options that take a value.
     pub options: Vec<&'static str>,
+    /// Its options that take none.
+    pub switches: Vec<&'static str>,
     /// How many words come between its options and the command.
     pub operands: usize,
     /// Whether the command comes after `--`, where there is one.
@@ -75,6 +79,8 @@ pub struct Row {
     pub family: &'static str,
     /// Whether it prints little.
     pub is_quiet: bool,
+    /// Whether it takes a list of tasks, any of which may be a listed subcommand.
+    pub takes_tasks: bool,
     /// The options that take a value and may come before a subcommand.
     pub options: Vec<&'static str>,
     /// Its listed subcommands, by their last word.
@@ -83,7 +89,14 @@ pub struct Row {
 
 impl Row {
     fn new(label: &'static str, family: &'static str) -> Self {
-        Row { label, family, is_quiet: false, options: Vec::new(), subcommands: HashMap::default() }
+        Row {
+            label,
+            family,
+            is_quiet: false,
+            takes_tasks: false,
+            options: Vec::new(),
+            subcommands: HashMap::default(),
+        }
     }
 }
 
@@ -153,6 +166,9 @@ impl Families {
         for label in file.quiet {
             self.row(keep(label), OTHER_FAMILY).is_quiet = true;
         }
+        for program in file.task_runners {
+            self.row(keep(program), OTHER_FAMILY).takes_tasks = true;
+        }
         for (program, options) in file.options {
             self.row(keep(program), OTHER_FAMILY).options.extend(options.into_iter().map(keep));
         }
@@ -172,11 +188,13 @@ impl Families {
                 self.family_by_tool.insert(name, family);
                 continue;
             }
-            // Only `*` is special.
-            let literals: Vec<String> = name.split('*').map(Pattern::escape).collect();
-            if let Ok(pattern) = Pattern::new(&literals.join("*")) {
-                patterns.push(ToolPattern { pattern, family });
+            // Only `*` is special, and a run of them is one: glob keeps `**` for folders.
+            let mut text = name.split('*').map(Pattern::escape).collect::<Vec<_>>().join("*");
+            while text.contains("**") {
+                text = text.replace("**", "*");
             }
+            let pattern = Pattern::new(&text).expect("escaped text and single stars are a pattern");
+            patterns.push(ToolPattern { pattern, family });
         }
         patterns.append(&mut self.tool_patterns);
         self.tool_patterns = patterns;
@@ -189,6 +207,7 @@ impl Families {
             name,
             second_word: words.next(),
             options: written.options.into_iter().map(keep).collect(),
+            switches: written.switches.into_iter().map(keep).collect(),
             operands: written.operands,
             until_dashes: written.until_dashes,
         };
@@ -260,5 +279,7 @@ mod tests {
         assert_eq!(families.of_tool("mcp__Playwright__click"), "mine");
         assert_eq!(families.of_tool("Grep"), "search");
         assert_eq!(families.of_tool("mcp__jira__get"), "mcp");
+        families.add(toml::from_str("tools.all = ['mcp__**']").unwrap());
+        assert_eq!(families.of_tool("mcp__jira__get"), "all");
     }
 }

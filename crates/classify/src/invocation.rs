@@ -1,20 +1,18 @@
 //! Finds the program among one command's words, past keywords, assignments and wrappers.
 
 use weighbridge_record::call::Shell;
+use weighbridge_shell::words::{CONDITIONS, KEYWORDS, base_name, is_assignment};
 
 use crate::families::{Families, Wrapper};
 use crate::windows::{SCRIPT_ENDINGS, program_name, without_ending};
-
-const CONDITIONS: [&str; 4] = ["if", "elif", "while", "until"];
-const KEYWORDS: [&str; 5] = ["do", "then", "else", "!", "{"];
-/// Wrappers' options that are known to take no value. After any other, an unknown word may be a secret.
-const SWITCHES: [&str; 8] = ["--", "-y", "--yes", "-E", "-n", "-q", "--no-install", "--frozen"];
 
 /// A program, and how it was run.
 #[derive(Default)]
 pub struct Invocation<'a> {
     /// The program, without its folder, version or `.exe`.
     pub name: &'a str,
+    /// The word that names it.
+    pub word: &'a str,
     /// Whether it was run by its path.
     pub is_path: bool,
     /// The words after it, without their quotes.
@@ -48,12 +46,12 @@ impl<'a> Invocation<'a> {
                 let is_path = first.contains(['/', '\\'])
                     || first.ends_with(".sh")
                     || without_ending(first, &SCRIPT_ENDINGS).is_some();
-                return Some(Invocation { name, is_path, arguments: rest, ..found });
+                return Some(Invocation { name, word: first, is_path, arguments: rest, ..found });
             };
             words = found.pass_through(wrapper, rest);
         }
         // A wrapper with nothing to wrap, such as a bare `env`, is the program.
-        Some(Invocation { name: found.via?, ..Invocation::default() })
+        Some(Invocation { name: found.via?, word: found.via?, ..Invocation::default() })
     }
 
     /// Notes a wrapper, and gives the words of the command that it runs. `words` follow its first word.
@@ -65,12 +63,12 @@ impl<'a> Invocation<'a> {
         let arguments = if wrapper.second_word.is_some() { &words[1..] } else { words };
         let operands = past_options(arguments, &wrapper.options);
         let options = &arguments[..arguments.len() - operands.len()];
-        self.may_be_a_value = wrapper.operands == 0 && options.last().copied().is_some_and(may_take_a_value);
         if wrapper.until_dashes
-            && let Some(dashes) = operands.iter().position(|word| *word == "--")
+            && let Some(dashes) = arguments.iter().position(|word| *word == "--")
         {
-            return &operands[dashes + 1..];
+            return &arguments[dashes + 1..];
         }
+        self.may_be_a_value |= wrapper.until_dashes || !are_known(options, wrapper);
         operands.get(wrapper.operands..).unwrap_or_default()
     }
 }
@@ -85,21 +83,19 @@ pub fn past_options<'w, 'a>(mut words: &'w [&'a str], with_value: &[&str]) -> &'
     words
 }
 
-fn may_take_a_value(word: &str) -> bool {
-    word.starts_with('-') && !word.contains('=') && !SWITCHES.contains(&word)
-}
-
-fn is_assignment(word: &str) -> bool {
-    let name_length = word.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-    let after_name = &word[name_length..];
-    name_length > 0 && (after_name.starts_with('=') || after_name.starts_with("+="))
-}
-
-/// The `tool` of `bin/tool` or `tool@2`. A URL has none.
-fn base_name(path: &str) -> &str {
-    if path.contains("://") {
-        return "";
+/// Whether it is known of each of a wrapper's `options` how many words it takes.
+fn are_known(options: &[&str], wrapper: &Wrapper) -> bool {
+    let mut words = options.iter();
+    while let Some(word) = words.next() {
+        let has_value_attached = match word.strip_prefix("--") {
+            Some(name) => name.is_empty() || name.contains('='),
+            None => word.len() > 2 && word.get(..2).is_some_and(|option| wrapper.options.contains(&option)),
+        };
+        if wrapper.options.contains(word) {
+            words.next();
+        } else if !has_value_attached && !wrapper.switches.contains(word) {
+            return false;
+        }
     }
-    let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
-    file.split('@').next().unwrap_or_default()
+    true
 }

@@ -5,8 +5,7 @@
 mod command;
 mod families;
 mod invocation;
-mod lexer;
-mod script;
+mod safe;
 mod target;
 mod windows;
 
@@ -141,7 +140,7 @@ impl Classifier {
         let tool = record.tool.as_deref().unwrap_or_default();
         record.family = Some(self.families.of_tool(tool).into());
         record.read_shape = shape_of_call(tool, input).map(Into::into);
-        record.target = target::of_input(input);
+        record.target = target::of_input(tool, input);
         record.program = None;
         record.command = None;
         record.via = None;

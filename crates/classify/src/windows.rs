@@ -4,7 +4,7 @@ use weighbridge_record::call::Shell;
 use weighbridge_record::{Record, paths};
 
 use crate::families::{FILES, Families, READ, SEARCH, SHELL, SYSTEM};
-use crate::lexer::{Output, Token, tokens};
+use weighbridge_shell::lexer::{Output, Token, tokens};
 
 /// The endings of scripts that Windows runs. Many tools start through one, as npm does through `npm.cmd`.
 pub const SCRIPT_ENDINGS: [&str; 3] = [".cmd", ".bat", ".ps1"];

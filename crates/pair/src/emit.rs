@@ -150,7 +150,7 @@ fn put_labels<'a>(record: &mut Record<'a>, item: &'a Item) {
     if let Some(call) = &item.call
         && call.tool == "Skill"
     {
-        record.skill = Input::parse(&call.input).helper.map(|skill| skill.text());
+        record.skill = Input::parse(&call.input).helper_name();
     }
     match item.body.as_ref().and_then(|body| body.subject.as_deref()) {
         Some(Subject::Skill(name)) => record.skill = text(name),

@@ -84,6 +84,8 @@ pub struct Input<'a> {
     pub url: Option<Str<'a>>,
     /// Which subagent or skill was asked for.
     pub helper: Option<Str<'a>>,
+    /// The folder that the command starts in.
+    pub workdir: Option<Str<'a>>,
     /// Whether the call asks for a range of lines.
     pub bounded: bool,
     /// Whether the call leaves its command running in the background.
@@ -100,6 +102,7 @@ impl<'a> Input<'a> {
             "input" => input.text = Str::of(value),
             "file_path" | "notebook_path" | "absolute_path" => input.path = Str::of(value),
             "path" | "dir_path" => input.path = input.path.or(Str::of(value)),
+            "workdir" => input.workdir = Str::of(value),
             "url" => input.url = Str::of(value),
             "subagent_type" | "agent_type" | "skill" => input.helper = Str::of(value),
             "offset" | "limit" | "start_line" | "end_line" => input.bounded |= is_a_bound(value),
@@ -107,6 +110,14 @@ impl<'a> Input<'a> {
             _ => {}
         });
         input
+    }
+
+    /// The subagent or skill that was asked for, without any words after its name.
+    pub fn helper_name(&self) -> Option<Cow<'a, str>> {
+        let text = self.helper?.text();
+        let name = text.split_whitespace().next()?;
+        let is_name = name.chars().all(|letter| letter.is_alphanumeric() || "._+-:/".contains(letter));
+        (is_name && !name.contains("://")).then(|| name.to_owned().into())
     }
 
     /// The shell command, however the agent wraps it. Each of these gives `ls -l`:
@@ -159,11 +170,10 @@ pub fn shell_quoted(word: &str) -> String {
 
 /// The first `cmd: "..."` of a script that calls `tools.exec_command`.
 fn command_in_script(script: &str) -> Option<String> {
-    let literal = script.match_indices("cmd").find_map(|(at, key)| {
-        let after_key = script[at + key.len()..].trim_start_matches('"');
-        let value = after_key.strip_prefix(':')?.trim_start();
-        value.starts_with(['"', '\'', '`']).then_some(value)
-    })?;
+    if !script.contains("exec_command") {
+        return None;
+    }
+    let literal = after_cmd_key(script)?;
     let (quote, rest) = literal.split_at(1);
     if quote == "\""
         && let Ok(json) = Scanner::new(literal).raw()
@@ -172,6 +182,34 @@ fn command_in_script(script: &str) -> Option<String> {
         return Some(command);
     }
     rest.split(quote).next().map(str::to_owned)
+}
+
+/// The script from the quote that opens a `cmd` member's value. A key inside a string or a comment is text.
+fn after_cmd_key(script: &str) -> Option<&str> {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    let mut rest = script;
+    while let Some(first) = rest.chars().next() {
+        let after_key = ["cmd", "\"cmd\"", "'cmd'"].iter().find_map(|key| rest.strip_prefix(key));
+        let value = after_key.and_then(|after| after.strip_prefix(':')).map(str::trim_start);
+        if value.is_some_and(|value| value.starts_with(QUOTES)) {
+            return value;
+        }
+        rest = &rest[first.len_utf8()..];
+        if QUOTES.contains(&first) {
+            let mut is_escaped = false;
+            let closes = |letter: char| {
+                let is_end = letter == first && !is_escaped;
+                is_escaped = letter == '\\' && !is_escaped;
+                is_end
+            };
+            rest = rest.split_once(closes)?.1;
+        } else if first == '/' && rest.starts_with('/') {
+            rest = rest.split_once('\n')?.1;
+        } else if first.is_alphanumeric() {
+            rest = rest.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+        }
+    }
+    None
 }
 
 #[cfg(test)]
@@ -185,8 +223,8 @@ mod tests {
             (r#"{"command":["bash","-lc","ls -l"]}"#, "ls -l"),
             (r#"{"command":["grep","-c","a"]}"#, "'grep' '-c' 'a'"),
             (r#"{"command":["echo","it's"]}"#, r"'echo' 'it'\''s'"),
-            (r#"{"input":"run(cmd); f({cmd: `ls -l`})"}"#, "ls -l"),
-            (r#"{"input":"f({\"cmd\":\"echo \\\"a\\\"\"})"}"#, r#"echo "a""#),
+            (r#"{"input":"run(cmd); exec_command({cmd: `ls -l`})"}"#, "ls -l"),
+            (r#"{"input":"exec_command({\"cmd\":\"echo \\\"a\\\"\"})"}"#, r#"echo "a""#),
         ] {
             assert_eq!(Input::parse(json).command().as_deref(), Some(command));
         }

@@ -88,14 +88,18 @@ fn joined<'a>(root: &str, names: impl Iterator<Item = &'a str>, separator: &str)
     format!("{root}{}", kept.join(separator))
 }
 
+/// `path` as seen from outside `folder`, which may be empty: `b` under `a` is `a/b`, and `/b` is itself.
+pub fn under<'a>(folder: &str, path: &'a str) -> Cow<'a, str> {
+    let is_absolute = path.starts_with(['/', '~']) || is_windows(path);
+    if is_absolute || folder.is_empty() { path.into() } else { format!("{folder}/{path}").into() }
+}
+
 /// Text that is equal for two paths when they name the same file, each from its working `folder`.
 /// It is for comparing and not for showing: Windows ignores case, so its paths come out in lower case.
 pub fn identity<'a>(path: &'a str, folder: &str) -> Cow<'a, str> {
-    let is_absolute = path.starts_with('/') || is_windows(path);
-    let whole: Cow<str> = if is_absolute || folder.is_empty() {
-        normalized(path, folder)
-    } else {
-        normalized(&format!("{folder}/{path}"), folder).into_owned().into()
+    let whole: Cow<str> = match under(folder, path) {
+        Cow::Borrowed(path) => normalized(path, folder),
+        Cow::Owned(path) => normalized(&path, folder).into_owned().into(),
     };
     if is_windows(&whole) { whole.to_lowercase().into() } else { whole }
 }

@@ -83,6 +83,11 @@ pub const TOOLS: &[ToolGroup] = &[
     group("process", &["BashOutput", "KillBash", "KillShell", "Monitor", "write_stdin", "wait"]),
 ];
 
+/// Whether the table has a tool of exactly this name, so that the meaning of its input is known.
+pub fn is_listed(tool: &str) -> bool {
+    TOOLS.iter().any(|group| group.names.contains(&tool))
+}
+
 const fn group(family: &'static str, names: &'static [&'static str]) -> ToolGroup {
     ToolGroup { family, role: None, names }
 }

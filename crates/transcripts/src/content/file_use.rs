@@ -1,7 +1,9 @@
 //! What a call does to a file, as far as its input tells.
 
 use weighbridge_record::ReadShape;
-use weighbridge_record::call::{Input, Role};
+use weighbridge_record::call::{Input, Role, Shell};
+use weighbridge_record::paths;
+use weighbridge_shell::edits::{edited_files, patched_files};
 use weighbridge_shunt::command::{operand, shape_of_command};
 
 /// What a tool call does to a file.
@@ -10,13 +12,16 @@ pub enum FileUse {
     /// Nothing that is known.
     #[default]
     None,
-    /// It reads the file at this path.
-    Read(Box<str>, View),
-    /// It changes the file at this path.
-    Edit(Box<str>),
-    /// A command that could have changed any file.
-    Shell,
+    /// It reads the file at this path. A command may go on to change files.
+    Read(Box<str>, View, Edited),
+    /// It changes these files.
+    Edit(Edited),
+    /// A command that changes these files, and could have changed any other.
+    Shell(Edited),
 }
+
+/// The paths of the files that a call is known to change.
+type Edited = Box<[Box<str>]>;
 
 /// How the result relates to the file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,12 +49,18 @@ impl FileUse {
         let Some(role) = Role::of(tool) else { return FileUse::None };
         let input = Input::parse(input);
         match (role, input.path.map(|path| path.text().into())) {
-            (Role::Read, Some(path)) if tool != "Read" => FileUse::Read(path, View::Unrelated),
-            (Role::Read, Some(path)) => {
-                FileUse::Read(path, if input.bounded { View::BoundedRows } else { View::Rows })
+            (Role::Read, Some(path)) if tool != "Read" => {
+                FileUse::Read(path, View::Unrelated, Edited::default())
             }
-            (Role::Edit, Some(path)) => FileUse::Edit(path),
-            (Role::Shell, _) => Self::of_command(tool, &input).unwrap_or(FileUse::Shell),
+            (Role::Read, Some(path)) => FileUse::Read(
+                path,
+                if input.bounded { View::BoundedRows } else { View::Rows },
+                Edited::default(),
+            ),
+            (Role::Edit, Some(path)) => FileUse::Edit([path].into()),
+            (Role::Edit, None) => FileUse::Edit(patched_by(&input).into()),
+            (Role::Shell, _) => Self::of_command(tool, &input)
+                .unwrap_or_else(|| FileUse::Shell(edited_by_command(tool, &input))),
             _ => FileUse::None,
         }
     }
@@ -75,13 +86,37 @@ impl FileUse {
             _ if is_only_file && operand.program != Some("more") => View::Whole,
             _ => View::Among,
         };
-        Some(FileUse::Read(operand.path().into(), view))
+        Some(FileUse::Read(operand.path().into(), view, edited_by_command(tool, input)))
+    }
+
+    /// The files that the call is known to change.
+    pub fn edited(&self) -> &[Box<str>] {
+        match self {
+            FileUse::None => &[],
+            FileUse::Read(_, _, files) | FileUse::Edit(files) | FileUse::Shell(files) => files,
+        }
     }
 
     /// Whether shunt's hooks would count the file's lines.
     pub fn is_whole_read(&self) -> bool {
-        matches!(self, FileUse::Read(_, view) if *view != View::BoundedRows)
+        matches!(self, FileUse::Read(_, view, _) if *view != View::BoundedRows)
     }
+}
+
+/// The files of the patch in a call's free text.
+fn patched_by(input: &Input) -> Vec<Box<str>> {
+    input.text.map_or(Vec::new(), |text| patched_files(&text.text()).map(Box::from).collect())
+}
+
+/// The files that a shell call changes. Codex's `exec` may apply a patch beside its command.
+fn edited_by_command(tool: &str, input: &Input) -> Edited {
+    let mut files = patched_by(input);
+    if let Some(line) = input.command_line() {
+        let shell = line.shell.or(Shell::of_program(tool));
+        let folder = input.workdir.or(input.path).map(|folder| folder.text()).unwrap_or_default();
+        files.extend(edited_files(&line.text, shell).iter().map(|file| paths::under(&folder, file).into()));
+    }
+    files.into()
 }
 
 /// What `head` or `tail` shows with these options: `-n5` gives five lines, and `-n+5` an unknown part.
@@ -105,7 +140,7 @@ mod tests {
 
     fn view(tool: &str, input: &str) -> Option<View> {
         match FileUse::of(tool, input) {
-            FileUse::Read(_, view) => Some(view),
+            FileUse::Read(_, view, _) => Some(view),
             _ => None,
         }
     }

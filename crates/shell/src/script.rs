@@ -2,6 +2,9 @@
 
 use weighbridge_record::call::Shell;
 
+/// `bash -c "sh -c ..."` is followed this far.
+pub const MAX_SHELL_DEPTH: u8 = 3;
+
 /// PowerShell's options that take a value. Any start of a name stands for the whole.
 const POWERSHELL_VALUE_OPTIONS: [&str; 8] = [
     "-executionpolicy",
@@ -80,6 +83,7 @@ fn of_cmd(arguments: &[&str]) -> Option<String> {
     if let [line] = words {
         return Some((*line).to_owned());
     }
-    let requoted = |word: &&str| if word.contains(' ') { format!("\"{word}\"") } else { (*word).to_owned() };
+    let requoted =
+        |word: &&str| if word.contains([' ', '&', '|']) { format!("\"{word}\"") } else { (*word).to_owned() };
     Some(words.iter().map(requoted).collect::<Vec<_>>().join(" "))
 }

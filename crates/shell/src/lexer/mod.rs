@@ -6,6 +6,7 @@
 mod cmd;
 mod posix;
 mod powershell;
+mod redirection;
 
 use std::borrow::Cow;
 
@@ -16,7 +17,7 @@ use weighbridge_record::call::Shell;
 pub enum Token<'a> {
     /// As written, with its quotes and substitutions.
     Word(&'a str),
-    /// A PowerShell expression in the place of a command, such as `"text"` or `$lines[0..9]`.
+    /// An expression in the place of a command, such as `"text"` or `$lines[0..9]`.
     Value,
     /// `|` or `|&`.
     Pipe,
@@ -24,8 +25,13 @@ pub enum Token<'a> {
     End,
     /// The `)` after the patterns of a `case` arm.
     Pattern,
-    /// An output redirection, and where it leaves the standard output.
-    Redirect(Output),
+    /// An output redirection.
+    Redirect {
+        /// Where it leaves the standard output.
+        stdout: Output,
+        /// The file that it writes, unquoted.
+        file: Option<Cow<'a, str>>,
+    },
 }
 
 /// Where a command's standard output goes.
@@ -37,17 +43,6 @@ pub enum Output {
     Saved,
     /// Nowhere, as after `>/dev/null`.
     Discarded,
-}
-
-impl Output {
-    /// Where output goes that is redirected to `path`.
-    fn sent_to(path: &str) -> Output {
-        match path.to_ascii_lowercase().as_str() {
-            "/dev/null" | "$null" | "nul" | "nul:" => Output::Discarded,
-            "/dev/stdout" | "/dev/stderr" | "/dev/tty" | "/dev/fd/1" | "/dev/fd/2" | "con" => Output::Shown,
-            _ => Output::Saved,
-        }
-    }
 }
 
 /// The tokens of `line`.

@@ -5,7 +5,8 @@
 
 use std::borrow::Cow;
 
-use super::{Output, Token};
+use super::Token;
+use super::redirection::Operator;
 
 /// Keywords that a block follows, with or without a condition or a name before it.
 const BLOCK_KEYWORDS: [&str; 14] = [
@@ -178,13 +179,10 @@ impl<'a> Lexer<'a> {
 
     /// Reads an output redirection, such as `>> log`, `2>&1` or `*> $null`.
     fn redirect(&mut self) -> Token<'a> {
-        let from_stdout = self.rest.starts_with(['>', '1', '*']);
-        self.skip_past(">");
-        self.eat(">");
-        let to_stream = self.eat("&");
+        let operator = Operator::starting(self.rest.as_bytes());
+        self.advance(operator.length, self.position);
         self.skip_blanks();
-        let output = Output::sent_to(&unquoted(self.word()));
-        Token::Redirect(if from_stdout && !to_stream { output } else { Output::Shown })
+        operator.leading_to(unquoted(self.word()))
     }
 
     /// Moves past `length` bytes, to a new position in the statement.
@@ -218,7 +216,16 @@ impl<'a> Lexer<'a> {
             | ([b'{', ..], Start | AfterCall | Expression)
             | ([b'&', ..], Arguments | Expression | SwitchHead) => return self.end(1),
             (_, Start | AfterPipe | AfterCall) => return self.statement(),
-            (_, Arguments) => return Some(Token::Word(self.word())),
+            // The rest of the line goes to the program as it is.
+            ([b'-', b'-', b'%', ..], Arguments) => self.skip_line(),
+            (_, Arguments) => {
+                let word = self.word();
+                // A list goes on in the next line.
+                if word.ends_with(',') {
+                    self.rest = self.rest.trim_start();
+                }
+                return Some(Token::Word(word));
+            }
             (_, Expression | SwitchHead) => {
                 if self.word().starts_with('{') {
                     self.position = Expression;

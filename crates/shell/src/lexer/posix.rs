@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{Output, Token};
+use super::Token;
+use super::redirection::Operator;
+use crate::words::is_keyword;
 
 /// What encloses the current position inside a word.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +34,30 @@ pub struct Lexer<'a> {
     at: usize,
     pending_documents: Vec<HereDocument<'a>>,
     open_subshells: usize,
+    position: Position,
+}
+
+/// Where the lexer is in a command, which decides what a bracket or an operator means.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    Start,
+    Arguments,
+    /// Inside `[[ ... ]]`, where operators join tests and not commands.
+    Test,
+    /// After `in` or `;;`, where `(` opens the pattern of a `case`.
+    BeforePattern,
+}
+
+impl Position {
+    fn after(self, word: &str) -> Position {
+        match (self, word) {
+            (Position::Test, "]]") => Position::Arguments,
+            (Position::Test, _) | (Position::Start, "[[") => Position::Test,
+            (Position::Start, _) if is_keyword(word) || word == "time" => Position::Start,
+            (_, "in") => Position::BeforePattern,
+            _ => Position::Arguments,
+        }
+    }
 }
 
 /// A word without its quotes and backslashes: `'a b'\ c` is `a b c`.
@@ -65,7 +91,7 @@ fn ends_word(byte: u8) -> bool {
 impl<'a> Lexer<'a> {
     /// Starts at the beginning of `text`.
     pub fn new(text: &'a str) -> Self {
-        Lexer { text, at: 0, pending_documents: Vec::new(), open_subshells: 0 }
+        Lexer { text, at: 0, pending_documents: Vec::new(), open_subshells: 0, position: Position::Start }
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -129,8 +155,8 @@ impl<'a> Lexer<'a> {
                 self.at += 1;
                 continue;
             }
-            // `list=(a b)` and `<(command)` are one word each.
-            let opens_part = byte == b'(' && matches!(self.text.as_bytes()[start..self.at], [.., b'='] | []);
+            // `list=(a b)`, `@(a|b)` and `<(command)` are one word each. The `()` of a function is not.
+            let opens_part = byte == b'(' && (self.at == start || !self.rest().starts_with(b"()"));
             if enclosing.is_empty() && ends_word(byte) && !opens_part {
                 break;
             }
@@ -159,6 +185,15 @@ impl<'a> Lexer<'a> {
             (b'$', _) if self.eat("((") => enclosing.extend([Within::Arithmetic; 2]),
             (b'$', _) if self.eat("(") => enclosing.push(Within::Commands),
             (b'$', _) if self.eat("{") => enclosing.push(Within::Braces),
+            (b'$', _) if is_code && self.eat("'") => {
+                // In `$'...'` a backslash escapes a quote.
+                while !self.rest().is_empty() && !self.eat("'") {
+                    self.at += if self.rest().starts_with(b"\\") { 2 } else { 1 };
+                }
+            }
+            (b'#', Some(Within::Commands)) if self.text.as_bytes()[self.at - 2].is_ascii_whitespace() => {
+                self.skip_to(b'\n');
+            }
             (b'(', Some(Within::Arithmetic)) => enclosing.push(Within::Arithmetic),
             (b'(', _) if is_code => enclosing.push(Within::Commands),
             (b'\'', _) if is_code => {
@@ -178,16 +213,17 @@ impl<'a> Lexer<'a> {
 
     /// Reads an output redirection, such as `>> log`, `2>&1` or `&> log`.
     fn redirect(&mut self) -> Token<'a> {
-        let from_stdout = matches!(self.rest(), [b'>' | b'1' | b'&', ..]);
-        self.skip_to(b'>');
-        self.at += 1;
-        if !self.eat(">") {
-            self.eat("|");
-        }
-        let to_descriptor = self.eat("&") || self.rest().starts_with(b"(");
+        let operator = Operator::starting(self.rest());
+        self.at += operator.length;
         self.skip_blanks();
-        let output = Output::sent_to(&unquoted(self.word()));
-        Token::Redirect(if from_stdout && !to_descriptor { output } else { Output::Shown })
+        operator.leading_to(unquoted(self.word()))
+    }
+
+    /// Whether the `((` that comes next opens a sum, and not two subshells as in `((a); b)`.
+    fn is_at_arithmetic(&self) -> bool {
+        let inside = &self.rest()[2..];
+        memchr::memchr2(b'(', b')', inside)
+            .is_some_and(|at| inside[at..].starts_with(b"))") || (at > 0 && inside[at] == b'('))
     }
 
     /// Moves past `< file`, `<(command)`, `<<< text` or `<< DELIMITER`.
@@ -205,6 +241,7 @@ impl<'a> Lexer<'a> {
     /// Moves past an operator of `length` bytes, and gives its token.
     fn operator(&mut self, length: usize, token: Token<'a>) -> Token<'a> {
         self.at += length;
+        self.position = Position::Start;
         token
     }
 }
@@ -221,6 +258,14 @@ impl<'a> Iterator for Lexer<'a> {
                     self.skip_to(b'\n');
                     continue;
                 }
+                [b'&' | b'|' | b'(' | b')' | b'<' | b'>' | b'\n', ..] if self.position == Position::Test => {
+                    self.at += 1;
+                    continue;
+                }
+                [b'(', ..] if self.position == Position::BeforePattern => {
+                    self.at += 1;
+                    continue;
+                }
                 [b'<', ..] => {
                     self.skip_input();
                     continue;
@@ -228,14 +273,27 @@ impl<'a> Iterator for Lexer<'a> {
                 [b'\n', ..] => {
                     self.at += 1;
                     self.skip_documents();
+                    if self.position != Position::BeforePattern {
+                        self.position = Position::Start;
+                    }
                     Token::End
                 }
                 [b'>', ..] | [b'0'..=b'9' | b'&', b'>', ..] => self.redirect(),
                 [b'|', b'|', ..] | [b'&', b'&', ..] => self.operator(2, Token::End),
                 [b'|', b'&', ..] => self.operator(2, Token::Pipe),
                 [b'|', ..] => self.operator(1, Token::Pipe),
+                [b';', b';', ..] => {
+                    self.at += 2;
+                    self.position = Position::BeforePattern;
+                    Token::End
+                }
                 [b'&' | b';', ..] => self.operator(1, Token::End),
-                [b'(', ..] => {
+                // Arithmetic, which runs no program.
+                [b'(', b'(', ..] if self.is_at_arithmetic() => {
+                    self.word();
+                    Token::Value
+                }
+                [b'(', ..] if self.position == Position::Start || self.rest().starts_with(b"()") => {
                     self.open_subshells += 1;
                     self.operator(1, Token::End)
                 }
@@ -244,7 +302,11 @@ impl<'a> Iterator for Lexer<'a> {
                     self.operator(1, Token::End)
                 }
                 [b')', ..] => self.operator(1, Token::Pattern),
-                _ => Token::Word(self.word()),
+                _ => {
+                    let word = self.word();
+                    self.position = self.position.after(word);
+                    Token::Word(word)
+                }
             };
             return Some(token);
         }

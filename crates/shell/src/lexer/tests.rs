@@ -32,10 +32,14 @@ fn quotes_and_substitutions_keep_a_word_whole() {
 #[test]
 fn only_stdout_sent_to_a_path_goes_to_a_file() {
     for redirection in ["> f", ">>f", "1>f", "&>f", ">|f"] {
-        assert_eq!(tokens(redirection), [Redirect(Output::Saved)], "{redirection}");
+        assert_eq!(
+            tokens(redirection),
+            [Redirect { stdout: Output::Saved, file: Some("f".into()) }],
+            "{redirection}"
+        );
     }
     for redirection in ["2>f", "2>&1", ">&2", ">/dev/stderr", ">(tee f)"] {
-        assert_eq!(tokens(redirection), [Redirect(Output::Shown)], "{redirection}");
+        assert!(matches!(tokens(redirection)[..], [Redirect { stdout: Output::Shown, .. }]), "{redirection}");
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Output, Token};
+use super::Token;
+use super::redirection::Operator;
 
 /// The tokens of a command. `if exist a type a & dir` gives `type`, `a`, `End` and `dir`.
 pub struct Lexer<'a> {
@@ -112,12 +113,9 @@ impl<'a> Lexer<'a> {
 
     /// Reads an output redirection, such as `>> log` or `2>&1`.
     fn redirect(&mut self) -> Token<'a> {
-        let from_stdout = self.rest.starts_with(['>', '1']);
-        self.skip_past('>');
-        self.eat(">");
-        let to_descriptor = self.eat("&");
-        let output = Output::sent_to(&unquoted(self.word()));
-        Token::Redirect(if from_stdout && !to_descriptor { output } else { Output::Shown })
+        let operator = Operator::starting(self.rest.as_bytes());
+        self.rest = &self.rest[operator.length..];
+        operator.leading_to(unquoted(self.word()))
     }
 
     /// Moves past an operator of `length` bytes that a command follows, and gives its token.

@@ -1,0 +1,232 @@
+//! The files that a command line or a patch changes, as far as its words name them.
+
+use std::borrow::Cow;
+
+use weighbridge_record::call::Shell;
+use weighbridge_record::paths;
+
+use crate::lexer::{Token, tokens, unquoted};
+use crate::operands::{self, SED_IN_PLACE, Syntax};
+use crate::script::{MAX_SHELL_DEPTH, Script};
+use crate::words::{base_name, is_assignment, is_keyword};
+
+const PATCH_START: &str = "*** Begin Patch";
+const PATCH_HEADINGS: [&str; 4] =
+    ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
+/// Commands that run another, which is among their arguments.
+const WRAPPERS: [&str; 9] = ["sudo", "env", "time", "timeout", "nice", "command", "xargs", "find", "rtk"];
+/// No system takes a longer path. The limit keeps a line of many `cd`s linear.
+const LONGEST_FOLDER: usize = 4096;
+
+const PERL: Syntax =
+    Syntax { switches: "-p -n -l -a -w -s -g", with_value: "-e -E -I", with_suffix: "-i -M -m -C -F" };
+
+/// How a program names the files that it changes.
+#[derive(Clone, Copy, PartialEq)]
+enum Editor {
+    Sed,
+    /// `perl -i` and `ruby -i`.
+    Perl,
+    /// Every operand, as `tee` does.
+    Each,
+    /// The last operand, as `cp` does.
+    Last,
+    /// `-Path`, or the first operand.
+    Cmdlet,
+}
+
+impl Editor {
+    fn named(name: &str) -> Option<Editor> {
+        const EDITORS: [(&str, Editor); 18] = [
+            ("sed", Editor::Sed),
+            ("gsed", Editor::Sed),
+            ("perl", Editor::Perl),
+            ("ruby", Editor::Perl),
+            ("tee", Editor::Each),
+            ("sponge", Editor::Each),
+            ("cp", Editor::Last),
+            ("mv", Editor::Last),
+            ("copy", Editor::Last),
+            ("move", Editor::Last),
+            ("Copy-Item", Editor::Last),
+            ("Move-Item", Editor::Last),
+            ("Set-Content", Editor::Cmdlet),
+            ("Add-Content", Editor::Cmdlet),
+            ("ac", Editor::Cmdlet),
+            ("Clear-Content", Editor::Cmdlet),
+            ("Out-File", Editor::Cmdlet),
+            ("Tee-Object", Editor::Cmdlet),
+        ];
+        EDITORS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, editor)| *editor)
+    }
+
+    fn files<'a>(self, arguments: &[&'a str]) -> Option<Vec<&'a str>> {
+        let mut plain = arguments.iter().copied().filter(|word| !word.starts_with('-'));
+        match self {
+            Editor::Sed => {
+                operands::of_sed(arguments).filter(|sed| sed.has(&SED_IN_PLACE)).map(|sed| sed.operands)
+            }
+            Editor::Perl => {
+                let perl = PERL.parse(arguments).filter(|perl| perl.has(&["-i"]))?;
+                let script_files = usize::from(!perl.has(&["-e", "-E"]));
+                perl.operands.get(script_files..).map(<[_]>::to_vec)
+            }
+            Editor::Each => Some(plain.collect()),
+            Editor::Last => plain.next_back().map(|file| vec![file]),
+            Editor::Cmdlet => Some(operands::of_cmdlet(arguments)),
+        }
+    }
+}
+
+/// The files of a patch in Codex's format, in order.
+pub fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    let body = patch.split_once(PATCH_START).map_or("", |(_, body)| body);
+    // In a script's string, the lines end in an escape.
+    let line_end = if body.starts_with("\\n") { "\\n" } else { "\n" };
+    let lines = body.split(line_end);
+    lines
+        .filter_map(|line| PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)))
+        .map(str::trim)
+}
+
+/// The files that `line` changes. A relative path is from the folder that the line starts in.
+///
+/// `cd src && sed -i s/a/b/ x.rs > /tmp/log` gives `/tmp/log` and `src/x.rs`. With no `shell`, a cmdlet or
+/// a Windows path is the sign of PowerShell.
+pub fn edited_files(line: &str, shell: Option<Shell>) -> Vec<String> {
+    let mut edits = Edits::default();
+    if may_edit(line) {
+        let is_powershell = || {
+            line.contains(":\\")
+                || line.contains(" .\\")
+                || editors_in(line).any(|editor| editor == Editor::Cmdlet)
+        };
+        let shell = shell.unwrap_or_else(|| if is_powershell() { Shell::PowerShell } else { Shell::Posix });
+        edits.read_line(line, shell, 0);
+    }
+    edits.files
+}
+
+fn editors_in(line: &str) -> impl Iterator<Item = Editor> {
+    line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-').filter_map(Editor::named)
+}
+
+/// A quick test that spares most lines the lexer.
+fn may_edit(line: &str) -> bool {
+    let is_to_file = |at: usize| !line[at + 1..].starts_with('&') && !line[at + 1..].starts_with("/dev/null");
+    memchr::memchr_iter(b'>', line.as_bytes()).any(is_to_file)
+        || editors_in(line).next().is_some()
+        || line.contains(PATCH_START)
+}
+
+#[derive(Default)]
+struct Edits {
+    /// Where `cd` has led. It is empty at first.
+    folder: String,
+    files: Vec<String>,
+}
+
+impl Edits {
+    fn read_line(&mut self, line: &str, shell: Shell, depth: u8) {
+        let mut words: Vec<Cow<str>> = Vec::new();
+        let mut patch = Some(line);
+        for token in tokens(line, shell).chain([Token::End]) {
+            match token {
+                Token::Word(word) => words.push(unquoted(word, shell)),
+                Token::Redirect { file, .. } => self.add(file.as_deref()),
+                Token::Pattern | Token::Value => words.clear(),
+                Token::Pipe | Token::End => {
+                    let plain: Vec<&str> = words.iter().map(|word| &**word).collect();
+                    if plain.first() == Some(&"apply_patch") {
+                        self.add(patch.take().into_iter().flat_map(patched_files));
+                    }
+                    self.read_command(&plain, depth);
+                    words.clear();
+                }
+            }
+        }
+    }
+
+    fn read_command(&mut self, words: &[&str], depth: u8) {
+        let mut is_wrapped = false;
+        for (at, word) in words.iter().enumerate() {
+            let name = base_name(word).trim_end_matches(".exe");
+            let arguments = &words[at + 1..];
+            if is_keyword(word) || is_assignment(word) {
+                continue;
+            }
+            if let Some(editor) = Editor::named(name) {
+                return self.add(editor.files(arguments).unwrap_or_default());
+            }
+            if Shell::of_program(name).is_some() {
+                if let Some(script) = Script::given_to(name, arguments).filter(|_| depth < MAX_SHELL_DEPTH) {
+                    let outer_folder = self.folder.clone();
+                    self.read_line(&script.text, script.shell, depth + 1);
+                    self.folder = outer_folder;
+                }
+                return;
+            }
+            if matches!(name, "cd" | "pushd" | "Set-Location" | "Push-Location") {
+                self.folder = self.resolved(arguments.last().unwrap_or(&"~"));
+                self.folder.truncate(self.folder.floor_char_boundary(LONGEST_FOLDER));
+                return;
+            }
+            is_wrapped |= WRAPPERS.contains(&name);
+            if !is_wrapped {
+                return;
+            }
+        }
+    }
+
+    fn add<'a>(&mut self, files: impl IntoIterator<Item = &'a str>) {
+        for file in files {
+            self.files.push(self.resolved(file));
+        }
+    }
+
+    fn resolved(&self, path: &str) -> String {
+        paths::under(&self.folder, path).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_change_a_file_names_it() {
+        for line in [
+            "sed -i 's/a/b/' f",
+            "LC_ALL=C sudo -u me /bin/sed -Ei '' -e 1d f",
+            "perl -0pi -e 's/a/b/' f",
+            "perl -i.bak -pe 's/a/b/' f",
+            "cat > f <<EOF\nx > y\nEOF",
+            "make 2>>f",
+            "echo x | tee -a f >/dev/null",
+            "if true; then mv new f; fi",
+            "bash -c 'echo x >f'",
+            "cmd /c \"echo x>f\"",
+            "(Get-Content f) -replace 'a','b' | Set-Content -Encoding utf8 f",
+            "Add-Content -Value x -Path f",
+            "'x' | Out-File -Append f",
+            "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: f\n+a > b\n*** End Patch\nEOF",
+        ] {
+            assert_eq!(edited_files(line, None), ["f"], "{line}");
+        }
+        assert_eq!(edited_files("cd a; cd b && tee f /g", None), ["a/b/f", "/g"]);
+    }
+
+    #[test]
+    fn reading_or_naming_a_file_is_no_edit() {
+        for line in [
+            "sed -n 1p f",
+            "perl -ne print f",
+            "echo sed -i 1d f",
+            "grep '>' f 2>&1",
+            "[[ a > f ]]",
+            "((a > f))",
+        ] {
+            assert!(edited_files(line, None).is_empty(), "{line}");
+        }
+    }
+}

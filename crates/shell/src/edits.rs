@@ -1,6 +1,7 @@
 //! The files that a command line or a patch changes, as far as its words name them.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use weighbridge_record::call::Shell;
 use weighbridge_record::paths;
@@ -16,7 +17,9 @@ const PATCH_HEADINGS: [&str; 4] =
 /// Commands that run another, which is among their arguments.
 const WRAPPERS: [&str; 9] = ["sudo", "env", "time", "timeout", "nice", "command", "xargs", "find", "rtk"];
 /// No system takes a longer path. The limit keeps a line of many `cd`s linear.
-const LONGEST_FOLDER: usize = 4096;
+const LONGEST_PATH: usize = 4096;
+/// How many of a loop's values are followed, for the same reason.
+const MAX_VALUES: usize = 64;
 
 const PERL: Syntax =
     Syntax { switches: "-p -n -l -a -w -s -g", with_value: "-e -E -I", with_suffix: "-i -M -m -C -F" };
@@ -123,6 +126,8 @@ fn may_edit(line: &str) -> bool {
 struct Edits {
     /// Where `cd` has led. It is empty at first.
     folder: String,
+    /// The values that the line has given to its variables. A loop's has several.
+    variables: HashMap<String, Vec<String>>,
     files: Vec<String>,
 }
 
@@ -148,6 +153,17 @@ impl Edits {
     }
 
     fn read_command(&mut self, words: &[&str], depth: u8) {
+        match words {
+            ["for", name, "in", values @ ..] | ["do", "for", name, "in", values @ ..] => {
+                self.set(name, values)
+            }
+            [word] | ["export" | "do" | "then", word] => {
+                if let Some((name, value)) = word.split_once('=') {
+                    self.set(name, &[value]);
+                }
+            }
+            _ => {}
+        }
         let mut is_wrapped = false;
         for (at, word) in words.iter().enumerate() {
             let name = base_name(word).trim_end_matches(".exe");
@@ -167,8 +183,9 @@ impl Edits {
                 return;
             }
             if matches!(name, "cd" | "pushd" | "Set-Location" | "Push-Location") {
-                self.folder = self.resolved(arguments.last().unwrap_or(&"~"));
-                self.folder.truncate(self.folder.floor_char_boundary(LONGEST_FOLDER));
+                let folder = self.expanded(arguments.last().unwrap_or(&"~")).pop().unwrap_or_default();
+                self.folder = self.resolved(&folder);
+                self.folder.truncate(self.folder.floor_char_boundary(LONGEST_PATH));
                 return;
             }
             is_wrapped |= WRAPPERS.contains(&name);
@@ -180,8 +197,32 @@ impl Edits {
 
     fn add<'a>(&mut self, files: impl IntoIterator<Item = &'a str>) {
         for file in files {
-            self.files.push(self.resolved(file));
+            for path in self.expanded(file) {
+                self.files.push(self.resolved(&path));
+            }
         }
+    }
+
+    fn set(&mut self, name: &str, words: &[&str]) {
+        let values = words.iter().flat_map(|word| self.expanded(word));
+        let values = values.take(MAX_VALUES).filter(|value| value.len() <= LONGEST_PATH).collect();
+        self.variables.insert(name.to_owned(), values);
+    }
+
+    /// `word` with each value of its first variable, if that is known: `$D/a` is `src/a` after `D=src`.
+    fn expanded(&self, word: &str) -> Vec<String> {
+        let with_values = || {
+            let (before, rest) = word.split_once('$')?;
+            let (name, after) = match rest.strip_prefix('{') {
+                Some(braced) => braced.split_once('}')?,
+                None => {
+                    let end = rest.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+                    rest.split_at(end.unwrap_or(rest.len()))
+                }
+            };
+            Some(self.variables.get(name)?.iter().map(|value| format!("{before}{value}{after}")).collect())
+        };
+        with_values().unwrap_or_else(|| vec![word.to_owned()])
     }
 
     fn resolved(&self, path: &str) -> String {
@@ -214,6 +255,10 @@ mod tests {
             assert_eq!(edited_files(line, None), ["f"], "{line}");
         }
         assert_eq!(edited_files("cd a; cd b && tee f /g", None), ["a/b/f", "/g"]);
+        assert_eq!(
+            edited_files("D=src; for f in a b; do sed -i 1d \"${f}.rs\" > $D/log; done", None),
+            ["src/log", "a.rs", "b.rs"]
+        );
     }
 
     #[test]

@@ -55,6 +55,9 @@ fn session_with(lines: &[String], secret: &str) -> Session {
             call("mcp__vault__get", json!({*member: value}));
         }
     }
+    for path in ["/a#token=§", "/a?§", "me:§@host/a", "me:§/a@host", "https://me:§@a.test/§"] {
+        call("Read", json!({"file_path": path}));
+    }
     call("Skill", json!({"skill": "deploy §", "args": "§"}));
     call("exec", json!({"input": "note(\"cmd: '§'\"); tools.exec_command({cmd: 'ls'})"}));
     session.reply();

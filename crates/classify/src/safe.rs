@@ -15,7 +15,10 @@ pub fn is_program(word: &str, name: &str) -> bool {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._+-".contains(&byte));
     let is_script = [".sh", ".py", ".js"].iter().any(|ending| name.ends_with(ending));
     let is_short = (1..=LONGEST_NAME).contains(&name.len());
-    is_plain && (is_short || is_script) && !name.starts_with('-') && path_length(word) == word.len()
+    is_plain
+        && (is_short || is_script)
+        && !name.starts_with('-')
+        && path_length(word, is_plain_in_path) == word.len()
 }
 
 /// The host of an address, which may lack its scheme. `None` if it could be part of a credential.
@@ -33,14 +36,16 @@ pub fn host(address: &str) -> Option<String> {
     (is_plain && !is_user && !is_bare_word && !host.is_empty()).then(|| host.to_owned())
 }
 
+fn is_plain_in_path(letter: char) -> bool {
+    letter.is_alphanumeric() || !letter.is_ascii() || PATH_MARKS.contains(letter)
+}
+
 /// How many bytes at the start of `text` have the shape of a path.
-fn path_length(text: &str) -> usize {
+fn path_length(text: &str, is_in_path: fn(char) -> bool) -> usize {
     let mut rest = text.strip_prefix(VERBATIM_PREFIX).unwrap_or(text);
     if paths::is_windows(rest) {
         rest = &rest[2..];
     }
-    let is_in_path =
-        |letter: char| letter.is_alphanumeric() || !letter.is_ascii() || PATH_MARKS.contains(letter);
     loop {
         rest = rest.trim_start_matches(is_in_path);
         // A folder may be called `C#`.
@@ -56,12 +61,22 @@ fn path_length(text: &str) -> usize {
 ///
 /// `/a/b#token=x` gives `/a/b`, `/a/key=x/b` gives `/a/…`, and `me:pw@host/a` gives nothing.
 pub fn path(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
+    leading_path(text, is_plain_in_path)
+}
+
+/// Like [`path`], for what an agent's own tool opens as a file. Its name may have any marks.
+pub fn file(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
+    leading_path(text, |letter| !matches!(letter, '?' | '#'))
+}
+
+fn leading_path(text: Cow<'_, str>, is_in_path: fn(char) -> bool) -> Option<Cow<'_, str>> {
     if text.contains("://") {
         return host(&text).map(Cow::Owned);
     }
-    let (path, rest) = text.split_at(path_length(&text));
+    let (path, rest) = text.split_at(path_length(&text, is_in_path));
     let first_name = path.trim_start_matches('/').split(['/', '\\']).next()?;
-    let has_user = rest.contains('@') || first_name.rfind('@').is_some_and(|at| at > 0);
+    let has_password = first_name.contains(':') && !paths::is_windows(path) && path.contains('@');
+    let has_user = has_password || rest.contains('@') || first_name.rfind('@').is_some_and(|at| at > 0);
     let is_code = path.contains("$(") || path.starts_with(['(', '{']) || path.starts_with("@(");
     if path.is_empty() || has_user || is_code {
         return None;

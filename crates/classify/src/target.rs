@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use weighbridge_record::call::Input;
+use weighbridge_record::call::{Input, Role};
 use weighbridge_record::{paths, tools};
 use weighbridge_shell::edits::patched_files;
 use weighbridge_shell::operands::{self, Syntax};
@@ -31,7 +31,9 @@ pub fn of_input<'a>(tool: &str, input: &Input<'a>) -> Option<Cow<'a, str>> {
     if let Some(host) = input.url.and_then(|url| safe::host(&url.text())) {
         return Some(host.into());
     }
-    let path = input.path.and_then(|path| safe::path(path.text()));
+    let opens_a_file = matches!(Role::of(tool), Some(Role::Read | Role::Edit));
+    let path =
+        input.path.map(|path| path.text()).and_then(if opens_a_file { safe::file } else { safe::path });
     if !tools::is_listed(tool) {
         // Nothing says what this tool means by its members.
         return path.filter(|path| is_plainly_a_path(path));
@@ -39,7 +41,7 @@ pub fn of_input<'a>(tool: &str, input: &Input<'a>) -> Option<Cow<'a, str>> {
     path.or_else(|| input.helper_name()).or_else(|| {
         let patch = input.text.filter(|text| text.escaped().starts_with("*** Begin Patch"))?.text();
         let file = patched_files(&patch).next()?;
-        safe::path(file.to_owned().into())
+        safe::file(file.to_owned().into())
     })
 }
 

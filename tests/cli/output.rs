@@ -30,6 +30,7 @@ fn no_input_is_replaced_under_any_name() {
         "intercept a --prices prices -o prices",
         "intercept a --rules rules -o rules",
         "classify a --families empty -o empty",
+        "touch -t 202001010000 .claude/projects/p/s.jsonl; pair --since 2099-01-01 -o .claude/projects/p/s.jsonl",
         "pair - -o .claude/projects/p/s.jsonl <.claude/projects/p/s.jsonl",
     ] {
         home.fails(script, 2, "is one of the files being read");

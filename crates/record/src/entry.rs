@@ -77,11 +77,21 @@ fn check_syntax(scanner: &Scanner, scanned: Result<(), Error>) -> Result<(), Fau
         _ if !line.starts_with('{') => "not a JSON object".into(),
         Err(Error::Cut) => "the record is cut short".into(),
         Err(Error::TooDeep) => format!("nested deeper than the limit of {MAX_DEPTH} levels"),
+        // Python's `json.dumps` writes these for a data frame's gaps.
+        Err(Error::Syntax) if is_at_non_finite(scanner) => "NaN and Infinity are not JSON; write null".into(),
         Err(Error::Syntax) => format!("invalid JSON at byte {}", scanner.position() + 1),
+        Ok(()) if line[scanner.position()..].starts_with('\r') => {
+            "lines end in a carriage return alone; convert them with `tr '\\r' '\\n'`".into()
+        }
         Ok(()) if scanner.position() < line.len() => "more follows the record on its line".into(),
         Ok(()) => return Ok(()),
     };
     Err(Fault::Line(cause))
+}
+
+fn is_at_non_finite(scanner: &Scanner) -> bool {
+    let rest = scanner.text().get(scanner.position()..).unwrap_or("").trim_start_matches([' ', '-']);
+    rest.starts_with("NaN") || rest.starts_with("Infinity")
 }
 
 /// Checks that the object is of a format that this program reads.
@@ -123,6 +133,15 @@ mod tests {
         assert_eq!(sort_of(r#"{"v":1,"tool":"Read","table":"mine","by":"me"}"#), Ok("record"));
         assert_eq!(sort_of(r#"{"v":1,"by":["tool"],"tool":"Read","calls":2}"#), Ok("row"));
         assert_eq!(sort_of(r#"{"table":"tools","tool":"Read","calls":2}"#), Ok("table line"));
+    }
+
+    #[test]
+    fn the_message_names_what_other_tools_get_wrong() {
+        for (line, cause) in
+            [("{\"v\":1,\"usd\": NaN}", "write null"), ("{\"v\":1}\r{\"v\":1}", "carriage return")]
+        {
+            assert!(matches!(sort_of(line), Err(Fault::Line(message)) if message.contains(cause)), "{line}");
+        }
     }
 
     #[test]

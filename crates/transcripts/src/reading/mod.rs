@@ -29,6 +29,8 @@ use crate::source::{Access, Source};
 pub struct Transcripts<'s> {
     settings: &'s Settings<'s>,
     sources: Vec<Source>,
+    /// The files that are not read, because they ended before the period.
+    stale: Vec<std::path::PathBuf>,
     losses: Losses,
 }
 
@@ -44,8 +46,8 @@ impl<'s> Transcripts<'s> {
             }
         };
         let survey = survey::survey(found, settings.since, settings.threads);
-        losses.any_found = survey.any_stale;
-        Ok(Transcripts { settings, sources: survey.sources, losses })
+        losses.any_found = !survey.stale.is_empty();
+        Ok(Transcripts { settings, sources: survey.sources, stale: survey.stale, losses })
     }
 
     /// The size of the sources on disk. Streams count as empty.
@@ -53,21 +55,23 @@ impl<'s> Transcripts<'s> {
         self.sources.iter().map(|source| source.length).sum()
     }
 
-    /// Whether the file at `path` is one of the sources, under any name.
+    /// Whether the file at `path` is one of the sources, read or too old to be, under any name.
     pub fn includes(&self, path: &Path) -> bool {
         let Ok(real_path) = fs::canonicalize(path) else { return false };
         let Ok(file) = fs::metadata(path) else { return false };
         let is_same = |source: &Source| {
             source.length == file.len() && fs::canonicalize(&source.path).is_ok_and(|path| path == real_path)
         };
-        file.is_file() && self.sources.iter().any(is_same)
+        let is_stale =
+            || self.stale.iter().any(|path| fs::canonicalize(path).is_ok_and(|path| path == real_path));
+        file.is_file() && (self.sources.iter().any(is_same) || is_stale())
     }
 
     /// Calls `receive` with every event, in order, and stops at its first error. Damage and files that
     /// cannot be read are reported on stderr, and show in the status.
     pub fn read(self, receive: &mut (dyn FnMut(Event) -> Result<()> + Send)) -> Result<Status> {
         let mut progress = Progress::new(self.settings.show_progress, self.bytes());
-        let Transcripts { settings, sources, mut losses } = self;
+        let Transcripts { settings, sources, mut losses, .. } = self;
         let mut events = Events::new(receive);
         // A stream may hold several agents' transcripts, one after another.
         let mut readers: Vec<Box<dyn Reader>> = AGENTS.iter().map(|agent| agent.reader()).collect();

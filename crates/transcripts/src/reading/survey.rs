@@ -206,8 +206,8 @@ fn sort_for_reading(candidates: &mut [Candidate], threads: usize) {
 pub struct Survey {
     /// Main threads first, and the earliest first.
     pub sources: Vec<Source>,
-    /// Some were left out because they ended before the period.
-    pub any_stale: bool,
+    /// The files that ended before the period.
+    pub stale: Vec<std::path::PathBuf>,
 }
 
 /// Chooses and orders the sources for the period that starts at `since`.
@@ -217,8 +217,9 @@ pub fn survey(sources: Vec<Source>, since: Option<Time>, threads: usize) -> Surv
     for_each(&mut candidates, threads, |candidate| candidate.inspect(since));
     recall_counted(&mut candidates, threads);
     recall_relatives(&mut candidates, threads);
-    let any_stale = candidates.iter().any(|candidate| candidate.is_stale);
+    let stale = candidates.iter().filter(|candidate| candidate.is_stale);
+    let stale = stale.map(|candidate| candidate.source.path.clone()).collect();
     candidates.retain(|candidate| !candidate.is_stale && !candidate.is_foreign);
     sort_for_reading(&mut candidates, threads);
-    Survey { sources: candidates.into_iter().map(|candidate| candidate.source).collect(), any_stale }
+    Survey { sources: candidates.into_iter().map(|candidate| candidate.source).collect(), stale }
 }

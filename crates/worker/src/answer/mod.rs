@@ -191,7 +191,9 @@ mod tests {
 
     #[test]
     fn code_keeps_the_fences_in_its_own_strings() {
-        for code in ["\"\"\"Use:\n```\nf()\n```\n\"\"\"\nx = '('\n", "cat <<END\n```sh\nls\n```\nEND\n"] {
+        for code in
+            ["\"\"\"Use:\n```\nf()\n```\n\"\"\"\nx = '(' + b'['\n", "cat <<END\n```sh\nls\n```\nEND\n"]
+        {
             assert_eq!(file("a", code).as_deref(), Ok(code));
             assert_eq!(file("a", &format!("Here it is:\n```\n{code}```\n")).as_deref(), Ok(code));
         }

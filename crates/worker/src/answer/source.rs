@@ -6,6 +6,9 @@ use super::Lines;
 const LITERALS: [(&str, &str); 6] =
     [("\"\"\"", "\"\"\""), ("'''", "'''"), ("r#\"", "\"#"), ("/*", "*/"), ("<!--", "-->"), ("= `", "`")];
 
+/// What can stand right before the quotation mark that opens a string.
+const STRING_PREFIXES: [&str; 7] = ["", "b", "r", "f", "u", "rb", "br"];
+
 /// What is still open at the end of some code.
 #[derive(Default)]
 struct Open {
@@ -70,8 +73,9 @@ impl Open {
         if !first.is_whitespace() {
             self.last = Some(first);
         }
-        // After these, an apostrophe is English or starts a Rust lifetime.
-        let is_apostrophe = before.ends_with(['&', '<']) || before.ends_with(char::is_alphanumeric);
+        // Elsewhere, an apostrophe is English or starts a Rust lifetime.
+        let word_before = &before[before.trim_end_matches(char::is_alphanumeric).len()..];
+        let is_apostrophe = before.ends_with(['&', '<']) || !STRING_PREFIXES.contains(&word_before);
         match first {
             '(' | '[' | '{' => self.brackets += 1,
             ')' | ']' | '}' => self.brackets = self.brackets.saturating_sub(1),

@@ -3,6 +3,7 @@
 
 mod agents;
 mod article;
+mod budgets;
 mod classify;
 mod damage;
 mod docs;
@@ -13,6 +14,7 @@ mod ledger;
 mod missing;
 mod output;
 mod overhead;
+mod overlap;
 mod pairing;
 mod pipe;
 mod prices;

@@ -44,7 +44,7 @@ fn a_whole_json_report_can_be_merged_but_a_single_table_cannot() {
 }
 
 #[test]
-fn a_record_given_twice_counts_once_and_rows_always_add() {
+fn a_record_or_row_given_twice_counts_once() {
     let home = home();
     home.out("pair --until 2026-09-02 | classify | intercept > early; pair | classify | intercept > all");
     home.same("aggregate all", "aggregate early all all");
@@ -54,7 +54,7 @@ fn a_record_given_twice_counts_once_and_rows_always_add() {
             &home.json("aggregate all --by tool -f json > rows; aggregate rows rows --by tool -f json"),
             "calls"
         ),
-        22.0
+        11.0
     );
 }
 
@@ -132,14 +132,6 @@ fn a_saved_other_row_is_no_tool_and_no_family() {
             .out("weighbridge --by kind,tool --limit 0 -f json | aggregate --table tools")
             .contains("tool inputs")
     );
-}
-
-#[test]
-fn overlapping_periods_are_pointed_out() {
-    let home = home();
-    home.out("pair > all; pair --until 2026-09-02 > before; pair --since 2026-09-02 > after");
-    assert!(home.prose("aggregate all after").contains("overlapping periods"));
-    assert!(!home.prose("aggregate before after after").contains("overlapping"));
 }
 
 /// The files in `saved` were written by the release of their version, and never change.

@@ -57,7 +57,7 @@ pub struct Aggregator<'a> {
 fn read_earlier(path: &Path, plan: &Plan) -> Result<Tally> {
     let mut tally = Tally::new(plan, Ids::MayRepeat);
     match read_entries(&[path.into()], |entry, _| tally.add_entry(entry))? {
-        Status::Success => Ok(tally.close()),
+        Status::Success => tally.close(),
         _ => Err(Stop::Failed("--compare needs a file that can be read whole".into())),
     }
 }
@@ -96,7 +96,7 @@ impl<'a> Aggregator<'a> {
 
     /// Prints the report. `status` is how reading went.
     pub fn finish(mut self, mut status: Status) -> Result<Status> {
-        let now = self.now.close();
+        let now = self.now.close()?;
         let data = Data { settings: self.settings, now: &now, before: self.before.as_ref() };
         let report = Report::new(data, self.budgets)?;
         for budget in &report.budgets_crossed {

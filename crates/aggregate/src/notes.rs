@@ -1,14 +1,13 @@
 //! What a reader must know beside the tables.
 
 use weighbridge_cli::text::{grouped, plural};
-use weighbridge_record::{Kind, MissingCause, Stage, Usd, Vocabulary};
+use weighbridge_record::{MissingCause, Stage, Usd, Vocabulary};
 
-use crate::groups;
 use crate::numbers::{dollars, percent, share};
 use crate::sums::{ByName, Count, Days};
 use crate::table::Cell;
 use crate::tables::Data;
-use crate::tally::{Coverage, Tally};
+use crate::tally::Tally;
 
 /// Real transcripts leave a few percent of their tokens unexplained. This many means a format we misread.
 const DRIFT_PERCENT: f64 = 25.0;
@@ -80,9 +79,6 @@ pub fn warnings(now: &Tally) -> Vec<String> {
     }
     warnings.extend(lower_bound(now));
     warnings.extend(drift(now));
-    if now.may_overlap {
-        warnings.push("These records seem to come from overlapping periods. Content counts once, but `earlier` records can bill its re-reads twice; add up adjacent periods instead.".into());
-    }
     for stage in Stage::ALL {
         let coverage = now.coverage(stage);
         if coverage.with > 0 && coverage.without > 0 {
@@ -128,24 +124,22 @@ pub fn drift(tally: &Tally) -> Option<String> {
             percent(unexplained)
         ));
     }
-    let Coverage { with, without } = tally.with_usage;
-    let missing = share(without as f64, (with + without) as f64).filter(is_drift)?;
+    let total = &tally.total;
+    let missing =
+        share(total[Count::CallsWithoutUsage] as f64, total[Count::Calls] as f64).filter(is_drift)?;
     Some(format!(
         "No usage was found for {} of the calls, so their cost is missing. Either the log omits it, or the transcript format has changed.",
         percent(missing)
     ))
 }
 
-/// `None` for a selection of the ledger's own records, which says nothing about the format, and for rows,
-/// which do not tell side requests from the rest.
+/// `None` for a selection of `unlogged` records alone, which says nothing about the format.
 fn unexplained_share(tally: &Tally) -> Option<f64> {
-    if tally.has_rows || !tally.can_group_on("kind") {
-        return None;
-    }
-    let kinds = groups::by(&["kind"], tally, None);
-    let unlogged = kinds.iter().find(|group| group.name() == Kind::Unlogged.name())?;
-    let unexplained = unlogged.sums[Count::BilledTokens].saturating_sub(tally.side_tokens);
-    share(unexplained as f64, tally.total[Count::BilledTokens] as f64).filter(|_| kinds.len() > 1)
+    let total = &tally.total;
+    let has_other_kinds =
+        total[Count::Chars] > 0 || total[Count::UnloggedTokens] < total[Count::BilledTokens];
+    let unexplained = total[Count::UnloggedTokens].saturating_sub(total[Count::SideTokens]);
+    share(unexplained as f64, total[Count::BilledTokens] as f64).filter(|_| has_other_kinds)
 }
 
 /// How to read the numbers, for the foot of the report.

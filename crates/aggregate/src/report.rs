@@ -12,7 +12,7 @@ use crate::tables::{Data, Need, Spec, TABLES};
 use crate::tally::Plan;
 
 /// The fields of the rows that end a JSON report. Every report of tables groups on them.
-const REPORT_FIELDS: [&str; 2] = ["kind", "tool"];
+const REPORT_FIELDS: [&str; 3] = ["kind", "tool", "server"];
 /// The levels of a flame graph, or of the picture of the bill.
 pub const STACK_FIELDS: [&str; 3] = ["kind", "tool", "target"];
 
@@ -22,7 +22,12 @@ fn wanted_tables(settings: &Settings) -> impl Iterator<Item = &'static Spec> {
 
 /// What a tally must keep, for this report and these budgets.
 pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
-    let mut plan = Plan { fields: settings.by(), label: settings.label, examples: None };
+    let mut plan = Plan {
+        fields: settings.by(),
+        label: settings.label,
+        examples: None,
+        keeps_marks: settings.format == Format::Json,
+    };
     if plan.fields.is_empty() {
         plan.fields.extend(REPORT_FIELDS);
     }

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 
 use jiff::civil::Date;
-use weighbridge_record::{Charge, Kind, Named, Record, Row, RowSums, Saving, Usd};
+use weighbridge_record::{
+    Charge, Kind, Named, Reason, Record, Row, RowSums, SIDE_REQUESTS, Saving, Usd, Value,
+};
 
 /// A summed whole number. Each is described at the field of [`RowSums`] with its name.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,10 +23,15 @@ pub enum Count {
     EstimatedTokens,
     BilledTokens,
     BlockedCalls,
+    UnloggedTokens,
+    SideTokens,
+    CallsWithoutUsage,
+    OtherAgentCalls,
+    ServerOverheadRecords,
 }
 
 /// Every count, with the name that users know it by.
-const COUNTS: [(Count, &str); 11] = [
+const COUNTS: [(Count, &str); 16] = [
     (Count::Calls, "calls"),
     (Count::Chars, "chars"),
     (Count::ResultChars, "result_chars"),
@@ -36,6 +43,11 @@ const COUNTS: [(Count, &str); 11] = [
     (Count::EstimatedTokens, "estimated_tokens"),
     (Count::BilledTokens, "billed_tokens"),
     (Count::BlockedCalls, "blocked_calls"),
+    (Count::UnloggedTokens, "unlogged_tokens"),
+    (Count::SideTokens, "side_tokens"),
+    (Count::CallsWithoutUsage, "calls_without_usage"),
+    (Count::OtherAgentCalls, "other_agent_calls"),
+    (Count::ServerOverheadRecords, "server_overhead_records"),
 ];
 
 /// A sum that users can name, to sort by or to set a budget on.
@@ -177,6 +189,18 @@ impl Sums {
         sums[Count::ResultTokens] = record.result_tokens.unwrap_or(0);
         sums[Count::BilledTokens] = record.billed_tokens.unwrap_or(0);
         sums[Count::BlockedCalls] = (record.shunt_blocked == Some(true)).into();
+        if record.is_call() {
+            // A call that was never priced says nothing about whether usage is logged.
+            sums[Count::CallsWithoutUsage] =
+                (record.rereads.is_some() && record.context_tokens.is_none()).into();
+            sums[Count::OtherAgentCalls] = (record.reason == Some(Reason::OtherAgent.into())).into();
+        } else if record.known_kind() == Some(Kind::Unlogged) {
+            sums[Count::UnloggedTokens] = sums[Count::BilledTokens];
+            if record.source.as_deref() == Some(SIDE_REQUESTS) {
+                sums[Count::SideTokens] = sums[Count::BilledTokens];
+            }
+        }
+        sums[Count::ServerOverheadRecords] = (record.tool.is_none() && record.mcp_server().is_some()).into();
         let has_content = !record.known_kind().is_some_and(Kind::is_from_ledger);
         match record.measured {
             Some(true) => sums[Count::MeasuredTokens] = sums[Count::Tokens],
@@ -223,6 +247,18 @@ impl Sums {
         sums[Count::EstimatedTokens] = saved.estimated_tokens;
         sums[Count::BilledTokens] = saved.billed_tokens;
         sums[Count::BlockedCalls] = saved.blocked_calls.unwrap_or(0);
+        sums[Count::UnloggedTokens] = saved.unlogged_tokens.unwrap_or(0);
+        sums[Count::SideTokens] = saved.side_tokens.unwrap_or(0);
+        sums[Count::CallsWithoutUsage] = saved.calls_without_usage.unwrap_or(0);
+        sums[Count::OtherAgentCalls] = saved.other_agent_calls.unwrap_or(0);
+        sums[Count::ServerOverheadRecords] = saved.server_overhead_records.unwrap_or(0);
+        // A row that 0.1.0 saved has no such sum, but may be of that kind alone.
+        if saved.unlogged_tokens.is_none()
+            && row.marks.is_none()
+            && row.value("kind") == Some(Value::Text(Kind::Unlogged.name().into()))
+        {
+            sums[Count::UnloggedTokens] = saved.billed_tokens;
+        }
         sums.add_named(&row.savings, &row.sweep, &saved.unpriced);
         for (model, tokens) in saved.agent_priced.iter().flat_map(|named| &named.0) {
             sums.add_agent_priced(model, *tokens);
@@ -239,6 +275,7 @@ impl Sums {
 
     /// The sums as a row has them.
     pub fn to_row(&self) -> RowSums<'_> {
+        let unless_zero = |count| Some(self[count]).filter(|&sum: &u64| sum > 0);
         RowSums {
             calls: self[Count::Calls],
             chars: Some(self[Count::Chars]),
@@ -250,7 +287,12 @@ impl Sums {
             measured_tokens: self[Count::MeasuredTokens],
             estimated_tokens: self[Count::EstimatedTokens],
             billed_tokens: self[Count::BilledTokens],
-            blocked_calls: Some(self[Count::BlockedCalls]).filter(|&calls| calls > 0),
+            blocked_calls: unless_zero(Count::BlockedCalls),
+            unlogged_tokens: unless_zero(Count::UnloggedTokens),
+            side_tokens: unless_zero(Count::SideTokens),
+            calls_without_usage: unless_zero(Count::CallsWithoutUsage),
+            other_agent_calls: unless_zero(Count::OtherAgentCalls),
+            server_overhead_records: unless_zero(Count::ServerOverheadRecords),
             usd: self.priced(),
             result_usd: self.priced().map(|_| self.result_usd),
             unpriced: self.named().unpriced.to_named(),

@@ -16,6 +16,7 @@ mod window;
 pub use account::{Cost, Part};
 pub use books::{Finished, Item, Ledger};
 pub use model::tokenizer_of;
+pub use names::plain_name;
 pub use period::Period;
 pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates, price_file_as_toml};
 

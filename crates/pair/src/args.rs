@@ -7,6 +7,7 @@ use clap::builder::PossibleValuesParser;
 use weighbridge_cli::OutputArgs;
 use weighbridge_ledger::PriceArgs;
 use weighbridge_record::paths::{names_project, project_of};
+use weighbridge_record::session::names_session;
 use weighbridge_transcripts::agent_names;
 
 const EXAMPLES: &str = "Examples:
@@ -35,8 +36,6 @@ const ALL_AGENTS: &str = "all";
 
 /// The books are kept by one thread at a time, so past this more threads only take memory.
 const MAX_THREADS: usize = 8;
-/// The fewest characters that may stand for a session's id.
-const MIN_SESSION_PREFIX: usize = 8;
 
 fn agent_choices() -> PossibleValuesParser {
     PossibleValuesParser::new(agent_names().chain([ALL_AGENTS]))
@@ -108,8 +107,4 @@ impl Options {
 /// A worktree goes by its project's name, and also by its own.
 fn names_folder(name: &str, folder: &str) -> bool {
     names_project(name, folder) || names_project(name, &project_of(folder))
-}
-
-fn names_session(id: &str, session: &str) -> bool {
-    id == session || (id.len() >= MIN_SESSION_PREFIX && session.starts_with(id))
 }

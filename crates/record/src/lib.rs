@@ -13,6 +13,7 @@ mod record;
 mod row;
 mod savings;
 pub mod serde_field;
+pub mod session;
 pub mod tools;
 mod words;
 

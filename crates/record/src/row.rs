@@ -1,5 +1,5 @@
 //! The row: the sums of a group of records, which `aggregate --by FIELD -f json` writes and reads back.
-//! docs/aggregate.md gives each field's meaning.
+//! docs/reports.md gives each field's meaning.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -55,6 +55,9 @@ pub struct Row<'a> {
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sweep: Option<Named<'a, Saving<'a>>>,
+    /// A sample of its records' times and hashed ids, by which rows that overlap are found.
+    #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
+    pub marks: Option<Text<'a>>,
 }
 
 /// Members of a row whose keys are chosen at run time, each with its value as JSON.
@@ -104,6 +107,21 @@ pub struct RowSums<'a> {
     /// Calls that a hook denied. Absent if there were none.
     #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
     pub blocked_calls: Option<u64>,
+    /// The part of `billed_tokens` on `unlogged` records. Absent if zero.
+    #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
+    pub unlogged_tokens: Option<u64>,
+    /// The part of `unlogged_tokens` that side requests explain. Absent if zero.
+    #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
+    pub side_tokens: Option<u64>,
+    /// Calls whose request logged no usage. Absent if zero.
+    #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
+    pub calls_without_usage: Option<u64>,
+    /// Calls of an agent that shunt cannot hook. Absent if zero.
+    #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
+    pub other_agent_calls: Option<u64>,
+    /// Records of an MCP server that are not calls, so that `tool` does not tell their server. Absent if zero.
+    #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
+    pub server_overhead_records: Option<u64>,
     /// The cost. Absent if none of the tokens has a price.
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]

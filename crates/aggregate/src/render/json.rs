@@ -61,8 +61,9 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
         }
     }
     if let Some(rows) = &report.rows {
-        for group in rows.groups.iter() {
-            let row = row(data, &rows.fields, group).map_err(failed)?;
+        for (group, marks) in rows.groups.iter().zip(rows.marks(data.now)) {
+            let mut row = row(data, &rows.fields, group).map_err(failed)?;
+            row.marks = marks.map(Text::from);
             serde_json::to_writer(&mut line, &row).map_err(failed)?;
             print(&mut line, output)?;
         }
@@ -172,6 +173,7 @@ fn row<'a>(data: Data<'a>, fields: &[&'a str], group: &'a Group) -> serde_json::
         origin: origin(data, sums, fields),
         sweep: if savings.is_some() { sums.named().sweep.to_named() } else { None },
         savings,
+        marks: None,
     })
 }
 

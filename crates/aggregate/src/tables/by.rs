@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use weighbridge_record::{Stage, Value};
 
 use super::data::Data;
 use crate::groups::{self, Group};
+use crate::key::Key;
 use crate::sums::Count;
 use crate::table::{Builder, Cell, Table};
-use crate::tally::row_key;
+use crate::tally::{Mark, Tally, row_key, sample_as_text};
 
 /// Groups that can be printed as rows, which aggregate reads back.
 pub struct Rows<'a> {
@@ -23,6 +25,23 @@ pub fn rows<'a>(data: Data<'a>, fields: Vec<&'a str>, limit: Option<usize>) -> R
     let mut groups = groups::by(&fields, data.now, data.before);
     data.settings.order.arrange(&mut groups, &fields, limit);
     Rows { fields, groups: Rc::new(groups) }
+}
+
+impl Rows<'_> {
+    /// The marks of each group, as a row has them.
+    pub fn marks(&self, tally: &Tally) -> Vec<Option<String>> {
+        let positions: Vec<usize> = self.fields.iter().filter_map(|field| tally.position_of(field)).collect();
+        let places: HashMap<&Key, usize> = self.groups.iter().map(|group| &group.key).zip(0..).collect();
+        let rest = self.groups.iter().rposition(|group| group.key.is_rest());
+        let mut by_group: Vec<Vec<Mark>> = vec![Vec::new(); self.groups.len()];
+        for (cell, marks) in tally.cells.keys().zip(tally.marks.iter().flatten()) {
+            let key = Key::borrowed(cell).select(&positions);
+            if let Some(place) = places.get(&key).copied().or(rest) {
+                by_group[place].extend(marks);
+            }
+        }
+        by_group.into_iter().map(sample_as_text).collect()
+    }
 }
 
 /// The same groups as a table.

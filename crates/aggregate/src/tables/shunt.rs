@@ -29,7 +29,8 @@ pub fn threshold(tally: &Tally) -> u64 {
 
 /// Whether shunt is worth having, as a clause. Without a bill to trust, it goes by characters.
 pub fn verdict(tally: &Tally, has_bill: bool) -> String {
-    if tally.hookable.is_missing() {
+    let calls = tally.total[Count::Calls];
+    if calls > 0 && tally.total[Count::OtherAgentCalls] == calls {
         return "shunt would save you nothing, because it hooks only Claude Code".into();
     }
     let shunt = tally.total.saving(scenario::SHUNT);

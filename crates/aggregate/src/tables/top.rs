@@ -1,7 +1,6 @@
 //! `top`: the costliest files, commands, MCP servers and single results, and where to find each.
 
 use weighbridge_record::Stage;
-use weighbridge_record::call::mcp_server;
 
 use super::data::Data;
 use super::spec::{Need, Spec};
@@ -52,8 +51,7 @@ impl Offender {
                 key.target.as_deref()
             }
             Offender::Command => key.command.as_deref(),
-            Offender::Server => mcp_server(key.tool.as_deref()?),
-            Offender::Result => None,
+            Offender::Server | Offender::Result => None,
         };
         name.map(Key::of_name)
     }
@@ -96,6 +94,20 @@ fn single_results<'a>(data: Data<'a>, groups: &[Group<'a>]) -> Vec<Row<'a>> {
     rows
 }
 
+/// Each MCP server's calls, with what it costs by being there. None, if saved rows do not tell that.
+fn servers(data: Data<'_>) -> Vec<Group<'_>> {
+    if !data.now.can_group_on("server") {
+        return Vec::new();
+    }
+    let before = data.comparable_on(&["server"]).before;
+    let mut servers = groups::by(&["server"], data.now, before);
+    servers.retain(|server| server.key.name().is_some());
+    for server in &mut servers {
+        server.is_unique = before.is_none();
+    }
+    servers
+}
+
 /// A UUID's first part is enough for `--session`.
 fn short_session(example: &Example) -> &str {
     const UUID_LENGTH: usize = 36;
@@ -108,7 +120,10 @@ fn table(data: Data) -> Table {
     let groups = groups::by(&CallKey::FIELDS, data.now, data.before);
     let mut rows = Vec::new();
     for what in [Offender::File, Offender::Command, Offender::Server] {
-        let mut offenders = groups::regroup(groups.iter().cloned(), |key| what.key_for(CallKey::of(key)));
+        let mut offenders = match what {
+            Offender::Server => servers(data),
+            _ => groups::regroup(groups.iter().cloned(), |key| what.key_for(CallKey::of(key))),
+        };
         data.settings.order.arrange(&mut offenders, &[what.name()], data.settings.limit.or(Some(ROWS)));
         rows.extend(offenders.into_iter().map(|group| Row { what, name: group.name(), group }));
     }

@@ -8,7 +8,8 @@ use crate::key::REST;
 use crate::sums::{Metric, parse_day};
 
 /// The names, other than those of sums, that a row or a table's line has of its own.
-const ROW_NAMES: [&str; 12] = [
+const ROW_NAMES: [&str; 13] = [
+    "marks",
     "v",
     "by",
     "other",
@@ -121,6 +122,7 @@ impl Dimension {
     pub fn is_kept_by(&self, row: &Row) -> bool {
         let can_be_derived = match self.lookup {
             Lookup::Week | Lookup::Month => row.is_grouped_on("day"),
+            Lookup::OfTool if self.name == "server" && row.sums.server_overhead_records > Some(0) => false,
             Lookup::OfTool => row.is_grouped_on("tool"),
             Lookup::Label(_) => true,
             _ => false,

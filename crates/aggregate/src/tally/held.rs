@@ -1,10 +1,12 @@
 //! A record given twice counts once, so what each one adds is held until the input ends.
 
-use foldhash::{HashMap, HashSet};
-use weighbridge_record::{Kind, Record, Stage};
+use foldhash::HashMap;
+use weighbridge_record::{Record, Stage};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::coverage::StagesRun;
+use super::marks::Mark;
+use super::overlap::{Arrival, billed_twice};
 use super::packed::{PackedSavings, SavingNames};
 use super::sizes::ResultSet;
 use crate::sums::{Count, Sums};
@@ -62,12 +64,6 @@ struct Packed {
     savings: PackedSavings,
 }
 
-/// What is known of an `earlier` record.
-struct Earlier {
-    transcript: TranscriptId,
-    came_twice: bool,
-}
-
 /// The most complete contribution so far for each record's id.
 #[derive(Default)]
 pub struct Held {
@@ -75,24 +71,24 @@ pub struct Held {
     positions: HashMap<u64, u32>,
     blocks: Vec<Vec<Packed>>,
     names: SavingNames,
-    /// The transcripts that had a record twice.
-    repeated: HashSet<TranscriptId>,
-    /// By a hash of the id.
-    earlier: HashMap<u64, Earlier>,
+    /// In the order of the positions.
+    arrivals: Vec<Arrival>,
+    /// The session of each transcript that had a record twice.
+    sessions: HashMap<TranscriptId, String>,
 }
 
 impl Held {
     /// Holds what `record` adds, unless a record with the same `id` was at least as complete.
-    pub fn hold(&mut self, id: &str, record: &Record, mut contribution: Contribution) {
+    pub fn hold(&mut self, id: &str, record: &Record, mark: Mark, mut contribution: Contribution) {
         let id = xxh3_64(id.as_bytes());
         let next = self.positions.len();
         let position = *self.positions.entry(id).or_insert(next as u32) as usize;
-        let came_twice = position < next;
-        if came_twice {
-            self.repeated.insert(TranscriptId::of(record));
-        }
-        if record.known_kind() == Some(Kind::Earlier) {
-            self.earlier.insert(id, Earlier { transcript: TranscriptId::of(record), came_twice });
+        if let Some(arrival) = self.arrivals.get_mut(position) {
+            arrival.times = arrival.times.saturating_add(1);
+            let session = || record.session.as_deref().unwrap_or_default().to_owned();
+            self.sessions.entry(TranscriptId::of(record)).or_insert_with(session);
+        } else {
+            self.arrivals.push(Arrival::of(record, mark));
         }
 
         let savings = PackedSavings::take(&mut contribution.sums, &mut self.names);
@@ -108,20 +104,29 @@ impl Held {
         }
     }
 
-    /// Whether a transcript came from two runs, only one of which started partway through it.
-    pub fn may_overlap(&self) -> bool {
-        self.earlier
-            .values()
-            .any(|earlier| !earlier.came_twice && self.repeated.contains(&earlier.transcript))
+    /// The mark of each record.
+    pub fn marks(&self) -> impl Iterator<Item = Mark> {
+        self.arrivals.iter().map(|arrival| arrival.mark)
     }
 
-    /// Gives up all that is held, in the order in which the ids first came.
-    pub fn release(self) -> impl Iterator<Item = Contribution> {
+    /// Gives up all that is to be counted, in the order in which the ids first came. Fails if periods
+    /// overlap so that some cost cannot be counted once.
+    pub fn release(self) -> Result<impl Iterator<Item = Contribution>, String> {
+        let mut left_out = billed_twice(&self.arrivals).map_err(|overlap| {
+            format!(
+                "records of overlapping periods bill session {} twice from {}. Give one run that covers them all, or periods that meet",
+                self.sessions.get(&overlap.transcript).map_or("", String::as_str),
+                overlap.from
+            )
+        })?;
+        left_out.sort_unstable();
         let names = self.names;
-        self.blocks.into_iter().flatten().map(move |Packed { mut contribution, savings }| {
+        let all = self.blocks.into_iter().flatten().enumerate();
+        let kept = all.filter(move |(position, _)| left_out.binary_search(position).is_err());
+        Ok(kept.map(move |(_, Packed { mut contribution, savings })| {
             savings.put_back(&mut contribution.sums, &names);
             contribution
-        })
+        }))
     }
 }
 
@@ -137,9 +142,11 @@ mod tests {
             sums[Count::BilledTokens] = billed;
             let contribution =
                 Contribution { cell: 0, sums, charges: [].into(), result_set: None, stages: [true; 3] };
-            held.hold(id, &Record::default(), contribution);
+            let mut record = Record::default();
+            record.id = Some(id.into());
+            held.hold(id, &record, Mark::of(&record).unwrap(), contribution);
         }
-        let billed: Vec<u64> = held.release().map(|kept| kept.sums[Count::BilledTokens]).collect();
+        let billed: Vec<u64> = held.release().unwrap().map(|kept| kept.sums[Count::BilledTokens]).collect();
         assert_eq!(billed, [9, 1]);
     }
 }

@@ -5,7 +5,10 @@ mod coverage;
 mod dimension;
 mod examples;
 mod held;
+mod marks;
+mod overlap;
 mod packed;
+mod saved_rows;
 mod sizes;
 
 use std::collections::BTreeMap;
@@ -13,18 +16,21 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use indexmap::IndexMap;
 use weighbridge_cli::run::{Result, Stop};
-use weighbridge_record::{Charge, Entry, Named, Reason, Record, Row, SIDE_REQUESTS, Saving, Stage, Value};
+use weighbridge_record::{Charge, Entry, Named, Record, Row, Saving, Stage, Value};
 
 pub use coverage::Coverage;
 pub use dimension::{is_time, row_key};
 pub use examples::Example;
 pub use held::Ids;
+pub use marks::{Mark, sample_as_text};
 pub use sizes::{ResultSet, Results};
 
 use self::coverage::StagesRun;
 use self::dimension::Dimension;
 use self::examples::Examples;
 use self::held::{CellSums, Contribution, Held};
+use self::marks::parse_marks;
+use self::saved_rows::{RowIdentity, SavedRows};
 use self::sizes::Sizes;
 use crate::key;
 use crate::sums::{Count, Sums};
@@ -38,6 +44,8 @@ pub struct Plan<'a> {
     pub label: Option<&'a str>,
     /// How many of the costliest results to keep, if the report names any.
     pub examples: Option<usize>,
+    /// Rows may be printed, which need the marks of their records.
+    pub keeps_marks: bool,
 }
 
 /// What intercept says of a scenario in words. Either may be empty.
@@ -65,14 +73,8 @@ pub struct Tally {
     pub scenarios: BTreeMap<String, ScenarioText>,
     /// The highest threshold that a call was judged by.
     pub min_lines: Option<u64>,
-    /// Calls of an agent whose reads can be hooked.
-    pub hookable: Coverage,
-    /// Calls whose request logged its prompt's size.
-    pub with_usage: Coverage,
-    /// The billed tokens of side requests, which are `unlogged` and yet explained.
-    pub side_tokens: u64,
-    /// The records seem to come from periods that overlap.
-    pub may_overlap: bool,
+    /// The marks of what each cell holds, by its position, if the plan asks for them.
+    pub marks: Option<Vec<Vec<Mark>>>,
     /// Some of the input was rows, so what only records can tell is not known.
     pub has_rows: bool,
     /// Some of the input was the demo's made-up sample.
@@ -84,6 +86,9 @@ pub struct Tally {
     stages: [Coverage; Stage::ALL.len()],
     ids: Ids,
     held: Held,
+    saved_rows: SavedRows,
+    /// The label of records and rows that have none.
+    label: Option<String>,
     /// Some dimension is a time or the model, so each charge goes to a cell of its own.
     splits_cost: bool,
     /// The key that is being built. It is kept to spare an allocation for each record.
@@ -108,10 +113,9 @@ impl Tally {
             examples: plan.examples.map(Examples::new),
             scenarios: BTreeMap::new(),
             min_lines: None,
-            hookable: Coverage::default(),
-            with_usage: Coverage::default(),
-            side_tokens: 0,
-            may_overlap: false,
+            marks: plan.keeps_marks.then(Vec::new),
+            saved_rows: SavedRows::default(),
+            label: plan.label.map(String::from),
             has_rows: false,
             is_demo: false,
             main_threads: HashSet::default(),
@@ -127,7 +131,7 @@ impl Tally {
     pub fn add_entry(&mut self, entry: Entry) -> Result<()> {
         match entry {
             Entry::Record(record) => self.add_record(record),
-            Entry::Row(line) => self.add_row(&Row::parse(line).map_err(Stop::Usage)?),
+            Entry::Row(line) => Row::parse(line).and_then(|row| self.add_row(&row)).map_err(Stop::Usage)?,
             // The rows that end the report hold its sums.
             Entry::TableLine { in_report: true } => {}
             Entry::TableLine { in_report: false } => {
@@ -147,24 +151,30 @@ impl Tally {
             if record.subagent.is_some() { &mut self.subagents } else { &mut self.main_threads };
         transcripts.insert(TranscriptId::of(record));
 
-        if record.source.as_deref() == Some(SIDE_REQUESTS) {
-            self.side_tokens = self.side_tokens.saturating_add(record.billed_tokens.unwrap_or(0));
-        }
-
         let contribution = self.contribution_of(record);
-        if record.is_call() {
-            self.hookable.add(record.reason != Some(Reason::OtherAgent.into()), 1);
-            // A call that was never priced says nothing about whether usage is logged.
-            if record.rereads.is_some() {
-                self.with_usage.add(record.context_tokens.is_some(), 1);
-            }
-            if let Some(examples) = &mut self.examples {
-                examples.offer(contribution.cell as usize, record);
-            }
+        if record.is_call()
+            && let Some(examples) = &mut self.examples
+        {
+            examples.offer(contribution.cell as usize, record);
         }
-        match &record.id {
-            Some(id) if self.ids == Ids::MayRepeat => self.held.hold(id, record, contribution),
+        let may_repeat = self.ids == Ids::MayRepeat;
+        let mark = if may_repeat || self.marks.is_some() { Mark::of(record) } else { None };
+        if let Some(mark) = mark {
+            self.mark_cells(record, mark, &contribution);
+        }
+        match (&record.id, mark) {
+            (Some(id), Some(mark)) if may_repeat => self.held.hold(id, record, mark, contribution),
             _ => self.count(contribution),
+        }
+    }
+
+    /// Notes which cells hold `record` and its charges.
+    fn mark_cells(&mut self, record: &Record, mark: Mark, contribution: &Contribution) {
+        let Some(marks) = &mut self.marks else { return };
+        marks[contribution.cell as usize].push(mark);
+        for (position, charge) in record.charges.iter().flatten().enumerate() {
+            let cell = contribution.charges.get(position).map_or(contribution.cell, |split| split.cell);
+            marks[cell as usize].push(mark.of_charge(charge));
         }
     }
 
@@ -208,15 +218,13 @@ impl Tally {
         }
     }
 
-    fn add_row(&mut self, row: &Row) {
+    fn add_row(&mut self, row: &Row) -> std::result::Result<(), String> {
         self.has_rows = true;
         self.is_demo |= row.origin.demo;
         if let Some(Value::Number(lines)) = row.value("min_lines") {
             self.min_lines = self.min_lines.max(Some(lines as u64));
         }
         self.note_scenarios(&row.savings);
-        self.hookable.add(true, row.sums.calls);
-        self.count_stages(Stage::ALL.map(|stage| row.went_through(stage)), row.sums.calls);
 
         self.key.clear();
         for dimension in &mut self.dimensions {
@@ -229,7 +237,21 @@ impl Tally {
             }
         }
         let cell = self.cell_of_key();
-        self.cells[cell].add(&Sums::of_row(row));
+        let sums = Sums::of_row(row);
+        let identity = RowIdentity::of(row, &sums, self.label.as_deref());
+        let stages = Stage::ALL.map(|stage| row.went_through(stage));
+        let contribution =
+            Contribution { cell: cell as u32, sums, charges: [].into(), result_set: None, stages };
+        let marks = parse_marks(row.marks.as_deref().unwrap_or_default())?;
+        if marks.is_empty() {
+            self.saved_rows.hold_unmarked(identity, contribution);
+        } else if self.saved_rows.is_new(identity, &marks)? {
+            self.count(contribution);
+            if let Some(by_cell) = &mut self.marks {
+                by_cell[cell].extend(marks);
+            }
+        }
+        Ok(())
     }
 
     /// Keeps each scenario's words, or says that they are mixed if the input has more than one wording.
@@ -269,14 +291,18 @@ impl Tally {
             return position;
         }
         self.cells.insert(key.into(), Sums::default());
+        if let Some(marks) = &mut self.marks {
+            marks.push(Vec::new());
+        }
         self.cells.len() - 1
     }
 
-    /// Ends the input: counts what was held, and works out the total.
-    pub fn close(mut self) -> Self {
+    /// Ends the input: counts what was held, and works out the total. Fails if the input overlaps.
+    pub fn close(mut self) -> Result<Self> {
         let held = std::mem::take(&mut self.held);
-        self.may_overlap = held.may_overlap();
-        for contribution in held.release() {
+        let saved_rows = std::mem::take(&mut self.saved_rows);
+        saved_rows.check_records(&self.label, held.marks()).map_err(Stop::Failed)?;
+        for contribution in held.release().map_err(Stop::Failed)?.chain(saved_rows.release()) {
             self.count(contribution);
         }
         for sums in self.cells.values() {
@@ -285,7 +311,7 @@ impl Tally {
         if let Some(examples) = &mut self.examples {
             examples.cut();
         }
-        self
+        Ok(self)
     }
 
     /// Whether there was no record and no row.
@@ -336,6 +362,12 @@ impl Tally {
             Some(stage) => self.require_stage(stage, &format!("`{field}`")),
             None => Err(format!("no record has a field `{field}`")),
         }
+    }
+
+    /// Whether `field`, which is one of the plan's, is no stage's and was met in no record or row.
+    pub fn is_unknown_field(&self, field: &str) -> bool {
+        let is_unknown = |dimension: &Dimension| dimension.stage().is_none() && !dimension.is_seen;
+        self.position_of(field).is_some_and(|position| is_unknown(&self.dimensions[position]))
     }
 
     /// Whether `field` is in the plan, and the input allows grouping on it.

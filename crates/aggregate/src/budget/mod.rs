@@ -1,14 +1,16 @@
 //! `--fail-if [FIELD=VALUE:]SUM>LIMIT`.
 
+mod readings;
+
 use std::str::FromStr;
 
 use weighbridge_cli::run::{self, Stop, warn};
-use weighbridge_record::Stage;
+use weighbridge_cli::text::plural;
 
+use self::readings::{Reading, Readings};
 use crate::numbers::share;
 use crate::sums::Metric;
 use crate::tally::Tally;
-use crate::{groups, scenarios};
 
 const EXPECTED: &str =
     "expected a budget such as 'usd>200', 'tool=Read:usd_pct>30' or 'scenario=shunt:net_usd>10'";
@@ -91,56 +93,73 @@ impl Budget {
         }
     }
 
-    /// The number to hold against the limit.
-    fn measure(&self, tally: &Tally) -> Result<f64, String> {
-        let total = &tally.total;
-        let amount = match &self.subject {
-            Subject::Total(metric) => total.get(*metric),
-            Subject::Group { field, value, metric } => sum_of_group(tally, field, value, *metric)?,
-            Subject::GrossSaving(name) => self.saving(tally, name)?.saved_usd.dollars(),
-            Subject::NetSaving(name) => self.saving(tally, name)?.net_usd.dollars(),
-        };
-        let whole = match &self.subject {
-            Subject::Total(metric) | Subject::Group { metric, .. } => total.get(*metric),
-            Subject::GrossSaving(_) | Subject::NetSaving(_) => total.usd.dollars(),
-        };
-        Ok(if self.is_share { share(amount, whole).unwrap_or(0.0) } else { amount })
-    }
-
-    fn saving(&self, tally: &Tally, name: &str) -> Result<weighbridge_record::Saving<'static>, String> {
-        tally.require_stage(Stage::Intercept, "a scenario")?;
-        if !tally.is_empty() && scenarios::ranked(tally).iter().all(|scenario| scenario.name != name) {
-            warn(&format!("--fail-if {}: the savings table has no such scenario", self.written));
+    /// The sum that is limited. A saving is in dollars.
+    fn metric(&self) -> Metric {
+        match &self.subject {
+            Subject::Total(metric) | Subject::Group { metric, .. } => *metric,
+            Subject::GrossSaving(_) | Subject::NetSaving(_) => Metric::Usd,
         }
-        Ok(tally.total.saving(name))
+    }
+
+    fn readings(&self, tally: &Tally) -> run::Result<Readings> {
+        match &self.subject {
+            Subject::Total(metric) => {
+                Ok(Readings { each: vec![Reading::of(&tally.total, *metric)], cut: 0.0 })
+            }
+            Subject::Group { field, value, metric } => readings::of_groups(tally, field, value, *metric),
+            Subject::GrossSaving(name) => readings::of_scenarios(tally, name, |saving| saving.saved_usd),
+            Subject::NetSaving(name) => readings::of_scenarios(tally, name, |saving| saving.net_usd),
+        }
+    }
+
+    /// A sentence on why the budget does not pass, unless it does.
+    fn failure(&self, tally: &Tally) -> run::Result<Option<String>> {
+        let written = &self.written;
+        let Readings { mut each, cut } = self.readings(tally)?;
+        if each.is_empty() {
+            warn(&format!("--fail-if {written}: nothing in the period matches, so it counts as 0"));
+            each.push(Reading::default());
+        }
+        let whole = tally.total.get(self.metric());
+        let value_of = |amount| if self.is_share { share(amount, whole).unwrap_or(0.0) } else { amount };
+        let crosses = |amount| (self.is_crossed)(&value_of(amount), &self.limit);
+
+        let crossing: Vec<&Reading> = each.iter().filter(|reading| crosses(reading.amount)).collect();
+        if let Some(largest) = crossing.iter().max_by(|a, b| a.amount.total_cmp(&b.amount)) {
+            let name = largest.name.as_deref().unwrap_or("it");
+            let rounded = (value_of(largest.amount) * 1e4).round() / 1e4;
+            let others = match crossing.len() - 1 {
+                0 => String::new(),
+                count => format!(", and {count} more crossed it"),
+            };
+            return Ok(Some(format!("budget crossed: {written} ({name} is {rounded}{others})")));
+        }
+        let unpriced = match self.metric() {
+            Metric::Count(_) => 0,
+            _ if self.is_share => tally.total.unpriced_tokens(),
+            _ => each.iter().fold(0, |sum, reading| reading.unpriced_tokens.saturating_add(sum)),
+        };
+        let doubt = if unpriced > 0 {
+            format!("no price for {}; add it with --prices", plural(unpriced, "token"))
+        } else if each.iter().any(|reading| crosses(reading.amount + cut)) {
+            "an `other` row may hold enough to cross it; save the rows without --limit".into()
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(format!("budget cannot be checked: {written} ({doubt})")))
     }
 }
 
-/// One sum of the records whose `field` is `value`. A value in the wrong case is an error, not a zero.
-fn sum_of_group(tally: &Tally, field: &str, value: &str, metric: Metric) -> Result<f64, String> {
-    tally.require_field(field)?;
-    let groups = groups::by(&[field], tally, None);
-    if let Some(group) = groups.iter().find(|group| group.key.name().as_deref() == Some(value)) {
-        return Ok(group.sums.get(metric));
-    }
-    let mut names = groups.iter().filter_map(|group| group.key.name());
-    match names.find(|name| name.eq_ignore_ascii_case(value)) {
-        Some(spelling) => Err(format!("the records spell it `{spelling}`")),
-        None => Ok(0.0),
-    }
-}
-
-/// One sentence for each budget that was crossed.
+/// One sentence for each budget that was crossed, or that the input cannot show to be kept.
 pub fn crossed(budgets: &[Budget], tally: &Tally) -> run::Result<Vec<String>> {
     let mut crossed = Vec::new();
     for budget in budgets {
-        let written = &budget.written;
-        let value =
-            budget.measure(tally).map_err(|cause| Stop::Failed(format!("--fail-if {written}: {cause}")))?;
-        if (budget.is_crossed)(&value, &budget.limit) {
-            let rounded = (value * 1e4).round() / 1e4;
-            crossed.push(format!("budget crossed: {written} (it is {rounded})"));
-        }
+        let with_budget = |cause| format!("--fail-if {}: {cause}", budget.written);
+        crossed.extend(budget.failure(tally).map_err(|stop| match stop {
+            Stop::Usage(cause) => Stop::Usage(with_budget(cause)),
+            Stop::Failed(cause) => Stop::Failed(with_budget(cause)),
+            other => other,
+        })?);
     }
     Ok(crossed)
 }

@@ -1,0 +1,133 @@
+//! A row's marks: a small sample of its records, by which two rows are seen to hold the same one.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use weighbridge_record::{Charge, Kind, Record};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+const SECONDS_IN_A_DAY: u32 = 86_400;
+/// The bits of a hash that a mark keeps.
+const HASH_MASK: u64 = (1 << 48) - 1;
+/// A mark's length as text: 8 digits of time, 1 for its sort, and 12 of hash.
+const DIGITS: usize = 21;
+
+/// Stands for one record, or one of its charges. Marks sort by time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Mark {
+    /// When the record entered, in seconds from 1970. Zero if that is not known.
+    pub second: u32,
+    /// It is logged content, which every period that holds its time has. The ledger's own records and
+    /// charges depend on where the period starts.
+    pub is_content: bool,
+    hash: u64,
+}
+
+fn hash_of<const N: usize>(seed: u64, parts: [Option<&str>; N]) -> u64 {
+    let add = |hash, part: Option<&str>| xxh3_64_with_seed(part.unwrap_or_default().as_bytes(), hash);
+    parts.into_iter().fold(seed, add) & HASH_MASK
+}
+
+impl Mark {
+    /// The mark of `record`, if it has an id.
+    pub fn of(record: &Record) -> Option<Self> {
+        let id = record.id.as_deref()?;
+        let time = record.ts.as_deref().and_then(|ts| ts.parse::<Timestamp>().ok());
+        Some(Mark {
+            second: time.and_then(|time| time.as_second().try_into().ok()).unwrap_or(0),
+            is_content: !record.known_kind().is_some_and(Kind::is_from_ledger),
+            hash: hash_of(0, [Some(id), record.session.as_deref()]),
+        })
+    }
+
+    /// The mark of one of the record's charges, which can be all that a day's or a model's row holds.
+    pub fn of_charge(self, charge: &Charge) -> Self {
+        let hash = hash_of(self.hash, [charge.day.as_deref(), charge.model.as_deref()]);
+        Mark { second: self.second, is_content: false, hash }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let number = u128::from_str_radix(text, 16).ok().filter(|_| text.len() == DIGITS)?;
+        Some(Mark {
+            second: (number >> 52) as u32,
+            is_content: (number >> 48) & 1 == 1,
+            hash: number as u64 & HASH_MASK,
+        })
+    }
+
+    fn to_text(self) -> String {
+        format!("{:08x}{}{:012x}", self.second, u8::from(self.is_content), self.hash)
+    }
+}
+
+/// Reads a row's `marks`.
+pub fn parse_marks(text: &str) -> Result<Vec<Mark>, String> {
+    let marks: Option<Vec<Mark>> = text.split_whitespace().map(Mark::parse).collect();
+    marks.ok_or_else(|| "`marks` must be as aggregate wrote it".into())
+}
+
+/// The sample of `marks` as a row has it, unless there are none.
+pub fn sample_as_text(marks: Vec<Mark>) -> Option<String> {
+    let words: Vec<String> = sample(marks).into_iter().map(Mark::to_text).collect();
+    (!words.is_empty()).then(|| words.join(" "))
+}
+
+/// Keeps each day's least hash, and content whose hash is less than all before it, or than all after it.
+///
+/// Of hashes 7, 4, 9, 2, 8, 5 in order of time, that is 7, 4, 2 and 5: about 2 ln n of n. Where the end of
+/// one period is the start of another, both keep the least hash of what they share, however little that is.
+/// A sample of samples is the sample of the whole, so merged rows have the marks that one run would give.
+fn sample(mut marks: Vec<Mark>) -> Vec<Mark> {
+    marks.sort_unstable();
+    let content = marks.iter().filter(|mark| mark.is_content);
+    let mut kept = new_lows(content.clone());
+    kept.extend(new_lows(content.rev()));
+    let mut least_by_day = BTreeMap::new();
+    for mark in &marks {
+        let least = least_by_day.entry((mark.second / SECONDS_IN_A_DAY, mark.is_content)).or_insert(*mark);
+        if mark.hash < least.hash {
+            *least = *mark;
+        }
+    }
+    kept.extend(least_by_day.into_values());
+    kept.sort_unstable();
+    kept.dedup();
+    kept
+}
+
+/// The marks whose hash is less than all before them.
+fn new_lows<'m>(marks: impl Iterator<Item = &'m Mark>) -> Vec<Mark> {
+    let mut lows: Vec<Mark> = Vec::new();
+    for mark in marks {
+        if lows.last().is_none_or(|low| mark.hash < low.hash) {
+            lows.push(*mark);
+        }
+    }
+    lows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marks(seconds: std::ops::Range<u32>) -> Vec<Mark> {
+        let mark = |second: u32| Mark { second, is_content: true, hash: hash_of(second.into(), [None]) };
+        seconds.map(mark).collect()
+    }
+
+    #[test]
+    fn periods_that_share_even_one_record_share_a_mark() {
+        let first = sample(marks(0..500));
+        assert!(first.len() < 30);
+        for start in 1..=500 {
+            let shares = sample(marks(start..1000)).iter().any(|mark| first.contains(mark));
+            assert_eq!(shares, start < 500, "{start}");
+        }
+    }
+
+    #[test]
+    fn saved_samples_merge_into_the_sample_of_the_whole() {
+        let saved = |seconds| parse_marks(&sample_as_text(marks(seconds)).unwrap()).unwrap();
+        assert_eq!(sample([saved(0..300), saved(300..900)].concat()), sample(marks(0..900)));
+    }
+}

@@ -39,6 +39,20 @@ fn records_of_a_period_and_of_its_later_part_count_once() {
 }
 
 #[test]
+fn a_period_that_ends_within_a_response_counts_once_beside_a_longer_one() {
+    let mut session = Session::new("cut");
+    session.prompt().reply();
+    let mut late_block = session.last().clone();
+    late_block["uuid"] = json!("late");
+    late_block["timestamp"] = json!("2026-09-05T00:00:00Z");
+    late_block["message"]["content"] = json!([{"type": "text", "text": words(20)}]);
+    session.lines.push(late_block);
+    let home = Home::with(&[&session]);
+    home.out("pair > all; pair --until 2026-09-04 > head; grep -q earlier head");
+    home.same(&total("all"), &total("all head"));
+}
+
+#[test]
 fn an_overlap_that_cannot_be_counted_once_is_named() {
     let home = home();
     home.out(PERIODS);
@@ -72,7 +86,7 @@ fn warnings_and_verdicts_hold_under_any_grouping_and_on_rows() {
     home.write("records", ndjson(&[call, unlogged]));
     let on_rows = "aggregate records --by tool -f json | aggregate";
     for script in ["aggregate records --by tool", on_rows] {
-        assert!(home.prose(script).contains("90.0% of billed tokens are unlogged"), "{script}");
+        assert!(home.prose(script).contains("90.00% of billed tokens are unlogged"), "{script}");
     }
     assert!(home.prose(on_rows).contains("hooks only Claude Code"));
 }

@@ -84,7 +84,7 @@ impl Held {
         let next = self.positions.len();
         let position = *self.positions.entry(id).or_insert(next as u32) as usize;
         if let Some(arrival) = self.arrivals.get_mut(position) {
-            arrival.times = arrival.times.saturating_add(1);
+            arrival.repeat(record);
             let session = || record.session.as_deref().unwrap_or_default().to_owned();
             self.sessions.entry(TranscriptId::of(record)).or_insert_with(session);
         } else {

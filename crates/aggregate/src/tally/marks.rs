@@ -6,17 +6,17 @@ use jiff::Timestamp;
 use weighbridge_record::{Charge, Kind, Record};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-const SECONDS_IN_A_DAY: u32 = 86_400;
+const MILLISECONDS_IN_A_DAY: u64 = 86_400_000;
 /// The bits of a hash that a mark keeps.
 const HASH_MASK: u64 = (1 << 48) - 1;
-/// A mark's length as text: 8 digits of time, 1 for its sort, and 12 of hash.
-const DIGITS: usize = 21;
+/// A mark's length as text: 12 digits of time, 1 for its sort, and 12 of hash.
+const DIGITS: usize = 25;
 
 /// Stands for one record, or one of its charges. Marks sort by time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Mark {
-    /// When the record entered, in seconds from 1970. Zero if that is not known.
-    pub second: u32,
+    /// When the record entered, in milliseconds from 1970. Zero if that is not known.
+    pub time: u64,
     /// It is logged content, which every period that holds its time has. The ledger's own records and
     /// charges depend on where the period starts.
     pub is_content: bool,
@@ -34,7 +34,7 @@ impl Mark {
         let id = record.id.as_deref()?;
         let time = record.ts.as_deref().and_then(|ts| ts.parse::<Timestamp>().ok());
         Some(Mark {
-            second: time.and_then(|time| time.as_second().try_into().ok()).unwrap_or(0),
+            time: time.and_then(|time| time.as_millisecond().try_into().ok()).unwrap_or(0),
             is_content: !record.known_kind().is_some_and(Kind::is_from_ledger),
             hash: hash_of(0, [Some(id), record.session.as_deref()]),
         })
@@ -43,20 +43,20 @@ impl Mark {
     /// The mark of one of the record's charges, which can be all that a day's or a model's row holds.
     pub fn of_charge(self, charge: &Charge) -> Self {
         let hash = hash_of(self.hash, [charge.day.as_deref(), charge.model.as_deref()]);
-        Mark { second: self.second, is_content: false, hash }
+        Mark { time: self.time, is_content: false, hash }
     }
 
     fn parse(text: &str) -> Option<Self> {
         let number = u128::from_str_radix(text, 16).ok().filter(|_| text.len() == DIGITS)?;
         Some(Mark {
-            second: (number >> 52) as u32,
+            time: (number >> 52) as u64,
             is_content: (number >> 48) & 1 == 1,
             hash: number as u64 & HASH_MASK,
         })
     }
 
     fn to_text(self) -> String {
-        format!("{:08x}{}{:012x}", self.second, u8::from(self.is_content), self.hash)
+        format!("{:012x}{}{:012x}", self.time, u8::from(self.is_content), self.hash)
     }
 }
 
@@ -84,7 +84,7 @@ fn sample(mut marks: Vec<Mark>) -> Vec<Mark> {
     kept.extend(new_lows(content.rev()));
     let mut least_by_day = BTreeMap::new();
     for mark in &marks {
-        let least = least_by_day.entry((mark.second / SECONDS_IN_A_DAY, mark.is_content)).or_insert(*mark);
+        let least = least_by_day.entry((mark.time / MILLISECONDS_IN_A_DAY, mark.is_content)).or_insert(*mark);
         if mark.hash < least.hash {
             *least = *mark;
         }
@@ -110,9 +110,9 @@ fn new_lows<'m>(marks: impl Iterator<Item = &'m Mark>) -> Vec<Mark> {
 mod tests {
     use super::*;
 
-    fn marks(seconds: std::ops::Range<u32>) -> Vec<Mark> {
-        let mark = |second: u32| Mark { second, is_content: true, hash: hash_of(second.into(), [None]) };
-        seconds.map(mark).collect()
+    fn marks(times: std::ops::Range<u64>) -> Vec<Mark> {
+        let mark = |time| Mark { time, is_content: true, hash: hash_of(time, [None]) };
+        times.map(mark).collect()
     }
 
     #[test]
@@ -127,7 +127,7 @@ mod tests {
 
     #[test]
     fn saved_samples_merge_into_the_sample_of_the_whole() {
-        let saved = |seconds| parse_marks(&sample_as_text(marks(seconds)).unwrap()).unwrap();
+        let saved = |times| parse_marks(&sample_as_text(marks(times)).unwrap()).unwrap();
         assert_eq!(sample([saved(0..300), saved(300..900)].concat()), sample(marks(0..900)));
     }
 }

@@ -32,21 +32,45 @@ pub struct Arrival {
     /// The record's mark.
     pub mark: Mark,
     /// How many records had the id.
-    pub times: u32,
+    times: u32,
+    /// Its size, if it is a baseline.
+    baseline_tokens: u64,
+    /// The fewest billed tokens of the records that had the id.
+    least_billed: u64,
+    /// The most.
+    most_billed: u64,
 }
 
 impl Arrival {
     /// The first arrival of `record`.
     pub fn of(record: &Record, mark: Mark) -> Self {
         let part = match record.known_kind() {
-            _ if mark.second == 0 || record.source.as_deref() == Some(SIDE_REQUESTS) => Part::Other,
+            _ if mark.time == 0 || record.source.as_deref() == Some(SIDE_REQUESTS) => Part::Other,
             Some(Kind::Call | Kind::Reply | Kind::Thinking) => Part::Response,
             Some(Kind::Earlier) => Part::CarriedIn,
             Some(Kind::Baseline) if record.tokens == Some(0) => Part::CarriedIn,
             Some(Kind::Baseline | Kind::Unlogged) => Part::Remainder,
             _ => Part::Other,
         };
-        Arrival { transcript: TranscriptId::of(record), part, mark, times: 1 }
+        let billed = record.billed_tokens.unwrap_or(0);
+        let size = record.tokens.filter(|_| record.known_kind() == Some(Kind::Baseline));
+        Arrival {
+            transcript: TranscriptId::of(record),
+            part,
+            mark,
+            times: 1,
+            baseline_tokens: size.unwrap_or(0),
+            least_billed: billed,
+            most_billed: billed,
+        }
+    }
+
+    /// Notes another record with the same id.
+    pub fn repeat(&mut self, record: &Record) {
+        let billed = record.billed_tokens.unwrap_or(0);
+        self.times = self.times.saturating_add(1);
+        self.least_billed = self.least_billed.min(billed);
+        self.most_billed = self.most_billed.max(billed);
     }
 }
 
@@ -74,34 +98,67 @@ pub fn billed_twice(arrivals: &[Arrival]) -> Result<Vec<usize>, Overlap> {
     }
     let mut twice = Vec::new();
     for mut positions in by_transcript.into_values() {
-        positions.sort_by_key(|&position| arrivals[position].mark.second);
+        positions.sort_by_key(|&position| arrivals[position].mark.time);
         twice.extend(within_transcript(arrivals, &positions)?);
     }
     Ok(twice)
 }
 
+/// A request at which some runs start.
+struct Start {
+    time: u64,
+    /// How many runs start there.
+    runs: u32,
+}
+
 /// `positions` are those of one transcript's records, in order of time.
 fn within_transcript(arrivals: &[Arrival], positions: &[usize]) -> Result<Vec<usize>, Overlap> {
-    let having = |part| positions.iter().map(|&at| &arrivals[at]).filter(move |it| it.part == part);
-    let responses: Vec<&Arrival> = having(Part::Response).collect();
-    let responses_from = |start: &Arrival| {
-        &responses[responses.partition_point(|response| response.mark.second < start.mark.second)..]
-    };
-    let starts_inside_another =
-        |start: &&Arrival| responses_from(start).first().is_some_and(|first| first.times > start.times);
-    let mut starts = having(Part::CarriedIn).filter(starts_inside_another);
-    let Some(start) = starts.next() else { return Ok(Vec::new()) };
+    let all = || positions.iter().map(|&at| &arrivals[at]);
+    let responses: Vec<&Arrival> = all().filter(|arrival| arrival.part == Part::Response).collect();
+    let responses_from = |time| &responses[responses.partition_point(|response| response.mark.time < time)..];
+    let runs_at = |time| responses_from(time).first().map_or(0, |response| response.times);
+    let baseline_time = all().find(|arrival| arrival.baseline_tokens > 0).map(|first| first.mark.time);
+    let baseline = sum(all().filter(|it| Some(it.mark.time) == baseline_time).map(|it| it.baseline_tokens));
 
-    let second = start.mark.second;
-    let is_only_start = starts.all(|other| other.mark.second == second);
-    let is_covered = responses_from(start).iter().all(|response| response.times > start.times);
-    if !is_only_start || !is_covered {
-        let from = Timestamp::from_second(second.into()).unwrap_or_default();
-        return Err(Overlap { transcript: start.transcript, from });
+    let mut twice = Vec::new();
+    let mut starts = Vec::new();
+    let carried_in: Vec<usize> =
+        positions.iter().copied().filter(|&at| arrivals[at].part == Part::CarriedIn).collect();
+    for together in carried_in.chunk_by(|&a, &b| arrivals[a].mark.time == arrivals[b].mark.time) {
+        let records = || together.iter().map(|&at| &arrivals[at]);
+        let time = arrivals[together[0]].mark.time;
+        let mut runs = records().map(|record| record.times).min().unwrap_or(0);
+        // A run that ends within a response also has an `earlier`, for the blocks that it cut off. That is
+        // far less than a start, which carries in the whole baseline.
+        if sum(records().map(|record| record.most_billed)) < baseline / 2 {
+            if runs_at(time) > runs {
+                twice.extend(together);
+            }
+            continue;
+        }
+        if together.len() == 1 && sum(records().map(|record| record.least_billed)) < baseline / 2 {
+            runs -= 1;
+        }
+        if runs_at(time) > runs {
+            starts.push(Start { time, runs });
+        }
     }
-    let is_of_shorter_period = |arrival: &Arrival| {
-        let is_from_ledger = matches!(arrival.part, Part::CarriedIn | Part::Remainder);
-        is_from_ledger && arrival.mark.second >= second && arrival.times <= start.times
+
+    let Some(start) = starts.first() else { return Ok(twice) };
+    let is_covered = responses_from(start.time).iter().all(|response| response.times > start.runs);
+    if starts.len() > 1 || !is_covered {
+        let from = Timestamp::from_millisecond(start.time as i64).unwrap_or_default();
+        return Err(Overlap { transcript: arrivals[positions[0]].transcript, from });
+    }
+    let is_of_shorter_period = |arrival: &Arrival| match arrival.part {
+        Part::CarriedIn if arrival.mark.time == start.time => true,
+        Part::CarriedIn | Part::Remainder => arrival.mark.time >= start.time && arrival.times <= start.runs,
+        Part::Response | Part::Other => false,
     };
-    Ok(positions.iter().copied().filter(|&at| is_of_shorter_period(&arrivals[at])).collect())
+    twice.extend(positions.iter().filter(|&&at| is_of_shorter_period(&arrivals[at])));
+    Ok(twice)
+}
+
+fn sum(tokens: impl Iterator<Item = u64>) -> u64 {
+    tokens.fold(0, u64::saturating_add)
 }

@@ -9,6 +9,7 @@ mod damage;
 mod docs;
 mod fields;
 mod hook;
+mod identities;
 mod labels;
 mod ledger;
 mod missing;

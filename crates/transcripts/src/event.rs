@@ -164,6 +164,8 @@ pub struct Response {
     pub key: Key,
     /// A second identity, where a replay may keep only one of the two.
     pub alias: Option<Key>,
+    /// What tells this line from another request's, in a format whose `key` may not.
+    pub marks: Option<LineMarks>,
     /// The model's name, as it was logged.
     pub model: CompactString,
     /// What the first pass over the window was billed.
@@ -180,6 +182,26 @@ pub struct Response {
     pub is_final: bool,
     /// The window whose [`Totals`] will include this response, in a log that has totals.
     pub totalled_in: Option<WindowId>,
+}
+
+/// What a copy of one line of a response keeps of it.
+#[derive(Clone, Copy)]
+pub struct LineMarks {
+    /// The id of the line that it is a copy of, or else its own.
+    pub origin: Key,
+    /// Its time and content, if it has a time of its own.
+    pub stamp: Option<Key>,
+    /// The id of the line before it.
+    pub parent: Option<Key>,
+    /// Its content, if that is one text for the person.
+    pub reply: Option<Key>,
+}
+
+impl LineMarks {
+    /// The marks of which a copy has at least one.
+    pub fn own(self) -> impl Iterator<Item = Key> {
+        std::iter::once(self.origin).chain(self.stamp)
+    }
 }
 
 /// A pass that was billed with a response, and is no part of its own usage.

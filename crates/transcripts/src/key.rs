@@ -54,6 +54,13 @@ impl Occurrences {
         *count
     }
 
+    /// Starts every count again.
+    pub fn clear(&mut self) {
+        if !self.0.is_empty() {
+            self.0 = HashMap::default();
+        }
+    }
+
     /// Counts one more occurrence of `content`, and returns a key for that occurrence alone.
     pub fn identify(&mut self, content: Key) -> Key {
         content.and_number(self.next(content))

@@ -28,10 +28,10 @@ pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};
 pub use content::{Bodies, Body, Subject};
 pub use event::{
-    Aside, AsideCause, Event, Message, MessageNumber, ModelTotal, Place, Purpose, Response, SideRequest,
-    Totals, TotalsForm, TurnTotals, WindowId,
+    Aside, AsideCause, Event, LineMarks, Message, MessageNumber, ModelTotal, Place, Purpose, Response,
+    SideRequest, Totals, TotalsForm, TurnTotals, WindowId,
 };
-pub use key::Key;
+pub use key::{Key, Occurrences};
 pub use reading::{Input, Settings, Transcripts};
 pub use shape::{Definition, Loads, Shape};
 pub use subagent::SubagentReport;

@@ -8,11 +8,13 @@ use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, WindowId};
 
 use super::calls::Unpaired;
+use super::copied_texts::RecentTexts;
 use super::definitions::Definitions;
 use super::files::Files;
 use super::item::Item;
 use super::missing::Trail;
 use super::responses::OpenResponse;
+use super::reused_ids::Responses;
 use super::seen::Sighting;
 use super::shared::Shared;
 use crate::{Class, Entry, EntryId, Piece, Window};
@@ -56,8 +58,12 @@ pub struct Context {
     pub place: Arc<Place>,
     /// The working folder now. The project is the one that the session started in.
     pub folder: Arc<str>,
-    /// Whether any of its blocks was met here first.
-    has_own_content: bool,
+    /// How many of its blocks were met here first.
+    pub(super) own_blocks: u64,
+    /// What it takes to know a copied text.
+    pub(super) texts: RecentTexts,
+    /// What it takes to tell requests with one id apart.
+    identities: Responses,
     /// Roughly the bytes that its entries and early results hold.
     pub weight: u64,
     /// The window that opened it.
@@ -94,7 +100,9 @@ impl Context {
         Context {
             folder: place.project.as_str().into(),
             place,
-            has_own_content: false,
+            own_blocks: 0,
+            texts: RecentTexts::default(),
+            identities: Responses::default(),
             weight: 0,
             id,
             marks: Vec::new(),
@@ -112,7 +120,8 @@ impl Context {
     }
 
     /// Takes in a message's usage and blocks.
-    pub fn add(&mut self, number: MessageNumber, message: Message, shared: &mut Shared) {
+    pub fn add(&mut self, number: MessageNumber, mut message: Message, shared: &mut Shared) {
+        self.identities.identify(&mut message, &mut shared.response_ids, |key| shared.seen.has(key));
         self.first_message.get_or_insert(message.key);
         if let Some(folder) = message.folder {
             self.folder = folder;
@@ -123,8 +132,12 @@ impl Context {
             self.compact(Some(message.key), &[], shared);
         }
         let witness = message.response.as_ref().and_then(Response::witness);
+        let is_response = message.response.is_some();
         let generated = match message.response {
-            Some(response) => self.respond(response, message.time, shared),
+            Some(response) => {
+                self.settle_texts(response.key, shared);
+                self.respond(response, message.time, shared)
+            }
             None => false,
         };
         if !generated && let Some(open) = &mut self.open {
@@ -134,6 +147,7 @@ impl Context {
         let arrival = Arrival { time: message.time, line: message.line, in_period, generated };
         for (index, block) in message.blocks.into_iter().enumerate() {
             let (key, alias) = block.identity(message.key, index, witness);
+            let alias = if is_response { alias } else { self.texts.alias(&block, message.time) };
             self.add_block(key, alias, block, arrival, shared);
         }
         if self.weight > MAX_WEIGHT {
@@ -168,7 +182,7 @@ impl Context {
         shared: &mut Shared,
     ) {
         let sighting = shared.seen.claim(key, alias, self.id);
-        self.has_own_content |= sighting == Sighting::First;
+        self.own_blocks += u64::from(sighting == Sighting::First);
         match block {
             Block::Call(call) => self.add_call(key, sighting, call, arrival, shared),
             Block::Result(outcome) => self.add_result(key, sighting, outcome, arrival, shared),
@@ -184,6 +198,7 @@ impl Context {
                     _ => Class::Other,
                 };
                 let entry = self.add_item(item, sighting, arrival);
+                self.texts.note_entry(entry, sighting);
                 self.note_text(entry, sighting, shared);
                 self.enter(Piece { entry, class, estimate }, arrival.generated);
             }
@@ -231,7 +246,7 @@ impl Context {
 
     /// Whether it has content, and all of that was met in another window first.
     pub fn is_only_replay(&self) -> bool {
-        !self.has_own_content && self.window.next_id() > 0
+        self.own_blocks == 0 && self.window.next_id() > 0
     }
 
     /// The next message follows on from message `after`, or from the start, and not from the end.

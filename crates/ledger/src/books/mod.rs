@@ -2,11 +2,13 @@
 
 mod calls;
 mod context;
+mod copied_texts;
 mod definitions;
 mod files;
 mod item;
 mod missing;
 mod responses;
+mod reused_ids;
 mod searches;
 mod seen;
 mod shared;

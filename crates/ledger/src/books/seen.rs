@@ -46,6 +46,11 @@ impl Seen {
         }
     }
 
+    /// Whether any window has held the thing with this key.
+    pub fn has(&self, key: Key) -> bool {
+        self.keys.contains_key(&key)
+    }
+
     fn claim_key(&mut self, key: Key, window: WindowId) -> Sighting {
         match std::mem::replace(&mut self.memory(key).last_window, window) {
             NO_WINDOW => Sighting::First,

@@ -2,6 +2,7 @@
 
 use super::item::Finished;
 use super::missing::Gaps;
+use super::reused_ids::ResponseIds;
 use super::seen::Seen;
 use super::side::SideRequests;
 use super::strays::Strays;
@@ -18,6 +19,8 @@ pub struct Shared<'a> {
     pub models: Models<'a>,
     /// Everything met so far, so that a replay counts once.
     pub seen: Seen,
+    /// Which requests have the same id.
+    pub response_ids: ResponseIds,
     /// Calls and results that left their windows without their other half.
     pub strays: Strays,
     /// What seems to have been billed and not logged.
@@ -39,6 +42,7 @@ impl<'a> Shared<'a> {
             period,
             models: Models::new(prices),
             seen,
+            response_ids: ResponseIds::default(),
             strays: Strays::default(),
             totals: RunningTotals::default(),
             side: SideRequests::default(),

@@ -47,6 +47,13 @@ impl<T> Entries<T> {
         Some(&mut self.list[at])
     }
 
+    pub fn uncount(&mut self, id: EntryId) {
+        if let Some(entry) = self.get(id) {
+            entry.counted = false;
+            self.has_uncounted = true;
+        }
+    }
+
     /// Notes that an entry's content has left the window.
     pub fn mark_absent(&mut self, id: EntryId) {
         if let Some(entry) = self.get(id) {

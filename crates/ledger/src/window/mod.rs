@@ -79,6 +79,11 @@ impl<T> Window<T> {
         self.entries.add(content, counted)
     }
 
+    /// Stops counting an entry that no request has carried yet.
+    pub fn uncount(&mut self, id: EntryId) {
+        self.entries.uncount(id);
+    }
+
     /// The id that the next entry will get.
     pub fn next_id(&self) -> EntryId {
         self.entries.next_id

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use foldhash::HashMap;
+use weighbridge_record::Kind;
 
 use super::line::{Entry, Line, Link};
 use crate::block::{Block, Blocks};
-use crate::event::{Event, Events, Message, MessageNumber, Place, Response, Totals, WindowId};
+use crate::event::{Event, Events, LineMarks, Message, MessageNumber, Place, Response, Totals, WindowId};
 use crate::key::{Key, Occurrences};
 use crate::source::Source;
 use crate::time::Time;
@@ -93,8 +94,11 @@ impl Windows {
                     key,
                     line: line.uuid.unwrap_or_default(),
                     folder: Some(line.cwd).filter(|cwd| !cwd.is_empty()),
-                    response: response
-                        .map(|response| Response { totalled_in: totalled_in.flatten(), ..response }),
+                    response: response.map(|response| Response {
+                        totalled_in: totalled_in.flatten(),
+                        marks: Some(marks(key, line.time, line.parent, &blocks)),
+                        ..response
+                    }),
                     blocks,
                 };
                 current.last_message = Some(events.message(window, message));
@@ -237,6 +241,18 @@ impl OpenWindow {
             events.send(Event::Move { window: self.id, place: self.place.clone() });
         }
     }
+}
+
+/// The marks of a response's line. A call's id stands for its content, as inputs can be long.
+fn marks(origin: Key, time: Option<Time>, parent: Option<Key>, blocks: &Blocks) -> LineMarks {
+    let add_block = |content: Key, block: &Block| match block {
+        Block::Call(call) => content.and(&call.id),
+        _ => content.and_key(block.fingerprint()),
+    };
+    let content = blocks.iter().fold(Key::default(), add_block);
+    let is_reply = matches!(blocks[..], [Block::Text { kind: Kind::Reply, .. }]);
+    let stamp = time.map(|time| content.and_number(time as u64));
+    LineMarks { origin, stamp, parent, reply: is_reply.then_some(content) }
 }
 
 fn weight(blocks: &Blocks) -> u64 {

@@ -219,6 +219,20 @@ fn a_files_own_date_neither_hides_nor_adds_lines() {
 }
 
 #[test]
+fn a_log_without_dates_is_named_on_stderr_and_in_the_report() {
+    let mut session = ordinary("s");
+    let home = Home::with(&[&session]);
+    assert!(!home.prose("weighbridge --since 2026-01 2>&1").contains("no dates"));
+    session.lines.iter_mut().for_each(|line| line["timestamp"] = Value::Null);
+    home.write("log.jsonl", session.text());
+    home.fails("pair log.jsonl --until 2020-01", 0, "no dates in 1 log");
+    assert_each(home.json("pair - <log.jsonl"), |record| record["undated"] == true);
+    for script in ["weighbridge log.jsonl", "pair log.jsonl | aggregate --by day -f json | aggregate"] {
+        assert!(home.prose(script).contains("Some logs have no dates"), "{script}");
+    }
+}
+
+#[test]
 fn project_and_session_narrow_the_run() {
     let mut other = ordinary("0123456789");
     other.lines.iter_mut().for_each(|line| line["cwd"] = json!("/work/workshop"));

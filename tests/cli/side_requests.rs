@@ -239,6 +239,40 @@ fn history_from_before_the_count_began_hides_no_side_request() {
     assert_eq!(billed(&home_with(&[&session]), "pair"), before + session.billed());
 }
 
+#[test]
+fn totals_are_set_against_revised_counts_though_a_copy_has_only_the_first() {
+    let mut parent = Counted::new("parent");
+    let mut first = parent.turn().main.last().clone();
+    first["uuid"] = json!("first");
+    first["message"]["stop_reason"] = Value::Null;
+    first["message"]["usage"] = json!({"input_tokens": 9000, "output_tokens": 1});
+    parent.main.lines.insert(2, first);
+    parent.side(700).exit();
+    let mut fork = parent.fork("z-fork");
+    fork.main.lines.remove(3);
+    fork.turn().side(30).exit();
+    let records = home_with(&[&parent, &fork]).json("pair");
+    assert_eq!(sum(&records, "billed_tokens") as u64, parent.billed() + fork.billed());
+    assert_eq!(sum(having(&records, "source", "side"), "billed_tokens"), 730.0);
+}
+
+#[test]
+fn a_subagent_that_outlives_a_clear_is_no_side_request_of_the_next_session() {
+    let mut old = Counted::new("old");
+    old.subagent().side(50).exit();
+    let mut new = Counted::new("new");
+    new.main = Session::at("new", old.main.time + jiff::SignedDuration::from_secs(5));
+    new.started = new.main.time.as_millisecond() - 1000;
+    let subagent = &mut old.subagents[0];
+    subagent.time = new.main.time;
+    subagent.envelope = json!({"sessionId": "old", "agentId": subagent.id});
+    new.count.add(&subagent.reply().last()["message"]["usage"]);
+    new.turn().side(30).exit();
+    let records = home_with(&[&old, &new]).json("pair");
+    assert_eq!(sum(&records, "billed_tokens") as u64, old.billed() + new.billed());
+    assert_eq!(sum(having(&records, "source", "side"), "billed_tokens"), 80.0);
+}
+
 /// Takes a turn with a side request of 300 tokens in a new process, and returns its stream's lines.
 fn streamed_turn(session: &mut Counted, states_gain: bool) -> Vec<Value> {
     let mut response = session.turn().side(300).main.last().clone();

@@ -78,6 +78,9 @@ pub fn warnings(now: &Tally) -> Vec<String> {
         warnings.push(format!("Priced from the agent's own logged cost, for lack of a list price: {models}. The split within a session is an estimate."));
     }
     warnings.extend(lower_bound(now));
+    if now.has_undated {
+        warnings.push("Some logs have no dates. They are dated by their file's modification time, or for a pipe by when it was read, so their days may be wrong.".into());
+    }
     warnings.extend(drift(now));
     for stage in Stage::ALL {
         let coverage = now.coverage(stage);

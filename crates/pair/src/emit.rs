@@ -124,6 +124,7 @@ impl<'a> Emitter<'a> {
         record.subagent_type = text(&place.subagent_type);
         record.model = model.and_then(|model| text(&model.name));
         record.source = text(&item.source);
+        record.undated = place.is_undated.then_some(true);
         record.demo = self.options.demo.then_some(true);
         put_labels(&mut record, item);
         if !is_from_ledger {

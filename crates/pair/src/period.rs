@@ -14,7 +14,7 @@ use crate::args::Options;
 pub fn period(options: &Options) -> Result<Period> {
     let zone = match &options.tz {
         None => TimeZone::system(),
-        Some(name) => DateTimeParser::new().parse_time_zone(name).map_err(|_| {
+        Some(name) => zone(name).ok_or_else(|| {
             Stop::Usage(format!("--tz {name}: not a known time zone; try Europe/Madrid, UTC or +02:00"))
         })?,
     };
@@ -26,6 +26,22 @@ pub fn period(options: &Options) -> Result<Period> {
         return Err(Stop::Usage(format!("--until must be later than --since: {advice}")));
     }
     Ok(Period { since, until, zone })
+}
+
+/// The zone that `--tz` names. POSIX reads `UTC+2` as two hours behind UTC, and people mean ahead.
+fn zone(name: &str) -> Option<TimeZone> {
+    let name = name.trim().replace('−', "-");
+    let parse = |text: &str| DateTimeParser::new().parse_time_zone(text).ok();
+    let Some(sign_at) = name.find(['+', '-']) else { return parse(&name) };
+    let (base, offset) = name.split_at(sign_at);
+    if matches!(base.trim_end().to_ascii_uppercase().as_str(), "" | "UTC" | "UT" | "GMT") {
+        let (sign, digits) = offset.split_at(1);
+        // The parser wants two digits for the hour.
+        let has_short_hour = matches!(digits.split(':').next()?.len(), 1 | 3);
+        return parse(&format!("{sign}{}{digits}", if has_short_hour { "0" } else { "" }));
+    }
+    // `CET+1` could be meant either way. A POSIX zone with its rules for summer time could not.
+    if name.contains(',') { parse(&name) } else { TimeZone::get(&name).ok() }
 }
 
 fn bound(flag: &str, text: Option<&str>, now: &ZonedDateTime) -> Result<Option<Time>> {
@@ -60,6 +76,27 @@ mod tests {
     fn read(text: &str) -> Option<String> {
         let now = "2026-09-10T15:30:00+02:00[+02:00]".parse().unwrap();
         moment(text, &now).map(|moment| moment.to_string())
+    }
+
+    fn minutes_ahead(name: &str) -> Option<i32> {
+        zone(name).map(|zone| zone.to_offset(Timestamp::UNIX_EPOCH).seconds() / 60)
+    }
+
+    #[test]
+    fn a_plus_after_utc_or_gmt_is_ahead() {
+        for name in ["UTC+2", "GMT+2", "UTC+02:00", "utc+0200", "UTC +2", "+2", "+02:00", "Etc/GMT-2"] {
+            assert_eq!(minutes_ahead(name), Some(120), "{name}");
+        }
+        assert_eq!(minutes_ahead("utc-5"), Some(-300));
+        assert_eq!(minutes_ahead("GMT+5:30"), Some(330));
+        assert_eq!(minutes_ahead("America/Port-au-Prince"), Some(-300));
+    }
+
+    #[test]
+    fn an_offset_from_anything_else_is_refused() {
+        for name in ["CET+1", "EST-5", "UTC+", "UTC+99", "UTC+5.5"] {
+            assert_eq!(minutes_ahead(name), None, "{name}");
+        }
     }
 
     #[test]

@@ -203,6 +203,8 @@ record! {
         model: Text<'a>,
         /// It is from the demo's made-up sample.
         demo: bool,
+        /// Its log has no dates, so its time is that of the file, or for a pipe that of the run.
+        undated: bool,
         /// What injected it: an attachment's type, or [`STRAY_RESULT`].
         source: Text<'a>,
         /// The tool that was called.

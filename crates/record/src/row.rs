@@ -181,6 +181,9 @@ pub struct RowOrigin<'a> {
     /// The sums are of the demo's made-up sample.
     #[serde(deserialize_with = "read", skip_serializing_if = "std::ops::Not::not")]
     pub demo: bool,
+    /// Some of the report's input came from logs with no dates.
+    #[serde(deserialize_with = "read", skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
 }
 
 impl<'a> Row<'a> {

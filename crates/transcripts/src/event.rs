@@ -137,6 +137,8 @@ pub struct Place {
     pub subagent: String,
     /// What sort of subagent it is, such as `Explore`.
     pub subagent_type: String,
+    /// Its lines have no dates, so their time is that of their file, or for a pipe that of the run.
+    pub is_undated: bool,
 }
 
 /// Blocks that entered a window together.
@@ -333,6 +335,8 @@ pub struct Events<'a> {
     receive: &'a mut (dyn FnMut(Event) -> Result<()> + Send),
     /// The receiver's first error. No event is sent after it.
     outcome: Result<()>,
+    /// A place without dates has been sent.
+    any_undated: bool,
     windows: u32,
     messages: u64,
 }
@@ -340,12 +344,18 @@ pub struct Events<'a> {
 impl<'a> Events<'a> {
     /// Events that go to `receive`, one at a time.
     pub fn new(receive: &'a mut (dyn FnMut(Event) -> Result<()> + Send)) -> Self {
-        Events { receive, outcome: Ok(()), windows: 0, messages: 0 }
+        Events { receive, outcome: Ok(()), any_undated: false, windows: 0, messages: 0 }
     }
 
     /// Sends any event but `Open` and `Message`, which have methods of their own.
     #[inline]
     pub fn send(&mut self, event: Event) {
+        if let Event::Open { place, .. }
+        | Event::Move { place, .. }
+        | Event::SideRequest(SideRequest { place, .. }) = &event
+        {
+            self.any_undated |= place.is_undated;
+        }
         if self.outcome.is_ok() {
             self.outcome = (self.receive)(event);
         }
@@ -366,6 +376,11 @@ impl<'a> Events<'a> {
         let number = MessageNumber(self.messages);
         self.send(Event::Message { window, number, message });
         number
+    }
+
+    /// Whether an undated place has been sent since this was last asked.
+    pub fn take_undated(&mut self) -> bool {
+        std::mem::take(&mut self.any_undated)
     }
 
     /// Takes the receiver's error, if it had one. Reading must stop then.

@@ -118,6 +118,7 @@ fn origin<'a>(data: Data<'a>, sums: &Sums, fields: &[&str]) -> RowOrigin<'a> {
         first_day: sums.days.map(|days| days.first.to_string().into()),
         last_day: sums.days.map(|days| days.last.to_string().into()),
         demo: data.now.is_demo && !fields.contains(&"demo"),
+        undated: data.now.has_undated && !fields.contains(&"undated"),
     }
 }
 

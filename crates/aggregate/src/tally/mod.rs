@@ -79,6 +79,8 @@ pub struct Tally {
     pub has_rows: bool,
     /// Some of the input was the demo's made-up sample.
     pub is_demo: bool,
+    /// Some of the input came from logs with no dates.
+    pub has_undated: bool,
     /// The transcripts of main threads.
     pub main_threads: HashSet<TranscriptId>,
     /// The transcripts of subagents.
@@ -118,6 +120,7 @@ impl Tally {
             label: plan.label.map(String::from),
             has_rows: false,
             is_demo: false,
+            has_undated: false,
             main_threads: HashSet::default(),
             subagents: HashSet::default(),
             stages: Default::default(),
@@ -145,6 +148,7 @@ impl Tally {
     /// Adds one record.
     pub fn add_record(&mut self, record: &Record) {
         self.is_demo |= record.demo == Some(true);
+        self.has_undated |= record.undated == Some(true);
         self.min_lines = self.min_lines.max(record.min_lines);
         self.note_scenarios(&record.savings);
         let transcripts =
@@ -221,6 +225,7 @@ impl Tally {
     fn add_row(&mut self, row: &Row) -> std::result::Result<(), String> {
         self.has_rows = true;
         self.is_demo |= row.origin.demo;
+        self.has_undated |= row.origin.undated;
         if let Some(Value::Number(lines)) = row.value("min_lines") {
             self.min_lines = self.min_lines.max(Some(lines as u64));
         }

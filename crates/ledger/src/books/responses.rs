@@ -9,7 +9,7 @@ use weighbridge_transcripts::{Aside, AsideCause, Place, Response, Usage};
 
 use super::context::Context;
 use super::item::Item;
-use super::seen::Sighting;
+use super::seen::{Revision, Sighting};
 use super::shared::Shared;
 use crate::window::count_thinking;
 use crate::{EntryId, Piece, Request};
@@ -85,7 +85,8 @@ impl Context {
                 if !shared.seen.is_superseded(response.key) {
                     // A copy that has only the revised line may have been read first.
                     open.replayed |= shared.seen.claim(response.key, None, self.id) != Sighting::First;
-                    shared.seen.supersede(open.response.key, response.key);
+                    let revision = Revision { key: response.key, usage: response.usage };
+                    shared.seen.supersede(open.response.key, revision);
                     let output =
                         response.usage.output + open.response.output().saturating_sub(response.output());
                     open.response = response;

@@ -1,7 +1,7 @@
 //! Everything met so far in any transcript, so that a replay counts once.
 
-use foldhash::{HashMap, HashSet};
-use weighbridge_transcripts::{Key, WindowId};
+use foldhash::HashMap;
+use weighbridge_transcripts::{Key, Usage, WindowId};
 
 /// About how many bytes of transcript bring one new key.
 const BYTES_PER_KEY: u64 = 2500;
@@ -28,12 +28,20 @@ struct Memory {
     output_booked: u32,
 }
 
+/// What a later line made of a response.
+pub struct Revision {
+    /// Its key from then on.
+    pub key: Key,
+    /// Its counts.
+    pub usage: Usage,
+}
+
 /// The keys of all the blocks, responses and markers of a run.
 #[derive(Default)]
 pub struct Seen {
     keys: HashMap<Key, Memory>,
-    /// The keys that responses had before their counts were revised.
-    superseded: HashSet<Key>,
+    /// By the key that a response had before its counts were revised.
+    superseded: HashMap<Key, Revision>,
 }
 
 impl Seen {
@@ -77,14 +85,20 @@ impl Seen {
     }
 
     /// Notes that a response's counts were revised, which changed its key. What was booked goes with it.
-    pub fn supersede(&mut self, old: Key, new: Key) {
-        self.raise_output(new, self.output(old));
-        self.superseded.insert(old);
+    pub fn supersede(&mut self, old: Key, new: Revision) {
+        self.raise_output(new.key, self.output(old));
+        self.superseded.insert(old, new);
     }
 
     /// Whether a later line revised the counts that this key stands for.
     pub fn is_superseded(&self, response: Key) -> bool {
-        self.superseded.contains(&response)
+        self.superseded.contains_key(&response)
+    }
+
+    /// The last revision of the counts that this key stands for. None leads back to a superseded key.
+    pub fn last_revision(&self, response: Key) -> Option<&Revision> {
+        std::iter::successors(self.superseded.get(&response), |revision| self.superseded.get(&revision.key))
+            .last()
     }
 
     /// The output tokens booked so far for a response, in all windows.

@@ -149,7 +149,7 @@ pub fn settle(shared: &mut Shared, locate: impl Fn(Place) -> Place) {
         };
         side.book(&booking, shared);
     }
-    let totals = std::mem::take(&mut shared.totals);
+    let mut totals = std::mem::take(&mut shared.totals);
     for excess in totals.excesses(&shared.seen) {
         side.book_excess(&excess, shared);
     }

@@ -75,7 +75,6 @@ fn number_before(text: &str) -> Option<u32> {
 }
 
 fn notice(text: &str, is_error: bool) -> Option<Notice> {
-    static TRUNCATED: LazyLock<Finder> = LazyLock::new(|| Finder::new(" truncated] ..."));
     let head = &text[..text.floor_char_boundary(NOTICE_BYTES)];
     if is_error {
         match Denial::read(head) {
@@ -100,8 +99,23 @@ fn notice(text: &str, is_error: bool) -> Option<Notice> {
             return Some(notice);
         }
     }
-    let before = &text[..TRUNCATED.find(text.as_bytes())?];
-    Some(Notice::Cut(before.strip_suffix(" lines").and_then(number_before).unwrap_or(0)))
+    cut(text)
+}
+
+/// The client's mark of a cut: a paragraph that is just `... [12 lines truncated] ...`, or characters.
+fn cut(text: &str) -> Option<Notice> {
+    const ENDING: &str = " truncated] ...";
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(ENDING));
+    FINDER.find_iter(text.as_bytes()).find_map(|at| {
+        let after = &text[at + ENDING.len()..];
+        let of_lines = text[..at].strip_suffix(" lines");
+        let before_unit = of_lines.or_else(|| text[..at].strip_suffix(" characters"))?;
+        let count = number_before(before_unit)?;
+        let opens_paragraph =
+            before_unit.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(r"\n\n... [");
+        let ends_line = after.is_empty() || after.starts_with(r"\n");
+        (opens_paragraph && ends_line).then_some(Notice::Cut(if of_lines.is_some() { count } else { 0 }))
+    })
 }
 
 /// The number of a line such as `   12→text` or `12\ttext`.
@@ -157,8 +171,21 @@ mod tests {
     }
 
     #[test]
+    fn output_that_only_mentions_a_cut_is_whole() {
+        for text in [
+            "log: [body truncated] ...",
+            r"1\t\n2\t... [12 lines truncated] ...",
+            r"a\n\n... [12 lines truncated] ... is the mark",
+            r#"mark = \"\\n\\n... [12 lines truncated] ...\""#,
+        ] {
+            assert_eq!(read(text, false).notice, Notice::None, "{text}");
+        }
+    }
+
+    #[test]
     fn notices_tell_of_cut_output_and_missing_files() {
-        assert_eq!(read("a ... [12 lines truncated] ... b", false).notice, Notice::Cut(12));
+        assert_eq!(read(r"a\n\n... [12 lines truncated] ...", false).notice, Notice::Cut(12));
+        assert_eq!(read(r"a\n\n... [90 characters truncated] ...\n\nb", false).notice, Notice::Cut(0));
         assert_eq!(read("ENOENT", true).notice, Notice::Missing);
         assert_eq!(read("ENOENT", false).notice, Notice::None);
     }

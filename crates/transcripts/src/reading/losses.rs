@@ -39,6 +39,8 @@ pub struct Losses {
     failed: bool,
     damaged_lines: u64,
     damaged_files: u64,
+    undated_files: u64,
+    first_undated: Option<String>,
     first_damage: Option<String>,
 }
 
@@ -74,6 +76,12 @@ impl Losses {
     pub fn unreadable(&mut self, path: &Path, error: &io::Error) {
         self.failed = true;
         warn(&format!("{}: {error}", display_name(path)));
+    }
+
+    /// Counts a source whose lines had to be dated from outside it.
+    pub fn undated(&mut self, source: &Source) {
+        self.undated_files += 1;
+        self.first_undated.get_or_insert_with(|| display_name(&source.path));
     }
 
     /// Counts the next batch. Batches must come in order.
@@ -138,6 +146,12 @@ impl Losses {
         self.close_source();
         if !self.any_found && !self.folders.is_empty() && !self.quiet {
             warn(&self.nothing_found());
+        }
+        if let Some(first) = self.first_undated.as_ref().filter(|_| !self.quiet) {
+            let logs = plural(self.undated_files, "log");
+            warn(&format!(
+                "no dates in {logs}: used the file's modification time, or the present for a pipe; first: {first}"
+            ));
         }
         if let Some(first) = &self.first_damage
             && (self.strict || !self.quiet)

@@ -80,7 +80,7 @@ impl<'s> Transcripts<'s> {
             if let Some(previous) = current.replace(batch.source)
                 && previous != batch.source
             {
-                finish(&mut readers, &sources[previous], &mut events);
+                finish(&mut readers, &sources[previous], &mut events, &mut losses);
             }
             let source = &sources[batch.source];
             for parsed in batch.lines.drain(..) {
@@ -91,7 +91,7 @@ impl<'s> Transcripts<'s> {
             events.take_outcome()
         })?;
         if let Some(last) = current {
-            finish(&mut readers, &sources[last], &mut events);
+            finish(&mut readers, &sources[last], &mut events, &mut losses);
         }
         events.take_outcome()?;
         drop(progress);
@@ -99,8 +99,11 @@ impl<'s> Transcripts<'s> {
     }
 }
 
-fn finish(readers: &mut [Box<dyn Reader>], source: &Source, events: &mut Events) {
+fn finish(readers: &mut [Box<dyn Reader>], source: &Source, events: &mut Events, losses: &mut Losses) {
     for reader in readers {
         reader.finish(source, events);
+    }
+    if events.take_undated() {
+        losses.undated(source);
     }
 }

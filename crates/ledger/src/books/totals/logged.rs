@@ -43,6 +43,16 @@ pub struct Requests {
 }
 
 impl Requests {
+    /// Gives the revised key and counts to each copy that has only a response's earlier lines.
+    pub fn revise(&mut self, seen: &Seen) {
+        for request in self.by_thread.values_mut().chain(self.by_session.values_mut()).flatten() {
+            if let Some(revision) = seen.last_revision(request.key) {
+                request.key = revision.key;
+                request.usage = revision.usage;
+            }
+        }
+    }
+
     /// A thread's requests.
     pub fn of_thread(&self, thread: WindowId) -> &[Logged] {
         self.by_thread.get(&thread).map_or(&[], Vec::as_slice)

@@ -3,6 +3,7 @@
 //!
 //! A session's subagents and forks are in other files, so the two are compared once everything has been read.
 
+mod cleared;
 mod logged;
 mod saved;
 mod streamed;
@@ -101,11 +102,13 @@ impl RunningTotals {
     }
 
     /// The excess at each checkpoint. Whatever several of them have in common is given once.
-    pub fn excesses<'a>(&'a self, seen: &Seen) -> Vec<Excess<'a>> {
+    pub fn excesses<'a>(&'a mut self, seen: &Seen) -> Vec<Excess<'a>> {
+        self.requests.revise(seen);
         let (saved, streamed): (Vec<_>, Vec<_>) = self
             .checkpoints
             .iter()
             .partition(|checkpoint| matches!(checkpoint.totals.form, TotalsForm::Saved { .. }));
+        cleared::hand_over(&saved, &mut self.requests, seen);
         let mut excesses = saved::excesses(&saved, &self.requests, seen);
         excesses.extend(streamed::excesses(&streamed, &saved, &self.requests, seen));
         excesses

@@ -37,7 +37,8 @@ struct Relatives<'a, 's> {
 }
 
 impl Checkpoint {
-    fn started(&self) -> Option<Time> {
+    /// When its count began, if it is a saved one and says so.
+    pub(super) fn started(&self) -> Option<Time> {
         match self.totals.form {
             TotalsForm::Saved { started, .. } => started,
             TotalsForm::Streamed { .. } => None,
@@ -51,7 +52,7 @@ impl Checkpoint {
 
     /// Whether a request in another of the session's files came before the checkpoint. The session exited
     /// somewhere between the two lines around it.
-    fn follows(&self, request: &Logged) -> bool {
+    pub(super) fn follows(&self, request: &Logged) -> bool {
         let TotalsForm::Saved { resumed: Some(resumed), .. } = self.totals.form else { return true };
         // A subagent can work on after the line before. A compaction ends just ahead of the line after.
         let exit = if request.is_apart { self.totals.time.midpoint(resumed) } else { resumed - 1 };

@@ -57,6 +57,7 @@ impl Dates {
             let looks_back = number * 2 < count || matches!(line.entry, Entry::Totals(_));
             let sides = if looks_back { [last, next] } else { [next, last] };
             let nearest = sides.into_iter().flatten().min_by_key(|dated| dated.session != line.session);
+            line.is_undated = nearest.is_none();
             pass_on(*line, nearest.map_or(fallback, |dated| dated.time));
         }
     }

@@ -34,6 +34,8 @@ pub struct Line {
     pub parent: Option<Key>,
     /// When it was logged.
     pub time: Option<Time>,
+    /// Neither it nor a line near it has a time, as the reader has found.
+    pub is_undated: bool,
     /// The session's id.
     pub session: Arc<str>,
     /// The working folder.

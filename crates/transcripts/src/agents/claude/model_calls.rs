@@ -96,7 +96,13 @@ impl ModelCalls {
         let sent = sent?;
         Some(SideRequest {
             key: line.uuid.and_number(time as u64),
-            place: Place { agent: super::NAME, project: line.cwd, session: line.session, ..Place::default() },
+            place: Place {
+                agent: super::NAME,
+                project: line.cwd,
+                session: line.session,
+                is_undated: line.time.is_none(),
+                ..Place::default()
+            },
             sent: sent.time,
             time,
             model: sent.model,

@@ -268,6 +268,7 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
             fingerprint: uuid.unwrap_or_else(|| Key::of(&scanner.text()[start..scanner.position()])),
             parent,
             time: parse_time(raw.timestamp),
+            is_undated: false,
             session: shared(&LAST_SESSION, raw.session),
             cwd: shared(&LAST_CWD, &raw.cwd.map(Str::text).unwrap_or_default()),
             is_sidechain: raw.is_sidechain || !raw.subagent.is_empty(),

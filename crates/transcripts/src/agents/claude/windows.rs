@@ -173,6 +173,7 @@ impl Windows {
             agent: super::NAME,
             project: line.cwd.to_string(),
             session: line.session.to_string(),
+            is_undated: line.is_undated,
             ..Place::default()
         };
         if is_subagent {
@@ -237,7 +238,9 @@ impl OpenWindow {
         if has_new_type {
             self.place.subagent_type = line.subagent_type.to_string();
         }
-        if has_new_session || has_new_project || has_new_type {
+        let has_new_dating = self.place.is_undated != line.is_undated;
+        self.place.is_undated = line.is_undated;
+        if has_new_session || has_new_project || has_new_type || has_new_dating {
             events.send(Event::Move { window: self.id, place: self.place.clone() });
         }
     }

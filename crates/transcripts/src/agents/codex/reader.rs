@@ -75,6 +75,8 @@ struct Rollout {
     /// The ledger has not been told of `shape` yet.
     is_shape_new: bool,
     time: Time,
+    /// Some line has given a time.
+    is_dated: bool,
     occurrences: Occurrences,
     /// Usage is logged after its response, and sometimes after that response's results too.
     held: Vec<Held>,
@@ -109,6 +111,7 @@ impl Held {
 impl Rollout {
     fn feed(&mut self, line: Line, forks: &mut Forks, events: &mut Events) {
         self.time = line.time.unwrap_or(self.time);
+        self.is_dated |= line.time.is_some();
         if self.held.len() + self.ready.len() > MAX_HELD {
             self.flush(events);
         }
@@ -166,7 +169,8 @@ impl Rollout {
     /// A file's first `session_meta` is its own. Later ones belong to the ancestors that it replays, or to
     /// the next file of a stream.
     fn start(&mut self, session: Session, forks: &mut Forks, events: &mut Events) {
-        let Session { id, origin, place, mut shape } = session;
+        let Session { id, origin, mut place, mut shape } = session;
+        place.is_undated = !self.is_dated;
         let is_replayed = self.window.is_some() && forks.ancestry(self.session).any(|session| session == id);
         if let Origin::Replays(parent) = origin {
             forks.parents.insert(id, parent);
@@ -174,8 +178,14 @@ impl Rollout {
         if !is_replayed {
             self.close(events);
             let window = events.open(place.clone(), !matches!(origin, Origin::Fresh), Vec::new());
-            *self =
-                Rollout { window: Some(window), place, session: id, time: self.time, ..Rollout::default() };
+            *self = Rollout {
+                window: Some(window),
+                place,
+                session: id,
+                time: self.time,
+                is_dated: self.is_dated,
+                ..Rollout::default()
+            };
             if let Origin::Inherits(parent) = origin {
                 events.send(Event::Inherit { window, parent });
                 self.meter.is_inherited = true;
@@ -246,7 +256,7 @@ impl Rollout {
     }
 
     fn window(&mut self, events: &mut Events) -> WindowId {
-        let unnamed = || Place { agent: super::NAME, ..Place::default() };
+        let unnamed = || Place { agent: super::NAME, is_undated: !self.is_dated, ..Place::default() };
         *self.window.get_or_insert_with(|| events.open(unnamed(), false, Vec::new()))
     }
 

@@ -57,9 +57,14 @@ impl Reader for GeminiReader {
             return;
         }
         let session_key = Key::of(&chat.session);
-        let window = events.open(chat.place(&source.path), false, Vec::new());
+        let first_time = chat.history.steps.iter().find_map(|step| match step {
+            Step::Turn(turn) => turn.time,
+            _ => None,
+        });
+        let place = Place { is_undated: first_time.is_none(), ..chat.place(&source.path) };
+        let window = events.open(place, false, Vec::new());
 
-        let mut time = source.modified;
+        let mut time = first_time.unwrap_or(source.modified);
         let mut last_message = None;
         let mut sent: HashMap<usize, Sent> = HashMap::default();
         for (number, step) in chat.history.steps.into_iter().enumerate() {

@@ -19,6 +19,7 @@ mod overlap;
 mod pairing;
 mod pipe;
 mod prices;
+mod pricing_afterwards;
 mod properties;
 mod real_data;
 mod reports;

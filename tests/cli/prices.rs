@@ -33,6 +33,7 @@ fn a_new_model_costs_what_the_agent_logged_and_is_labelled() {
     log_cost(&mut session, 0.75, true);
     let home = Home::with(&[&session]);
     near(sum(&home.json("pair"), "usd"), 0.75, 1e-8);
+    assert!(sum(&home.json("pair"), "turn_usd") > 0.0);
     let row = &home.json("pair | aggregate --by model -f json | aggregate --by model -f json")[0];
     assert_eq!(row["agent_priced"], json!({NEW_MODEL: session.billed}));
     assert_eq!(row.get("unpriced"), None);
@@ -74,7 +75,7 @@ fn search_fees_fall_on_the_search_calls() {
 }
 
 #[test]
-fn a_later_pass_without_a_price_is_named() {
+fn only_the_tokens_without_a_cache_price_are_unpriced() {
     let mut session = Session::new("s");
     session.model = "mine";
     session.reply().last()["message"]["usage"] = json!({
@@ -87,7 +88,7 @@ fn a_later_pass_without_a_price_is_named() {
     let home = Home::with(&[&session]);
     home.write("mine.toml", "mine = { input = 1, output = 10, cache_read = 'unknown' }");
     let row = &home.json("weighbridge --prices mine.toml --by model -f json")[0];
-    near(row["usd"].clone(), 0.0011, 1e-9);
-    assert_eq!(row["unpriced"], json!({"mine": 1030}));
+    near(row["usd"].clone(), 0.00131, 1e-9);
+    assert_eq!(row["unpriced"], json!({"mine": 1000}));
     assert_eq!(row["billed_tokens"], 2040);
 }

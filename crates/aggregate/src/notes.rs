@@ -71,7 +71,7 @@ pub fn warnings(now: &Tally) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(models) = list_of_models(&now.total.named().unpriced) {
         warnings.push(format!(
-            "Unpriced, and so missing from every dollar figure: {models}. Add prices with --prices."
+            "Unpriced, and so missing from every dollar figure: {models}. Add prices with --prices: to intercept for saved records, or to pair, on the transcripts, for rows and for records from 0.1.0."
         ));
     }
     if let Some(models) = list_of_models(&now.total.named().agent_priced) {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use weighbridge_cli::OutputArgs;
 use weighbridge_cli::run::{Result, Status};
-use weighbridge_ledger::{PriceArgs, Prices};
+use weighbridge_ledger::{PriceArgs, Pricer, Prices};
 use weighbridge_record::{Named, Record, Saving, Stage, Text};
 use weighbridge_shunt::{claims, rule};
 
@@ -39,7 +39,7 @@ pub struct Args {
     /// What the scenarios assume.
     #[command(flatten)]
     pub options: Options,
-    /// Where the worker model's price comes from.
+    /// Prices for the worker model, and for records that have none.
     #[command(flatten)]
     pub prices: PriceArgs,
     /// Where the records go.
@@ -107,6 +107,7 @@ pub fn run(args: Args) -> Result<Status> {
 
 /// The intercept stage, one record at a time.
 pub struct Interceptor {
+    pricer: Pricer,
     replay: Replay,
     rules: Rules,
 }
@@ -114,7 +115,11 @@ pub struct Interceptor {
 impl Interceptor {
     /// Loads the scenarios. Fails on a mistake in a rule file, or if the worker model has no price.
     pub fn new(options: &Options, prices: &Prices) -> Result<Self> {
-        Ok(Interceptor { replay: Replay::new(options, prices)?, rules: scenarios::load(options)? })
+        Ok(Interceptor {
+            pricer: Pricer::new(prices),
+            replay: Replay::new(options, prices)?,
+            rules: scenarios::load(options)?,
+        })
     }
 
     /// Whether a rule looks at the text of results.
@@ -122,8 +127,9 @@ impl Interceptor {
         self.rules.fields().any(Record::needs_text)
     }
 
-    /// Adds to a record what each scenario would save on it, and to a call shunt's verdict.
+    /// Prices what awaits a price. Then adds to a record what each scenario would save on it, and to a call shunt's verdict.
     pub fn intercept(&mut self, record: &mut Record) {
+        self.pricer.price(record);
         let mut savings = Vec::new();
         if record.is_call() {
             self.replay.apply(record, &mut savings);

@@ -18,7 +18,7 @@ pub use books::{Finished, Item, Ledger};
 pub use model::tokenizer_of;
 pub use names::plain_name;
 pub use period::Period;
-pub use prices::{BUILT_IN_PRICES, PriceArgs, Prices, Rates, price_file_as_toml};
+pub use prices::{BUILT_IN_PRICES, PriceArgs, Pricer, Prices, Rates, price_file_as_toml};
 
 use account::{Account, Bucket};
 use model::Model;

@@ -138,18 +138,28 @@ impl LoggedCosts {
             for cost in entry.account.costs.iter_mut().filter(|cost| cost.is_notional()) {
                 self.price(&entry.content.place.session, cost);
             }
+            if let Some(turn) = &entry.account.turn_to_price
+                && turn.model.price.is_none()
+                && let Some(scale) = self.scale(&entry.content.place.session, &turn.model.name)
+            {
+                entry.content.turn_usd = Some(NOTIONAL_RATES.cost(&turn.usage).scaled(scale));
+            }
             finished.push(entry);
         }
     }
 
+    /// The logged cost of a session's model, as a multiple of its notional cost.
+    fn scale(&self, session: &str, model: &str) -> Option<f64> {
+        let bill = self.bills.get(&Subject { session: session.into(), model: plain_name(model) })?;
+        let is_usable = bill.notional > Usd::ZERO && bill.logged > Usd::ZERO;
+        is_usable.then(|| bill.logged.dollars() / bill.notional.dollars())
+    }
+
     /// Turns a notional cost into its share of the logged one, or else into no dollars at all.
     fn price(&self, session: &str, cost: &mut Cost) {
-        let subject = Subject { session: session.into(), model: plain_name(&cost.bucket.model.name) };
-        let bill =
-            self.bills.get(&subject).filter(|bill| bill.notional > Usd::ZERO && bill.logged > Usd::ZERO);
-        let scale = bill.map_or(0.0, |bill| bill.logged.dollars() / bill.notional.dollars());
-        cost.usd = cost.usd.scaled(scale);
-        cost.result_usd = cost.result_usd.scaled(scale);
-        cost.bucket.priced = bill.is_some();
+        let scale = self.scale(session, &cost.bucket.model.name);
+        cost.usd = cost.usd.scaled(scale.unwrap_or(0.0));
+        cost.result_usd = cost.result_usd.scaled(scale.unwrap_or(0.0));
+        cost.bucket.priced = scale.is_some();
     }
 }

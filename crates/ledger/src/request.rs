@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use jiff::civil::Date;
-use weighbridge_record::Usd;
+use weighbridge_record::{Lot, Usd};
 use weighbridge_transcripts::Usage;
 use weighbridge_transcripts::time::Time;
 
 use crate::logged_cost::NOTIONAL_RATES;
+use crate::prices::{KnownRates, Terms};
 use crate::{EntryId, Model, Rates};
 
 /// What a response spends on one short tool call.
@@ -40,14 +41,22 @@ impl Request {
         self.model.price.as_ref()?.rates(usage, self.time)
     }
 
-    /// The rates at which entries are charged for a pass: notional for a model that the table lacks, until
-    /// the agent's logged cost is known, and zero for any other pass that has no price.
-    pub(crate) fn rates_to_charge(&self, usage: &Usage) -> Rates {
-        if self.model.price.is_none() { NOTIONAL_RATES } else { self.rates(usage).unwrap_or_default() }
+    /// The same, even if the pass needs a cache price that is not known.
+    pub(crate) fn known_rates(&self, usage: &Usage) -> Option<KnownRates> {
+        self.model.price.as_ref()?.known_rates(usage, self.time)
     }
 
-    /// What another request on the same window would cost, with a short response.
-    pub fn cost_of_one_more(&self) -> Option<Usd> {
+    /// The rates at which entries are charged for a pass: notional for a model that the table lacks, until
+    /// the agent's logged cost is known, and zero for anything else that has no price.
+    pub(crate) fn rates_to_charge(&self, usage: &Usage) -> Rates {
+        if self.model.price.is_none() {
+            return NOTIONAL_RATES;
+        }
+        self.known_rates(usage).map(|known| known.rates).unwrap_or_default()
+    }
+
+    /// Another request on the same window, with a short response.
+    pub fn one_more(&self) -> Option<Turn> {
         let prompt = self.usage.prompt();
         if prompt == 0 {
             return None;
@@ -63,6 +72,26 @@ impl Request {
             web_searches: 0,
             ..self.usage
         };
-        Some(self.rates(&next)?.cost(&next))
+        Some(Turn { model: self.model.clone(), time: self.time, usage: next })
+    }
+}
+
+/// A request that was not made: what one more turn would have been billed.
+#[derive(Clone)]
+pub struct Turn {
+    pub(crate) model: Arc<Model>,
+    time: Time,
+    pub(crate) usage: Usage,
+}
+
+impl Turn {
+    /// Its list price, if all the rates that it needs are known.
+    pub(crate) fn usd(&self) -> Option<Usd> {
+        Some(self.model.price.as_ref()?.rates(&self.usage, self.time)?.cost(&self.usage))
+    }
+
+    /// What pricing it afterwards needs.
+    pub fn lot(&self) -> Lot<'_> {
+        Terms::of(&self.usage, self.time).lot(&self.model.name, |unit| unit.count_in(&self.usage))
     }
 }

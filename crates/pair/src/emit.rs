@@ -9,7 +9,7 @@ use weighbridge_cli::run::{Result, warn};
 use weighbridge_ledger::{Finished, Item, Part, Period};
 use weighbridge_record::call::{Input, mcp_server};
 use weighbridge_record::paths::project_of;
-use weighbridge_record::{Json, Kind, Record, Text, VERSION};
+use weighbridge_record::{Json, Record, Text, VERSION};
 use weighbridge_transcripts::time::{Time, timestamp};
 use weighbridge_transcripts::{FileUse, Subject};
 
@@ -137,8 +137,8 @@ impl<'a> Emitter<'a> {
         record.growth = account.growth;
         record.missing_usd = item.missing.map(|missing| missing.usd);
         record.missing_cause = item.missing.map(|missing| missing.cause.into());
-        let has_results = item.call.is_some() || item.kind == Kind::Earlier;
-        put_costs(&mut record, &account.costs, day, has_results);
+        record.turn_to_price = account.turn_to_price.as_ref().map(|turn| turn.lot());
+        put_costs(&mut record, &account.costs, day);
         visit(&mut record)
     }
 }

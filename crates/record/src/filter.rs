@@ -44,15 +44,20 @@ pub fn filter(
 
 /// Writes the members of `line` that stay, and then `stage`'s fields of `record`.
 fn write_record(record: &Record, line: &Line, stage: Stage, dropped: &[&str], out: &mut Vec<u8>) {
-    let stays_whole = !line.is_spaced && !record.had[stage as usize] && dropped.is_empty();
+    let stays_whole =
+        !record.is_repriced && !line.is_spaced && !record.had[stage as usize] && dropped.is_empty();
     let mut object = if stays_whole {
         let unclosed = &line.text[..line.text.len() - 1];
         out.extend_from_slice(unclosed.as_bytes());
         ObjectWriter::resume(out)
     } else {
         let mut object = ObjectWriter::open(out);
+        if record.is_repriced {
+            record.write_fields(Stage::Pair, &mut object);
+        }
         weighbridge_json::members(line.text, |key, value| {
-            if !dropped.contains(&key) && Record::stage_of(key) != Some(stage) {
+            let is_written = record.is_repriced && Record::stage_of(key) == Some(Stage::Pair);
+            if !is_written && !dropped.contains(&key) && Record::stage_of(key) != Some(stage) {
                 let out = object.next();
                 for piece in ["\"", key, "\":", value] {
                     out.extend_from_slice(piece.as_bytes());

@@ -5,6 +5,7 @@ mod dataframe;
 mod entry;
 mod field;
 mod filter;
+mod lot;
 mod money;
 mod nested;
 pub mod paths;
@@ -20,6 +21,7 @@ mod words;
 pub use entry::Entry;
 pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
 pub use filter::filter;
+pub use lot::Lot;
 pub use money::Usd;
 pub use reader::{Line, read_entries};
 pub use record::{

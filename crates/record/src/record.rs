@@ -7,7 +7,7 @@ use weighbridge_json::{Result, Scanner, Str};
 use crate::call::{Input, Role};
 use crate::field::{object, read_into};
 use crate::{
-    Field, Json, Kind, MissingCause, Named, ObjectWriter, ReadShape, Reason, Saving, Text, Usd, Value,
+    Field, Json, Kind, Lot, MissingCause, Named, ObjectWriter, ReadShape, Reason, Saving, Text, Usd, Value,
     Verdict, Word,
 };
 
@@ -105,6 +105,8 @@ macro_rules! record {
             pub body_lines: Option<u64>,
             /// How much the window grew when this result alone entered it. Never written: the fit reads it.
             pub growth: Option<Growth>,
+            /// A later stage has changed its dollars, so pair's fields are written anew and not copied.
+            pub is_repriced: bool,
             /// For each stage, whether the line had any of its keys, even with null. A stage that runs again
             /// must take those out. To ask whether a stage has run, use [`Record::went_through`].
             pub(crate) had: [bool; Stage::ALL.len()],
@@ -261,6 +263,8 @@ record! {
         agent_priced: Named<'a, u64>,
         /// The cost by day and model, if any falls on another day or model than its own.
         charges: Vec<Charge<'a>>,
+        /// The billed tokens that have no list price, in the detail that pricing them needs.
+        to_price: Vec<Lot<'a>>,
         /// An estimate of cost that the transcript shows and does not log. It is no part of `usd`.
         missing_usd: Usd,
         /// What the transcript lacks.
@@ -269,6 +273,8 @@ record! {
         context_tokens: u64,
         /// What one more short request would have cost at that point.
         turn_usd: Usd,
+        /// That request's tokens, if they have no list price.
+        turn_to_price: Lot<'a>,
         /// The call's arguments.
         input: Json<'a>,
         /// The arguments that ran, if a hook changed them.

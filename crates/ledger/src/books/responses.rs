@@ -174,7 +174,7 @@ impl Context {
         }
         self.label_baseline();
         self.book_passes_aside(response, *time, shared);
-        self.note_turn(&open.blocks, &booked, request.cost_of_one_more());
+        self.note_turn(&open.blocks, &booked, request.one_more());
         self.enter_now(&open.after);
         self.note_response(&open, request, shared);
     }

@@ -86,7 +86,7 @@ impl SideRequests {
         let summary = if is_compaction { self.claim_summary(booking) } else { None };
         let Some(summary) = summary else { return shared.finished.extend(window.close()) };
         for cost in window.close().into_iter().flat_map(|entry| entry.account.costs) {
-            summary.account.charge(&cost.bucket, Part::Body, cost.tokens, cost.usd);
+            summary.account.add_cost(cost, Part::Body);
         }
     }
 

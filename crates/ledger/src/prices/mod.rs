@@ -1,8 +1,10 @@
 //! List prices: the built-in table, and a user's file over it.
 
+mod afterwards;
 mod litellm;
 mod price;
 mod schedule;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -15,8 +17,11 @@ use serde::Serialize;
 use weighbridge_cli::config::ConfigFile;
 use weighbridge_cli::run::{Result, Stop};
 
+pub use self::afterwards::Pricer;
+pub(crate) use self::price::KnownRates;
 pub use self::price::{Rates, WEB_SEARCH_FEE};
 pub(crate) use self::schedule::Schedule;
+pub(crate) use self::terms::{Terms, Unit};
 use crate::Usage;
 use crate::names::{regional_factor, spellings, without_punctuation};
 
@@ -35,6 +40,7 @@ pub struct PriceArgs {
 }
 
 /// Every known price. The keys are names [`without_punctuation`].
+#[derive(Clone)]
 pub struct Prices {
     /// Each built-in model's prices as TOML. A run meets few models, so they are parsed on demand.
     built_in: BTreeMap<String, &'static str>,
@@ -81,7 +87,10 @@ impl Prices {
 
     /// A model's rates today, for a short prompt at standard speed and peak hours. `None` if it has no price.
     pub fn rates(&self, model: &str) -> Option<Rates> {
-        self.find(model)?.on_day_of(Timestamp::now().as_millisecond())?.rates(&Usage::default(), None)
+        self.find(model)?
+            .on_day_of(Timestamp::now().as_millisecond())?
+            .known_rates(&Usage::default(), None)?
+            .for_all_of(&Usage::default())
     }
 }
 

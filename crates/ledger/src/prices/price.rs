@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use weighbridge_record::Usd;
 use weighbridge_transcripts::ServiceTier;
 
+use super::terms::Unit;
 use super::values::{Amount, CachePrice, Day};
 use crate::Usage;
 
@@ -94,30 +95,51 @@ impl Rates {
     }
 }
 
+/// A request's rates, of which those of the cache may be unknown.
+#[derive(Clone, Copy)]
+pub(crate) struct KnownRates {
+    /// An unknown rate is zero here.
+    pub rates: Rates,
+    /// By [`Unit`].
+    is_unknown: [bool; Unit::ALL.len()],
+}
+
+impl KnownRates {
+    pub fn rate(mut self, unit: Unit) -> Option<Usd> {
+        (!self.is_unknown[unit as usize]).then_some(*unit.rate_in(&mut self.rates))
+    }
+
+    /// The rates, unless `usage` needs one that is not known.
+    pub fn for_all_of(self, usage: &Usage) -> Option<Rates> {
+        let is_covered = |&unit: &Unit| !self.is_unknown[unit as usize] || unit.count_in(usage) == 0;
+        Unit::OF_PROMPT.iter().all(is_covered).then_some(self.rates)
+    }
+}
+
 impl Price {
     /// The rates for a request with this usage, made at `utc` or else at a peak hour.
-    ///
-    /// `None` if it needs a factor or a cache price that is not known. An unknown cache price that it does
-    /// not need is given as zero.
-    pub fn rates(&self, usage: &Usage, utc: Option<DateTime>) -> Option<Rates> {
+    /// `None` if it needs a factor that is not known.
+    pub fn known_rates(&self, usage: &Usage, utc: Option<DateTime>) -> Option<KnownRates> {
         let tier = self.tier(usage);
         let factor = self.factor(usage, utc)?;
         let per_token = |per_million: Amount| Usd::from_dollars(per_million.0 * factor / 1e6);
-        let cache_rate = |price: CachePrice, tokens: u64| match price.0 {
-            Some(amount) => Some(per_token(amount)),
-            None => (tokens == 0).then_some(Usd::ZERO),
+        let mut is_unknown = [false; Unit::ALL.len()];
+        let mut cache_rate = |price: CachePrice, unit: Unit| {
+            is_unknown[unit as usize] = price.0.is_none();
+            price.0.map_or(Usd::ZERO, per_token)
         };
         let input_times = |factor: f64| CachePrice(Some(Amount(tier.input.0 * factor)));
         let write = tier.cache_write.unwrap_or(input_times(CACHE_WRITE_FACTOR));
         let write_1h = tier.cache_write_1h.unwrap_or(input_times(CACHE_WRITE_1H_FACTOR));
-        Some(Rates {
+        let rates = Rates {
             input: per_token(tier.input),
             output: per_token(tier.output),
-            cache_read: cache_rate(tier.cache_read, usage.cache_read)?,
-            cache_write: cache_rate(write, usage.cache_write)?,
-            cache_write_1h: cache_rate(write_1h, usage.cache_write_1h)?,
+            cache_read: cache_rate(tier.cache_read, Unit::CacheRead),
+            cache_write: cache_rate(write, Unit::CacheWrite),
+            cache_write_1h: cache_rate(write_1h, Unit::CacheWrite1h),
             web_search: self.web_search.map_or(WEB_SEARCH_FEE, |fee| Usd::from_dollars(fee.0)),
-        })
+        };
+        Some(KnownRates { rates, is_unknown })
     }
 
     /// The product of every premium and discount on the request's tokens.

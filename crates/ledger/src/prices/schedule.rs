@@ -10,7 +10,7 @@ use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use weighbridge_transcripts::time::{Time, timestamp};
 
-use super::price::{Price, Rates};
+use super::price::{KnownRates, Price, Rates};
 use crate::Usage;
 
 /// A model's rows. Of those that hold on a day, the last one counts. A file gives one row, or a list.
@@ -55,8 +55,13 @@ impl Schedule {
 
     /// The rates of a request made at `time`, if all that it needs are known.
     pub fn rates(&self, usage: &Usage, time: Time) -> Option<Rates> {
+        self.known_rates(usage, time)?.for_all_of(usage)
+    }
+
+    /// The rates of a request made at `time`, even if a cache price is not known.
+    pub fn known_rates(&self, usage: &Usage, time: Time) -> Option<KnownRates> {
         let row = self.on_day_of(time)?;
-        row.rates(usage, row.off_peak.is_some().then(|| utc(time)))
+        row.known_rates(usage, row.off_peak.is_some().then(|| utc(time)))
     }
 }
 

@@ -137,3 +137,13 @@ fn litellms_list_adds_models_keeps_history_and_invents_no_cache_price() {
     assert_eq!(dollars(&prices, "claude-opus-4-6", NOON, input(300_000)), Some(0.6));
     assert_eq!(dollars(&prices, "claude-opus-4-6", "2026-03-01T12:00:00Z", input(300_000)), Some(3.0));
 }
+
+#[test]
+fn every_built_in_tier_can_be_told_afterwards() {
+    let table: Table = toml::from_str(BUILT_IN_PRICES).unwrap();
+    for row in table.values().flat_map(|schedule| &schedule.0) {
+        for tier in std::iter::successors(row.long.as_deref(), |tier| tier.long.as_deref()) {
+            assert!(terms::SIZE_STEPS.contains(&tier.above.unwrap()), "{:?}", tier.above);
+        }
+    }
+}

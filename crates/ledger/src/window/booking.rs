@@ -6,7 +6,8 @@ use weighbridge_record::{Kind, Usd};
 use super::Window;
 use super::sizing::{self, Incoming, total_room};
 use super::slots::Owed;
-use crate::account::Size;
+use crate::account::{Account, Meter, Size};
+use crate::prices::{Terms, Unit};
 use crate::{Bucket, Class, EntryId, Estimate, Part, Piece, Request, Usage};
 
 /// One request as it was booked: what it was billed, and where it stood in its window.
@@ -50,26 +51,30 @@ impl<T> Window<T> {
         if request.charged && self.entries.needs_earlier() {
             self.entries.earlier = Some(self.add(make(Kind::Earlier), true));
         }
-        let is_priced = request.rates(&request.usage).is_some();
-        let mut output = Owed::default();
-        let mut fees = Usd::ZERO;
-        for pass in std::iter::once(&request.usage).chain(&request.later_passes) {
-            if request.rates(pass).is_some() != is_priced {
+        let bucket = bucket_of(request);
+        let mut output_tokens = 0;
+        let mut searches = 0;
+        for pass in passes(request) {
+            if request.known_rates(pass).is_some() != bucket.priced {
                 // It cannot share the first pass's bucket, where it would count as free, or lose its price.
                 self.request_aside(&Request { usage: *pass, ..request.clone() }, make);
                 continue;
             }
-            let rates = request.rates_to_charge(pass);
-            fees += rates.web_search.times(pass.web_searches);
-            output.tokens += pass.output;
-            output.usd += rates.output.times(pass.output);
+            searches += pass.web_searches;
+            output_tokens += pass.output;
             if request.charged {
-                let beyond_slots = self.slots.charge(bucket_of(request), pass, &rates);
-                self.charge_unlogged(request, beyond_slots, make);
+                let beyond_slots = self.slots.charge(bucket.clone(), pass, &request.rates_to_charge(pass));
+                self.charge_unlogged(request, &bucket, beyond_slots, make);
+                for unit in Unit::OF_PROMPT {
+                    if let Some(meter) = meter_of(request, pass, unit) {
+                        let beyond_slots = self.slots.charge(meter.clone(), pass, &unit.counting_rates());
+                        self.charge_unlogged(request, &meter, beyond_slots, make);
+                    }
+                }
             }
         }
-        self.book_response(request, blocks, output, make);
-        self.charge_search_fees(request, fees, make);
+        self.book_response(request, blocks, output_tokens, make);
+        self.charge_searches(request, searches, make);
 
         let booked = self.booked(request, &request.later_passes);
         self.last_model = Some(request.model.clone());
@@ -82,7 +87,10 @@ impl<T> Window<T> {
     /// Books tokens that were billed for no content of this window, such as an advisor's, as `unlogged`.
     /// The request is taken to have one pass. `make` is as for [`request`](Self::request).
     pub fn request_aside(&mut self, request: &Request, make: &impl Fn(Kind) -> T) -> Booked {
-        self.charge_unlogged(request, owed_for_first_pass(request), make);
+        let usage = &request.usage;
+        if request.charged && (usage.billed() > 0 || usage.web_searches > 0) {
+            charge_first_pass(self.unlogged_account(request, make), request);
+        }
         self.booked(request, &[])
     }
 
@@ -97,8 +105,7 @@ impl<T> Window<T> {
         let booked = self.booked(request, &[]);
         match self.get(cause).filter(|entry| entry.counted && request.charged) {
             Some(entry) => {
-                let owed = owed_for_first_pass(request);
-                entry.account.charge(&bucket_of(request), Part::Body, owed.tokens, owed.usd);
+                charge_first_pass(Some(&mut entry.account), request);
                 booked
             }
             None => self.request_aside(request, make),
@@ -107,7 +114,7 @@ impl<T> Window<T> {
 
     /// Sums up a request's first pass and `later_passes`, against the window as it stands.
     fn booked(&self, request: &Request, later_passes: &[Usage]) -> Booked {
-        let price_of = |pass: &Usage| request.rates(pass).map(|rates| rates.cost(pass));
+        let price_of = |pass: &Usage| request.known_rates(pass).map(|known| known.rates.cost(pass));
         let mut usage = request.usage;
         let mut later_usd = Usd::ZERO;
         for pass in later_passes {
@@ -134,7 +141,7 @@ impl<T> Window<T> {
         &mut self,
         request: &Request,
         blocks: &[Piece],
-        output: Owed,
+        output_tokens: u64,
         make: &impl Fn(Kind) -> T,
     ) {
         let tokenizer = request.model.tokenizer;
@@ -144,11 +151,11 @@ impl<T> Window<T> {
         waiting.extend(blocks.iter().map(|&piece| Incoming::estimated(piece, tokenizer)));
         let blocks = &mut waiting[first_block..];
 
-        let count_is_final = request.output_is_final && output.tokens > 0;
+        let count_is_final = request.output_is_final && output_tokens > 0;
         // A placeholder is never too high, so one above the estimates is nearer the truth than they are.
-        let count_gives_sizes = count_is_final || output.tokens > total_room(blocks);
-        let unexplained = sizing::split_output(blocks, output.tokens);
-        self.charge_output(request, blocks, output, make);
+        let count_gives_sizes = count_is_final || output_tokens > total_room(blocks);
+        let unexplained = sizing::split_output(blocks, output_tokens);
+        self.charge_output(request, blocks, make);
         for block in blocks {
             if count_gives_sizes {
                 block.size = Size { tokens: block.room, measured: count_is_final && unexplained == 0 };
@@ -173,49 +180,57 @@ impl<T> Window<T> {
         self.pending = waiting;
     }
 
-    /// Charges each block for its room in the output, and `unlogged` for the rest.
-    fn charge_output(
-        &mut self,
-        request: &Request,
-        blocks: &[Incoming],
-        output: Owed,
-        make: &impl Fn(Kind) -> T,
-    ) {
+    /// Charges each block for its room in the output, and `unlogged` for the rest. Passes can differ in
+    /// price, so the blocks take their tokens in order: the first pass's, and then the next's.
+    fn charge_output(&mut self, request: &Request, blocks: &[Incoming], make: &impl Fn(Kind) -> T) {
         if !request.charged {
             return;
         }
-        let bucket = bucket_of(request);
-        let mut left = output;
-        for block in blocks {
-            // Passes can differ in price, so the rate is an average. The last block takes what rounding leaves.
-            let usd = if block.room == left.tokens {
-                left.usd
-            } else {
-                Usd(output.usd.0 / output.tokens as i64).times(block.room)
-            };
-            left.tokens -= block.room;
-            left.usd = left.usd - usd;
-            if let Some(account) = self.entries.payer(block.piece.entry) {
-                account.charge(&bucket, Part::Body, block.room, usd);
+        let is_priced = request.known_rates(&request.usage).is_some();
+        let mut blocks = blocks.iter().peekable();
+        let mut paid_of_block = 0;
+        for pass in passes(request).filter(|pass| request.known_rates(pass).is_some() == is_priced) {
+            let mut left = pass.output;
+            while left > 0
+                && let Some(block) = blocks.peek()
+            {
+                let tokens = left.min(block.room - paid_of_block);
+                charge_units(self.entries.payer(block.piece.entry), request, pass, Unit::Output, tokens);
+                left -= tokens;
+                paid_of_block += tokens;
+                if paid_of_block == block.room {
+                    blocks.next();
+                    paid_of_block = 0;
+                }
+            }
+            if left > 0 {
+                charge_units(self.unlogged_account(request, make), request, pass, Unit::Output, left);
             }
         }
-        self.charge_unlogged(request, left, make);
     }
 
-    /// Shares the fees among the response's search calls. With none, they are `unlogged`.
-    fn charge_search_fees(&mut self, request: &Request, fees: Usd, make: &impl Fn(Kind) -> T) {
-        if !request.charged || fees == Usd::ZERO {
+    /// Shares the searches among the response's search calls. With none, they are `unlogged`.
+    fn charge_searches(&mut self, request: &Request, searches: u64, make: &impl Fn(Kind) -> T) {
+        if !request.charged || searches == 0 {
             return;
         }
-        let mut left = fees;
+        let mut left = searches;
         for (calls_paid, &call) in request.search_calls.iter().enumerate() {
-            let share = Usd(left.0 / (request.search_calls.len() - calls_paid) as i64);
+            let share = left.div_ceil((request.search_calls.len() - calls_paid) as u64);
             if let Some(account) = self.entries.payer(call) {
-                account.charge(&bucket_of(request), Part::Body, 0, share);
-                left = left - share;
+                charge_units(Some(account), request, &request.usage, Unit::WebSearch, share);
+                left -= share;
             }
         }
-        self.charge_unlogged(request, Owed { tokens: 0, usd: left }, make);
+        if left > 0 {
+            charge_units(
+                self.unlogged_account(request, make),
+                request,
+                &request.usage,
+                Unit::WebSearch,
+                left,
+            );
+        }
     }
 
     /// The entry that takes what `request` leaves unexplained, grown by `tokens`.
@@ -236,22 +251,53 @@ impl<T> Window<T> {
         id
     }
 
-    fn charge_unlogged(&mut self, request: &Request, owed: Owed, make: &impl Fn(Kind) -> T) {
-        if request.charged && (owed.tokens > 0 || owed.usd > Usd::ZERO) {
-            let id = self.unlogged_entry(request, 0, make);
-            if let Some(entry) = self.get(id) {
-                entry.account.charge(&bucket_of(request), Part::Body, owed.tokens, owed.usd);
-            }
+    fn unlogged_account(&mut self, request: &Request, make: &impl Fn(Kind) -> T) -> Option<&mut Account> {
+        let id = self.unlogged_entry(request, 0, make);
+        Some(&mut self.get(id)?.account)
+    }
+
+    fn charge_unlogged(&mut self, request: &Request, bucket: &Bucket, owed: Owed, make: &impl Fn(Kind) -> T) {
+        if (owed.tokens > 0 || owed.usd > Usd::ZERO)
+            && let Some(account) = self.unlogged_account(request, make)
+        {
+            account.charge(bucket, Part::Body, owed.tokens, owed.usd);
         }
     }
 }
 
-fn owed_for_first_pass(request: &Request) -> Owed {
-    let usage = &request.usage;
-    Owed { tokens: usage.billed(), usd: request.rates_to_charge(usage).cost(usage) }
+fn passes(request: &Request) -> impl Iterator<Item = &Usage> {
+    std::iter::once(&request.usage).chain(&request.later_passes)
+}
+
+fn charge_first_pass(mut account: Option<&mut Account>, request: &Request) {
+    for unit in Unit::ALL {
+        charge_units(account.as_deref_mut(), request, &request.usage, unit, unit.count_in(&request.usage));
+    }
+}
+
+/// Charges an account's body for `count` of one unit, at the rates of `pass`.
+fn charge_units(account: Option<&mut Account>, request: &Request, pass: &Usage, unit: Unit, count: u64) {
+    let Some(account) = account.filter(|_| count > 0) else { return };
+    let tokens = if unit == Unit::WebSearch { 0 } else { count };
+    let usd = unit.rate_in(&mut request.rates_to_charge(pass)).times(count);
+    account.charge(&bucket_of(request), Part::Body, tokens, usd);
+    if let Some(meter) = meter_of(request, pass, unit) {
+        account.charge(&meter, Part::Body, 0, Usd(1).times(count));
+    }
 }
 
 fn bucket_of(request: &Request) -> Bucket {
-    let priced = request.rates(&request.usage).is_some();
-    Bucket { day: request.day, model: request.model.clone(), priced }
+    let priced = request.known_rates(&request.usage).is_some();
+    Bucket { day: request.day, model: request.model.clone(), priced, meter: None }
+}
+
+/// The bucket that counts a unit of a pass, if the unit has no list price.
+fn meter_of(request: &Request, pass: &Usage, unit: Unit) -> Option<Bucket> {
+    // A later pass's searches are charged on the first pass's terms.
+    let is_used = unit == Unit::WebSearch || unit.count_in(pass) > 0;
+    if !is_used || request.known_rates(pass).and_then(|known| known.rate(unit)).is_some() {
+        return None;
+    }
+    let meter = Meter { terms: Terms::of(pass, request.time), unit };
+    Some(Bucket { meter: Some(meter), ..bucket_of(request) })
 }

@@ -180,8 +180,10 @@ impl Slots {
         let end_of_reads = usage.cache_read;
         let end_of_1h_writes = end_of_reads + usage.cache_write_1h;
         let end_of_writes = end_of_1h_writes + usage.cache_write;
+        // A meter counts tokens that the request's own bucket has billed.
+        let whole = if bucket.meter.is_some() { TokenRate::correction } else { TokenRate::base };
         let prefixes = [
-            (usage.prompt(), TokenRate::base(rates.input)),
+            (usage.prompt(), whole(rates.input)),
             (end_of_writes, TokenRate::correction(rates.cache_write - rates.input)),
             (end_of_1h_writes, TokenRate::correction(rates.cache_write_1h - rates.cache_write)),
             (end_of_reads, TokenRate::correction(rates.cache_read - rates.cache_write_1h)),
@@ -253,7 +255,12 @@ mod tests {
 
     fn bucket() -> Bucket {
         let prices = Prices::load(&PriceArgs::default()).unwrap();
-        Bucket { day: jiff::civil::Date::ZERO, model: Models::new(&prices).get("any"), priced: true }
+        Bucket {
+            day: jiff::civil::Date::ZERO,
+            model: Models::new(&prices).get("any"),
+            priced: true,
+            meter: None,
+        }
     }
 
     fn slots(sizes: &[u64]) -> Slots {

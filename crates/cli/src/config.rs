@@ -32,6 +32,13 @@ impl ConfigFile {
             return Err(Stop::Usage(format!("{name}: larger than the limit of {} MiB", MAX_BYTES >> 20)));
         }
         match String::from_utf8(bytes) {
+            // A failed download leaves an empty file. `/dev/null` is a way to give nothing on purpose.
+            Ok(text) if text.trim().is_empty() && path.is_file() => {
+                Err(Stop::Usage(format!("{name}: the file is empty")))
+            }
+            Ok(text) if text.trim_start().starts_with("```") => {
+                Err(Stop::Usage(format!("{name}: remove the Markdown fence (```) around the text")))
+            }
             Ok(text) => Ok(ConfigFile { name, text }),
             Err(error) => {
                 let line = line_of(error.as_bytes(), error.utf8_error().valid_up_to());
@@ -101,6 +108,12 @@ mod tests {
         let message = usage_message(read(b"a = 1\n# caf\xe9\n"));
         assert!(message.ends_with(": line 2: not UTF-8; save the file as UTF-8"), "{message}");
         assert_eq!(read(b"\xff\xfe#\0\xe9\0").unwrap().text, "#é");
+    }
+
+    #[test]
+    fn an_empty_or_fenced_file_is_refused_with_the_cause() {
+        assert!(usage_message(read(b"\n")).ends_with("the file is empty"));
+        assert!(usage_message(read(b"```toml\na = 1\n```\n")).contains("Markdown fence"));
     }
 
     #[test]

@@ -31,13 +31,32 @@ case $format in
 esac
 
 work=$(mktemp -d "${TMPDIR:-/tmp}/weighbridge.XXXXXX")
-trap '[ $? -eq 0 ] || cat "$work/said" >&2; rm -rf "$work"' EXIT
+draft=$work/draft
+trap '[ $? -eq 0 ] || cat "$work/said" >&2; rm -rf "$work" "$draft"' EXIT
 trap 'exit 1' HUP INT TERM
 : >"$work/said"
 mkdir -p "$folder"
 
+# After a file that cannot be read, weighbridge exits 1, writes no -o file, and still prints the rest.
+status=0
 "$weighbridge" "$@" --since 14d --until 7d --by kind,tool,family,command,target --format json \
-    -o "$work/before.ndjson" 2>"$work/said"
+    >"$work/before.ndjson" 2>"$work/said" || status=$?
+[ "$status" -le 1 ] || exit "$status"
+: >"$work/said-before"
+[ "$status" -eq 0 ] || mv "$work/said" "$work/said-before"
+
+draft=$(mktemp "$folder/.weighbridge-XXXXXX")
 "$weighbridge" "$@" --since 7d --compare "$work/before.ndjson" --format "$format" \
-    ${label:+--label "$label"} ${budget:+--fail-if "$budget"} \
-    -o "$folder/weighbridge-$(date +%Y-%m-%d).$ending" 2>"$work/said"
+    ${label:+--label "$label"} ${budget:+--fail-if "$budget"} >"$draft" 2>"$work/said" || status=$?
+grep -vxFf "$work/said" "$work/said-before" >&2 || :
+
+report=$folder/weighbridge-$(date +%Y-%m-%d).$ending
+case $status in
+    0 | 3) mv "$draft" "$report" ;;
+    1)
+        # A part must not replace a report that is already there.
+        [ ! -e "$report" ] || report=${report%.*}-partial.$ending
+        [ ! -s "$draft" ] || mv "$draft" "$report"
+        ;;
+esac
+exit "$status"

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod agents;
+mod archive;
 mod article;
 mod budgets;
 mod classify;

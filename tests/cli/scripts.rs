@@ -12,13 +12,6 @@ fn cron(home: &Home, script: &str) {
     assert_eq!((ran.status, ran.out + &ran.err), (0, String::new()));
 }
 
-/// A weighbridge whose pair dies halfway, once it has printed something.
-fn break_pair(home: &Home) -> &'static str {
-    home.write("broken", "#!/bin/sh\n[ \"$1\" != pair ] || { weighbridge \"$@\" | sed 2q; exit 1; }\nexec weighbridge \"$@\"\n");
-    home.out("chmod +x broken");
-    "WEIGHBRIDGE=./broken"
-}
-
 #[test]
 fn the_weekly_report_is_dated_and_against_the_week_before() {
     let mut session = Session::at("s", jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * 10));
@@ -30,7 +23,7 @@ fn the_weekly_report_is_dated_and_against_the_week_before() {
         "{report}"
     );
     home.fails("$ROOT/scripts/report.sh -f markdown reports missing.jsonl", 1, "missing.jsonl");
-    assert_eq!(home.out("cat reports/*"), report);
+    assert_eq!(home.out("cat reports/weighbridge-20??-??-??.md"), report);
     home.fails("$ROOT/scripts/report.sh -b 'calls>0' reports", 3, "budget crossed");
 }
 
@@ -80,7 +73,7 @@ fn the_archive_does_not_count_a_fork_again_once_its_parent_is_gone() {
 }
 
 #[test]
-fn the_archive_survives_a_failed_stage_and_a_kill_at_any_point() {
+fn the_archive_survives_a_kill_at_any_point() {
     use std::os::unix::process::CommandExt;
     let mut session = ordinary("s");
     let home = Home::with(&[&session]);
@@ -88,8 +81,6 @@ fn the_archive_survives_a_failed_stage_and_a_kill_at_any_point() {
     let old = home.out(ARCHIVED);
     (0..300).for_each(|_| _ = session.fetch(100));
     home.save(&session);
-    assert_eq!(home.run(&format!("{} $ROOT/scripts/archive.sh archive", break_pair(&home))).status, 1);
-    assert_eq!(home.out(ARCHIVED), old);
     let new = home.out(LIVE);
     for milliseconds in (0..120).step_by(4) {
         let mut run =

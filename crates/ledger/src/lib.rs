@@ -14,7 +14,7 @@ mod request;
 mod window;
 
 pub use account::{Cost, Part};
-pub use books::{Finished, Item, Ledger};
+pub use books::{FileNotes, Finished, Item, Ledger, Meeting, Memory, Notes};
 pub use model::tokenizer_of;
 pub use names::plain_name;
 pub use period::Period;

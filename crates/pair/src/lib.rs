@@ -17,10 +17,10 @@ use std::path::Path;
 pub use args::{Args, Options};
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Status, Stop};
-use weighbridge_ledger::{Ledger, Prices};
+use weighbridge_ledger::{Finished, Ledger, Memory, Notes, Prices};
 use weighbridge_record::Record;
 pub use weighbridge_transcripts::Bodies;
-use weighbridge_transcripts::{Input, Settings, Transcripts};
+use weighbridge_transcripts::{Input, Key, Settings, Transcripts};
 
 use crate::emit::Emitter;
 
@@ -55,6 +55,40 @@ pub fn each_record(
     job: Job,
     visit: &mut (dyn FnMut(&mut Record) -> Result<()> + Send),
 ) -> Result<Status> {
+    let read = read(options, prices, job, None, &mut |_, record| visit(record))?;
+    Ok(read.status)
+}
+
+/// Is given the keys of the files that a run has found, and returns what is archived and will not be replaced.
+pub type Recall<'a> = &'a mut dyn FnMut(Vec<Key>) -> Result<Vec<Memory>>;
+
+/// How a run went.
+pub struct Outcome {
+    /// Whether all could be read.
+    pub status: Status,
+    /// What each file held. Empty unless the run was for an archive.
+    pub notes: Notes,
+}
+
+/// [`each_record`] for an archive. What `recall` returns counts as history that has been paid for, and
+/// `visit` is also given the key of each record's file.
+pub fn each_record_beyond(
+    options: &Options,
+    prices: &Prices,
+    recall: Recall,
+    visit: &mut (dyn FnMut(Key, &mut Record) -> Result<()> + Send),
+) -> Result<Outcome> {
+    let job = Job { bodies: Bodies::Drop, show_progress: true, output: None };
+    read(options, prices, job, Some(recall), visit)
+}
+
+fn read(
+    options: &Options,
+    prices: &Prices,
+    job: Job,
+    recall: Option<Recall>,
+    visit: &mut (impl FnMut(Key, &mut Record) -> Result<()> + Send + ?Sized),
+) -> Result<Outcome> {
     let period = period::period(options)?;
     let demo = options.demo.then(demo::transcript);
     let input = match &demo {
@@ -78,12 +112,15 @@ pub fn each_record(
     }
 
     let mut ledger = Ledger::new(&period, prices, transcripts.bytes());
-    let mut emitter = Emitter::new(options, &period);
-    let status = transcripts
-        .read(&mut |event| ledger.book(event).try_for_each(|entry| emitter.emit(&entry, visit)))?;
-    for entry in ledger.close() {
-        emitter.emit(&entry, visit)?;
+    if let Some(recall) = recall {
+        ledger.recall(recall(transcripts.files().collect())?);
     }
+    let mut emitter = Emitter::new(options, &period);
+    let mut emit =
+        |entry: Finished| emitter.emit(&entry, &mut |record| visit(entry.content.place.file, record));
+    let status = transcripts.read(&mut |event| ledger.book(event).try_for_each(&mut emit))?;
+    let (entries, notes) = ledger.close_with_notes();
+    entries.into_iter().try_for_each(emit)?;
     emitter.close();
-    Ok(status)
+    Ok(Outcome { status, notes })
 }

@@ -430,6 +430,14 @@ impl<'a> Record<'a> {
         matches!(path, "result" | "text")
     }
 
+    /// Appends pair's and classify's fields as one line.
+    pub fn write_classified_line(&self, out: &mut Vec<u8>) {
+        let mut object = ObjectWriter::open(out);
+        self.write_fields(Stage::Pair, &mut object);
+        self.write_fields(Stage::Classify, &mut object);
+        object.close_line();
+    }
+
     /// Appends pair's fields as one line.
     pub fn write_line(&self, out: &mut Vec<u8>) {
         let mut object = ObjectWriter::open(out);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
 use weighbridge_cli::run::Result;
 use weighbridge_record::Usd;
 
@@ -139,6 +140,8 @@ pub struct Place {
     pub subagent_type: String,
     /// Its lines have no dates, so their time is that of their file, or for a pipe that of the run.
     pub is_undated: bool,
+    /// The [`Source::key`](crate::source::Source::key) of the file that tells of it. [`Events`] fills it in.
+    pub file: Key,
 }
 
 /// Blocks that entered a window together.
@@ -243,7 +246,8 @@ impl Response {
 }
 
 /// An agent's own count of what it was billed. It is true where its lines' usage is zero or a placeholder.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Totals {
     /// The same for every copy of this count.
     pub key: Key,
@@ -256,7 +260,8 @@ pub struct Totals {
 }
 
 /// One model's part of some [`Totals`].
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ModelTotal {
     /// The model's name, as the totals give it.
     pub model: CompactString,
@@ -265,11 +270,12 @@ pub struct ModelTotal {
     /// False if the count does not say how long cache writes last. `usage` then has them all as short ones.
     pub tells_lifetimes: bool,
     /// What the agent says that `usage` cost, searches included. `None` unless it knew the model's price.
+    #[serde(skip)]
     pub logged_usd: Option<Usd>,
 }
 
 /// The two places in which an agent logs [`Totals`].
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum TotalsForm {
     /// In a saved transcript. The count carries on across resumes, and a fork's starts from its parent's.
     Saved {
@@ -283,7 +289,8 @@ pub enum TotalsForm {
 }
 
 /// What a stream tells of the turn that some [`Totals`] end.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TurnTotals {
     /// What the main thread alone was billed in this turn.
     pub main_thread: Usage,
@@ -339,22 +346,25 @@ pub struct Events<'a> {
     any_undated: bool,
     windows: u32,
     messages: u64,
+    /// The key of the source that is being read.
+    pub(crate) file: Key,
 }
 
 impl<'a> Events<'a> {
     /// Events that go to `receive`, one at a time.
     pub fn new(receive: &'a mut (dyn FnMut(Event) -> Result<()> + Send)) -> Self {
-        Events { receive, outcome: Ok(()), any_undated: false, windows: 0, messages: 0 }
+        Events { receive, outcome: Ok(()), any_undated: false, windows: 0, messages: 0, file: Key::default() }
     }
 
     /// Sends any event but `Open` and `Message`, which have methods of their own.
     #[inline]
-    pub fn send(&mut self, event: Event) {
+    pub fn send(&mut self, mut event: Event) {
         if let Event::Open { place, .. }
         | Event::Move { place, .. }
-        | Event::SideRequest(SideRequest { place, .. }) = &event
+        | Event::SideRequest(SideRequest { place, .. }) = &mut event
         {
             self.any_undated |= place.is_undated;
+            place.file = self.file;
         }
         if self.outcome.is_ok() {
             self.outcome = (self.receive)(event);

@@ -42,6 +42,13 @@ pub struct Source {
     pub subagent_type: String,
 }
 
+impl Source {
+    /// Stands for the file's name, so it stays the same when the file is moved or compressed.
+    pub fn key(&self) -> Key {
+        Key::of(&weighbridge_cli::input::bare_name(&self.path))
+    }
+}
+
 /// Which of several copies of one history gets the credit for it. The least is read first, and wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {

@@ -1,7 +1,9 @@
 //! Token counts, as a provider bills them.
 
+use serde::{Deserialize, Serialize};
+
 /// How soon OpenAI was asked to serve a request, which changes its price.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum ServiceTier {
     /// The list price.
     #[default]
@@ -13,7 +15,8 @@ pub enum ServiceTier {
 }
 
 /// What a request was billed. The five counts do not overlap, whatever the provider's own do.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Usage {
     /// Prompt tokens that were neither read from the cache nor written to it.
     pub input: u64,

@@ -6,6 +6,7 @@ mod copied_texts;
 mod definitions;
 mod files;
 mod item;
+mod memory;
 mod missing;
 mod responses;
 mod reused_ids;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 pub use item::{Finished, Item};
+pub use memory::{FileNotes, Meeting, Memory, Notes};
 use weighbridge_transcripts::{Event, Key, Message, MessageNumber, Place, Totals, WindowId};
 
 use self::context::Context;
@@ -113,11 +115,15 @@ impl<'a> Ledger<'a> {
 
     /// Ends the run, and returns the entries that had to wait for that.
     pub fn close(mut self) -> Vec<Finished> {
+        self.settle();
+        self.shared.finished
+    }
+
+    fn settle(&mut self) {
         side::settle(&mut self.shared, |place| in_sessions_project(place, &self.projects));
         missing::settle(&mut self.shared);
         self.shared.strays.give_up(&mut self.shared.finished);
         self.logged_costs.settle(&mut self.shared.finished, || false);
-        self.shared.finished
     }
 
     fn open(&mut self, window: WindowId, place: Place, continues: bool, may_follow: &[WindowId]) {
@@ -148,6 +154,9 @@ impl<'a> Ledger<'a> {
         if !Arc::ptr_eq(&context.place, &handle.place) {
             context.place = handle.place.clone();
         }
+        if let Some(journal) = &mut self.shared.seen.journal {
+            journal.turn_to(&handle.place);
+        }
         act(context, &mut self.shared);
     }
 
@@ -156,6 +165,9 @@ impl<'a> Ledger<'a> {
             // Totals go by context, which a main thread's window may share with the one before it.
             response.totalled_in =
                 response.totalled_in.and_then(|main| Some(self.handles.get(&main)?.context));
+        }
+        if let Some(journal) = &mut self.shared.seen.journal {
+            journal.begin(&message);
         }
         self.with_context(window, |context, shared| context.add(number, message, shared));
     }

@@ -3,6 +3,8 @@
 use foldhash::HashMap;
 use weighbridge_transcripts::{Key, Usage, WindowId};
 
+use super::memory::Journal;
+
 /// About how many bytes of transcript bring one new key.
 const BYTES_PER_KEY: u64 = 2500;
 /// The most keys to make room for in advance.
@@ -42,6 +44,8 @@ pub struct Seen {
     keys: HashMap<Key, Memory>,
     /// By the key that a response had before its counts were revised.
     superseded: HashMap<Key, Revision>,
+    /// Where each key was met, if an archive has asked for that.
+    pub journal: Option<Journal>,
 }
 
 impl Seen {
@@ -60,11 +64,15 @@ impl Seen {
     }
 
     fn claim_key(&mut self, key: Key, window: WindowId) -> Sighting {
-        match std::mem::replace(&mut self.memory(key).last_window, window) {
+        let sighting = match std::mem::replace(&mut self.memory(key).last_window, window) {
             NO_WINDOW => Sighting::First,
             last if last == window => Sighting::Here,
             _ => Sighting::Elsewhere,
+        };
+        if let Some(journal) = &mut self.journal {
+            journal.note(key, sighting == Sighting::First);
         }
+        sighting
     }
 
     fn memory(&mut self, key: Key) -> &mut Memory {
@@ -81,6 +89,9 @@ impl Seen {
         let memory = self.memory(response);
         let rise = output.saturating_sub(memory.output_booked.into());
         memory.output_booked = memory.output_booked.saturating_add(rise as u32);
+        if let Some(journal) = &mut self.journal {
+            journal.note_output(response, rise);
+        }
         rise
     }
 

@@ -84,6 +84,10 @@ impl SideRequests {
         }
         let is_compaction = booking.purpose == Some(Purpose::Compaction);
         let summary = if is_compaction { self.claim_summary(booking) } else { None };
+        if let Some(journal) = &mut shared.seen.journal {
+            let payer = summary.as_ref().map_or(booking.place, |summary| &summary.content.place);
+            journal.note_aside(booking.key, payer.file);
+        }
         let Some(summary) = summary else { return shared.finished.extend(window.close()) };
         for cost in window.close().into_iter().flat_map(|entry| entry.account.costs) {
             summary.account.add_cost(cost, Part::Body);
@@ -122,6 +126,7 @@ pub fn note(request: SideRequest, shared: &mut Shared) {
         key: request.key,
         time: request.time,
         session: Key::of(&request.place.session),
+        file: request.place.file,
         model: shared.models.get(&request.model),
         usage: request.usage,
         is_final: true,
@@ -132,7 +137,9 @@ pub fn note(request: SideRequest, shared: &mut Shared) {
     if request.purpose == Purpose::Compaction {
         shared.gaps.note_logged_compaction(&request.place.session, request.time);
     }
-    shared.side.logged.push(request);
+    if !shared.seen.journal.as_mut().is_some_and(|journal| journal.holds_aside(request.key)) {
+        shared.side.logged.push(request);
+    }
 }
 
 /// Books them all, and finishes the summaries. `locate` gives a request's place its session's project.

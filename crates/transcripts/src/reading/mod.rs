@@ -55,6 +55,11 @@ impl<'s> Transcripts<'s> {
         self.sources.iter().map(|source| source.length).sum()
     }
 
+    /// The key of each source, as a [`Place`](crate::Place) gives it.
+    pub fn files(&self) -> impl Iterator<Item = crate::Key> {
+        self.sources.iter().map(Source::key)
+    }
+
     /// Whether the file at `path` is one of the sources, read or too old to be, under any name.
     pub fn includes(&self, path: &Path) -> bool {
         let Ok(real_path) = fs::canonicalize(path) else { return false };
@@ -83,6 +88,7 @@ impl<'s> Transcripts<'s> {
                 finish(&mut readers, &sources[previous], &mut events, &mut losses);
             }
             let source = &sources[batch.source];
+            events.file = source.key();
             for parsed in batch.lines.drain(..) {
                 readers[parsed.agent].read(parsed.line, source, &mut events);
             }

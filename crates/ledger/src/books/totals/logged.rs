@@ -21,6 +21,8 @@ pub struct Logged {
     pub time: Time,
     /// The key of its session's id.
     pub session: Key,
+    /// The file that logged it.
+    pub file: Key,
     /// The model that it went to.
     pub model: Arc<Model>,
     /// Its usage. A copy that is read later may raise the output.
@@ -79,6 +81,7 @@ impl Context {
             key: response.key,
             time: request.time,
             session: Key::of(&place.session),
+            file: place.file,
             model: request.model.clone(),
             usage: response.usage,
             is_final: response.is_final,

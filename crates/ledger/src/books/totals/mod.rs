@@ -5,6 +5,7 @@
 
 mod cleared;
 mod logged;
+mod memory;
 mod saved;
 mod streamed;
 mod tally;
@@ -12,6 +13,7 @@ mod tally;
 use std::sync::Arc;
 
 pub use logged::Logged;
+pub use memory::TotalsMemory;
 pub use tally::Tally;
 use weighbridge_transcripts::{Key, Place, Totals, TotalsForm, Usage, WindowId};
 

@@ -1,0 +1,88 @@
+//! The months' files of records: reading them, and writing them anew.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use foldhash::HashSet;
+use weighbridge_cli::Output;
+use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_record::{Entry, Record, read_entries};
+use weighbridge_transcripts::Key;
+
+use crate::folder::{Folder, Month, new_name};
+use crate::fresh::Fresh;
+use crate::untracked::transcript_of;
+
+/// The field that names a record's part.
+pub const TAG: &str = "archive_part";
+
+/// Which saved records give way to fresh ones.
+#[derive(Default)]
+pub struct Changes {
+    /// The months that have such records, or get some.
+    pub months: BTreeSet<Month>,
+    /// The parts that are new or replaced.
+    pub replaced_tags: HashSet<String>,
+    /// The parts that the index had. A record of any other is untracked.
+    pub known_tags: HashSet<String>,
+    /// The transcripts whose untracked records go.
+    pub replaced_transcripts: HashSet<Key>,
+}
+
+/// The month in which a record entered. It is UTC's, so that no change of time zone moves a record.
+pub fn month_of<'a>(record: &'a Record) -> &'a str {
+    record.ts.as_deref().and_then(|time| time.get(.."2026-09".len())).unwrap_or_default()
+}
+
+/// The tag of a record's part.
+pub fn tag_of<'a>(record: &Record<'a>) -> Option<&'a str> {
+    record.extra(TAG).map(|json| json.trim_matches('"'))
+}
+
+/// Calls `visit` with each record of the file and its line. Fails if the file holds anything else.
+pub fn each_saved(path: &Path, mut visit: impl FnMut(&mut Record, &str) -> Result<()>) -> Result<()> {
+    let failed =
+        || Stop::Failed(format!("{} could not be read whole, so the archive is unchanged", path.display()));
+    let status = read_entries(&[path.into()], |entry, line| match entry {
+        Entry::Record(record) => visit(record, line.text),
+        _ => Err(failed()),
+    })?;
+    if status == Status::Success { Ok(()) } else { Err(failed()) }
+}
+
+/// Stages each month that changes.
+pub fn rewrite(folder: &Folder, changes: &Changes, fresh: &Fresh) -> Result<()> {
+    if changes.months.is_empty() {
+        return Ok(());
+    }
+    let names = folder.months()?;
+    let mut outputs = BTreeMap::new();
+    for month in &changes.months {
+        let name = names.get(month).cloned().unwrap_or_else(|| new_name(month));
+        let mut output = folder.stage(&name)?;
+        if let Some(path) = folder.saved(&name) {
+            each_saved(&path, |record, line| {
+                let is_replaced = match tag_of(record).filter(|tag| changes.known_tags.contains(*tag)) {
+                    Some(tag) => changes.replaced_tags.contains(tag),
+                    None => changes.replaced_transcripts.contains(&transcript_of(record)),
+                };
+                if is_replaced { Ok(()) } else { write_line(&mut output, line) }
+            })?;
+        }
+        outputs.insert(month.as_str(), output);
+    }
+    each_saved(&fresh.path, |record, line| {
+        let is_new = tag_of(record).is_some_and(|tag| changes.replaced_tags.contains(tag));
+        match outputs.get_mut(month_of(record)) {
+            Some(output) if is_new => write_line(output, line),
+            _ => Ok(()),
+        }
+    })?;
+    outputs.into_values().try_for_each(|output| output.finish(Status::Success).map(drop))
+}
+
+fn write_line(output: &mut Output, line: &str) -> Result<()> {
+    output.buffer.extend_from_slice(line.as_bytes());
+    output.buffer.push(b'\n');
+    output.flush_if_full()
+}

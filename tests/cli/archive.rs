@@ -1,0 +1,311 @@
+//! The archive equals a run on the undeleted transcripts.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::support::*;
+
+const ARCHIVE: &str = "weighbridge archive archive";
+const UNKNOWN_MODEL: &str = "house-model";
+const PRICES: &str = "\"house-model\" = { input = 2, output = 8, cache_read = 0.5, cache_write = 3 }\n";
+const ZONES: [&str; 3] = ["UTC", "-05:00", "+13:00"];
+
+/// Tokens and dollars by `fields`, of the records that `records` prints.
+fn bill(home: &Home, records: &str, fields: &str) -> Vec<Value> {
+    let rows = home.json(&format!("{records} | aggregate --by {fields} -f json"));
+    let line = |row: &Value| {
+        let key: Vec<&Value> = fields.split(',').map(|field| &row[field]).collect();
+        json!([key, row["billed_tokens"], format!("{:.6}", row["usd"].as_f64().unwrap_or(0.0))])
+    };
+    let mut lines: Vec<Value> = rows.iter().filter(|row| row["billed_tokens"] != 0).map(line).collect();
+    lines.sort_by_key(Value::to_string);
+    lines
+}
+
+/// Asserts that the archive has what pair finds in the folder `all`, given `options`.
+#[track_caller]
+fn assert_whole(home: &Home, options: &str, fields: &str) {
+    let undeleted = bill(home, &format!("pair all {options}"), fields);
+    assert!(!undeleted.is_empty());
+    assert_eq!(bill(home, "gzip -dc archive/*.gz", fields), undeleted);
+}
+
+/// Saves a session where the agent would, and in `all`, where nothing is deleted.
+fn save(home: &Home, session: &Session) {
+    home.save(session);
+    home.write(&format!("all/{}.jsonl", session.id), session.text());
+}
+
+fn delete(home: &Home, id: &str) {
+    home.out(&format!("rm -f .claude/projects/p/{id}.jsonl .claude/projects/p/agent-{id}.jsonl"));
+}
+
+/// A fork as newer versions write it: the copy has the fork's own session id, and no totals.
+fn renamed_fork(parent: &Session, id: &str) -> Session {
+    let mut fork = parent.fork(id);
+    fork.lines.retain(|line| line["type"] != "cost-state");
+    fork.lines.iter_mut().for_each(|line| line["sessionId"] = json!(id));
+    fork
+}
+
+/// A session, with what its running count holds beyond its own lines.
+#[derive(Clone)]
+struct Life {
+    session: Session,
+    started: i64,
+    /// The lines of its subagents, and of those of the session that it was forked from.
+    subagent_lines: Vec<Value>,
+    side_tokens: u64,
+    has_subagent: bool,
+}
+
+impl Life {
+    fn new(id: &str, time: jiff::Timestamp, model: &'static str) -> Self {
+        let mut session = Session::at(id, time);
+        session.model = model;
+        session.reply();
+        let started = time.as_millisecond();
+        Life { session, started, subagent_lines: Vec::new(), side_tokens: 0, has_subagent: false }
+    }
+
+    /// States the running count, which has gained a title's request.
+    fn exit(&mut self) {
+        self.side_tokens += 700;
+        let lines = || self.session.lines.iter().chain(&self.subagent_lines);
+        let total =
+            |name: &str| lines().filter_map(|line| line["message"]["usage"][name].as_u64()).sum::<u64>();
+        let usage = json!({
+            "claude-haiku-4-5": {"inputTokens": self.side_tokens, "outputTokens": 0},
+            self.session.model: {
+                "inputTokens": 0,
+                "outputTokens": total("output_tokens"),
+                "cacheReadInputTokens": total("cache_read_input_tokens"),
+                "cacheCreationInputTokens": total("cache_creation_input_tokens"),
+            },
+        });
+        let id = &self.session.id;
+        let line =
+            json!({"type": "cost-state", "sessionId": id, "startTime": self.started, "modelUsage": usage});
+        self.session.lines.push(line);
+    }
+
+    fn delegate(&mut self, home: &Home) {
+        let id = format!("agent-{}", self.session.id);
+        let mut subagent = Session::at(&id, self.session.time);
+        subagent.model = self.session.model;
+        for line in &mut subagent.fetch(400).reply().lines {
+            line["sessionId"] = json!(self.session.id);
+            line["isSidechain"] = json!(true);
+        }
+        save(home, &subagent);
+        self.subagent_lines.extend(subagent.lines);
+        self.has_subagent = true;
+        self.session.wait(1).prompt().reply();
+    }
+
+    fn fork(&self, id: &str, is_renamed: bool) -> Life {
+        let mut session = if is_renamed { renamed_fork(&self.session, id) } else { self.session.fork(id) };
+        session.lines.retain(|line| line["type"] != "cost-state");
+        Life { session, has_subagent: false, ..self.clone() }
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Change {
+    Start { is_priced: bool },
+    Grow { tokens: u64 },
+    Resume { hours: i64 },
+    Compact,
+    Delegate,
+    Fork { is_renamed: bool },
+    Delete,
+}
+
+/// A change to one of the sessions, and the run of the archive that follows it.
+#[derive(Clone, Debug)]
+struct Step {
+    change: Change,
+    session: usize,
+    zone: usize,
+    gives_prices: bool,
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let change = prop_oneof![
+        1 => any::<bool>().prop_map(|is_priced| Change::Start { is_priced }),
+        2 => (50..3000_u64).prop_map(|tokens| Change::Grow { tokens }),
+        3 => (1..900_i64).prop_map(|hours| Change::Resume { hours }),
+        1 => Just(Change::Compact),
+        1 => Just(Change::Delegate),
+        3 => any::<bool>().prop_map(|is_renamed| Change::Fork { is_renamed }),
+        3 => Just(Change::Delete),
+    ];
+    (change, 0..6_usize, 0..ZONES.len(), prop::bool::weighted(0.2))
+        .prop_map(|(change, session, zone, gives_prices)| Step { change, session, zone, gives_prices })
+}
+
+/// Plays a history, with a run of the archive after each step.
+fn play(home: &Home, steps: &[Step], changes_zone: bool) {
+    let mut now: jiff::Timestamp = "2026-09-30T22:00:00Z".parse().unwrap();
+    let mut lives = vec![Life::new("first", now, UNKNOWN_MODEL)];
+    save(home, &lives[0].session);
+    home.out(&format!("{ARCHIVE} --prices prices.toml"));
+    for (number, step) in steps.iter().enumerate() {
+        now += jiff::SignedDuration::from_hours(2);
+        let id = format!("s{number}");
+        let at = step.session % lives.len();
+        let may_delete = lives.len() > 1;
+        let life = &mut lives[at];
+        life.session.time = now;
+        match step.change {
+            Change::Start { is_priced } => {
+                lives.push(Life::new(&id, now, if is_priced { "claude-opus-4-6" } else { UNKNOWN_MODEL }));
+            }
+            Change::Grow { tokens } => _ = life.session.prompt().fetch(tokens).reply(),
+            Change::Resume { hours } => {
+                life.session.wait(hours).prompt().reply();
+                life.exit();
+                now = life.session.time;
+            }
+            Change::Compact => _ = life.session.compact().prompt().reply(),
+            Change::Delegate if !life.has_subagent => life.delegate(home),
+            Change::Fork { is_renamed } => {
+                let mut fork = life.fork(&id, is_renamed);
+                fork.session.prompt().fetch(200).reply();
+                lives.push(fork);
+            }
+            Change::Delete if may_delete => delete(home, &lives.remove(at).session.id),
+            Change::Delegate | Change::Delete => {}
+        }
+        lives.iter().for_each(|life| save(home, &life.session));
+        let zone = ZONES[if changes_zone { step.zone } else { 0 }];
+        let prices = if step.gives_prices { "--prices prices.toml" } else { "" };
+        home.out(&format!("{ARCHIVE} --tz {zone} {prices}"));
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 24, max_shrink_iters: 20, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_history_is_archived_whole(steps in prop::collection::vec(step(), 4..14), changes_zone: bool) {
+        let home = Home::new();
+        home.write("prices.toml", PRICES);
+        play(&home, &steps, changes_zone);
+        home.out(&format!("{ARCHIVE} --prices prices.toml; {ARCHIVE}"));
+        // A deleted transcript keeps the days of the zone that it was last archived in.
+        assert_whole(&home, "--prices prices.toml", if changes_zone { "model" } else { "model,day" });
+    }
+}
+
+#[test]
+fn a_fork_that_outlives_its_parent_keeps_its_own_records_and_totals() {
+    for is_renamed in [false, true] {
+        let home = Home::new();
+        let mut parent = Life::new("parent", "2026-09-01T10:00:00Z".parse().unwrap(), "claude-opus-4-6");
+        parent.delegate(&home);
+        parent.exit();
+        save(&home, &parent.session);
+        home.out(ARCHIVE);
+        delete(&home, "parent");
+        let mut fork = parent.fork("fork", is_renamed);
+        for _ in 0..2 {
+            fork.session.wait(24).prompt().fetch(900).reply();
+            fork.exit();
+            save(&home, &fork.session);
+            home.out(ARCHIVE);
+            assert_whole(&home, "", "session,kind,model,day");
+        }
+    }
+}
+
+#[test]
+fn a_transcript_that_is_cut_overwritten_or_filtered_out_loses_nothing() {
+    let home = Home::new();
+    let mut session = ordinary("s");
+    save(&home, &session);
+    home.out(ARCHIVE);
+    home.out(&format!("{ARCHIVE} --session another; sed -i '5,$d' .claude/projects/p/s.jsonl; {ARCHIVE}"));
+    assert_whole(&home, "", "kind,day");
+    save(&home, session.prompt().reply());
+    home.out(ARCHIVE);
+    let other = ordinary("other");
+    home.write("all/other.jsonl", other.text());
+    home.write(".claude/projects/p/s.jsonl", other.text());
+    home.out(ARCHIVE);
+    assert_whole(&home, "", "session,day");
+}
+
+/// `tests/cli/saved/archive-0.1.0.ndjson` is what 0.1.0's archive.sh made of these, with [`PRICES`].
+fn first_release_sessions() -> [Session; 3] {
+    let parent = ordinary("parent");
+    let mut fork = renamed_fork(&parent, "fork");
+    fork.prompt().fetch(100).reply();
+    let mut house = Session::at("house", "2026-09-05T10:00:00Z".parse().unwrap());
+    house.model = UNKNOWN_MODEL;
+    house.fetch(300).reply();
+    [parent, fork, house]
+}
+
+#[test]
+fn an_archive_begun_by_the_first_release_goes_on_whole() {
+    for deleted in ["nothing", "parent", "fork", "house"] {
+        let home = Home::new();
+        home.write("prices.toml", PRICES);
+        let mut sessions = first_release_sessions();
+        sessions.iter().for_each(|session| save(&home, session));
+        home.out(
+            "mkdir archive; gzip < $ROOT/tests/cli/saved/archive-0.1.0.ndjson > archive/2026-09.ndjson.gz",
+        );
+        delete(&home, deleted);
+        for _ in 0..2 {
+            home.out(ARCHIVE);
+            for session in sessions[..2].iter_mut().filter(|session| session.id != deleted) {
+                save(&home, session.wait(24 * 20).prompt().fetch(700).reply());
+            }
+        }
+        home.out(ARCHIVE);
+        assert_whole(&home, "--prices prices.toml", "model,day");
+        home.out(&format!("rm archive/.index.zst; {ARCHIVE}"));
+        assert_whole(&home, "--prices prices.toml", "model,day");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_fails_the_run_and_the_rest_is_kept() {
+    let home = Home::new();
+    save(&home, Session::at("s", jiff::Timestamp::now() - jiff::SignedDuration::from_hours(5)).reply());
+    home.write("foreign.jsonl", "{\"some\":\"thing\"}\n");
+    for bad in ["foreign.jsonl", "missing.jsonl"] {
+        home.out("rm -rf archive reports");
+        home.fails(&format!("$ROOT/scripts/archive.sh archive all {bad}"), 1, bad);
+        assert_whole(&home, "", "kind");
+        home.fails(&format!("$ROOT/scripts/report.sh -f markdown reports all {bad}"), 1, bad);
+        assert!(home.out("cat reports/*.md").contains("baseline"));
+    }
+}
+
+#[test]
+fn a_run_with_nothing_new_writes_no_file() {
+    let home = Home::with(&[&ordinary("s")]);
+    let files = format!("{ARCHIVE}; ls -i archive/*.gz archive/.index.zst");
+    home.same(&files, &files);
+}
+
+#[test]
+fn a_damaged_month_is_left_as_it_is() {
+    let home = Home::with(&[&ordinary("s")]);
+    home.write("archive/2026-09.ndjson", "{\"kind\":\n");
+    home.fails(ARCHIVE, 1, "the archive is unchanged");
+    assert_eq!(home.out("cat archive/*"), "{\"kind\":\n");
+}
+
+#[test]
+fn merge_and_output_compress_as_the_name_says() {
+    let home = Home::with(&[&ordinary("s")]);
+    home.out(
+        "pair -o fresh.gz; gzip -t fresh.gz; for run in 1 2; do weighbridge merge saved.zst fresh.gz; done",
+    );
+    assert!(std::fs::read(home.path("saved.zst")).unwrap().starts_with(b"\x28\xb5\x2f\xfd"));
+    home.same("aggregate saved.zst", "aggregate fresh.gz");
+}

@@ -80,7 +80,7 @@ fn check_syntax(scanner: &Scanner, scanned: Result<(), Error>) -> Result<(), Fau
         // Python's `json.dumps` writes these for a data frame's gaps.
         Err(Error::Syntax) if is_at_non_finite(scanner) => "NaN and Infinity are not JSON; write null".into(),
         Err(Error::Syntax) => format!("invalid JSON at byte {}", scanner.position() + 1),
-        Ok(()) if line[scanner.position()..].starts_with('\r') => {
+        Ok(()) if scanner.position() < line.len() && line.contains("}\r{") => {
             "lines end in a carriage return alone; convert them with `tr '\\r' '\\n'`".into()
         }
         Ok(()) if scanner.position() < line.len() => "more follows the record on its line".into(),

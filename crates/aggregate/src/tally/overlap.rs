@@ -65,6 +65,11 @@ impl Arrival {
         }
     }
 
+    /// Whether records with this id were billed differently.
+    fn varies(&self) -> bool {
+        self.least_billed != self.most_billed
+    }
+
     /// Notes another record with the same id.
     pub fn repeat(&mut self, record: &Record) {
         let billed = record.billed_tokens.unwrap_or(0);
@@ -120,6 +125,12 @@ fn within_transcript(arrivals: &[Arrival], positions: &[usize]) -> Result<Vec<us
     let baseline_time = all().find(|arrival| arrival.baseline_tokens > 0).map(|first| first.mark.time);
     let baseline = sum(all().filter(|it| Some(it.mark.time) == baseline_time).map(|it| it.baseline_tokens));
 
+    let runs_from_the_top = all().find(|arrival| arrival.mark.is_content).map_or(0, |first| first.times);
+    let overlap = |time: u64| Overlap {
+        transcript: arrivals[positions[0]].transcript,
+        from: Timestamp::from_millisecond(time as i64).unwrap_or_default(),
+    };
+
     let mut twice = Vec::new();
     let mut starts = Vec::new();
     let carried_in: Vec<usize> =
@@ -130,25 +141,35 @@ fn within_transcript(arrivals: &[Arrival], positions: &[usize]) -> Result<Vec<us
         let mut runs = records().map(|record| record.times).min().unwrap_or(0);
         // A run that ends within a response also has an `earlier`, for the blocks that it cut off. That is
         // far less than a start, which carries in the whole baseline.
-        if sum(records().map(|record| record.most_billed)) < baseline / 2 {
+        let is_small = sum(records().map(|record| record.most_billed)) < baseline / 2;
+        if is_small && runs_at(time) <= runs_from_the_top {
             if runs_at(time) > runs {
                 twice.extend(together);
             }
             continue;
         }
-        if together.len() == 1 && sum(records().map(|record| record.least_billed)) < baseline / 2 {
+        if !is_small && together.len() == 1 && sum(records().map(|record| record.least_billed)) < baseline / 2
+        {
             runs -= 1;
         }
         if runs_at(time) > runs {
             starts.push(Start { time, runs });
+            continue;
+        }
+        // Runs can also part between two requests. Then they differ in what they carry in and in nothing
+        // after it, or else in the last block before it.
+        let (before, after) = responses.split_at(responses.len() - responses_from(time).len());
+        let differs_alone = records().any(Arrival::varies) && !after.iter().any(|response| response.varies());
+        let shares_a_block = before.last().is_some_and(|last| last.varies() && runs_at(time) < last.times);
+        if (differs_alone && runs_at(time) > 1) || shares_a_block {
+            return Err(overlap(time));
         }
     }
 
     let Some(start) = starts.first() else { return Ok(twice) };
     let is_covered = responses_from(start.time).iter().all(|response| response.times > start.runs);
     if starts.len() > 1 || !is_covered {
-        let from = Timestamp::from_millisecond(start.time as i64).unwrap_or_default();
-        return Err(Overlap { transcript: arrivals[positions[0]].transcript, from });
+        return Err(overlap(start.time));
     }
     let is_of_shorter_period = |arrival: &Arrival| match arrival.part {
         Part::CarriedIn if arrival.mark.time == start.time => true,

@@ -1,6 +1,7 @@
 //! Tells a row that is given twice from one that only looks alike, and finds rows that overlap.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use weighbridge_record::{Row, Value};
@@ -63,7 +64,7 @@ struct Batch {
 /// The row in which a mark was first met.
 struct Holder {
     whole: u64,
-    period: Option<std::sync::Arc<str>>,
+    period: Option<Arc<str>>,
 }
 
 /// What is remembered of the rows so far.
@@ -89,7 +90,7 @@ impl SavedRows {
             ));
         }
         let is_new = known.is_empty();
-        let period: Option<std::sync::Arc<str>> = row.period.map(Into::into);
+        let period: Option<Arc<str>> = row.period.map(Into::into);
         holders.extend(marks.iter().map(|&mark| (mark, Holder { whole: row.whole, period: period.clone() })));
         Ok(is_new)
     }

@@ -80,9 +80,6 @@ fn check_syntax(scanner: &Scanner, scanned: Result<(), Error>) -> Result<(), Fau
         // Python's `json.dumps` writes these for a data frame's gaps.
         Err(Error::Syntax) if is_at_non_finite(scanner) => "NaN and Infinity are not JSON; write null".into(),
         Err(Error::Syntax) => format!("invalid JSON at byte {}", scanner.position() + 1),
-        Ok(()) if scanner.position() < line.len() && line.contains("}\r{") => {
-            "lines end in a carriage return alone; convert them with `tr '\\r' '\\n'`".into()
-        }
         Ok(()) if scanner.position() < line.len() => "more follows the record on its line".into(),
         Ok(()) => return Ok(()),
     };
@@ -136,12 +133,9 @@ mod tests {
     }
 
     #[test]
-    fn the_message_names_what_other_tools_get_wrong() {
-        for (line, cause) in
-            [("{\"v\":1,\"usd\": NaN}", "write null"), ("{\"v\":1}\r{\"v\":1}", "carriage return")]
-        {
-            assert!(matches!(sort_of(line), Err(Fault::Line(message)) if message.contains(cause)), "{line}");
-        }
+    fn the_message_says_what_to_write_for_nan() {
+        let fault = Fault::Line("NaN and Infinity are not JSON; write null".into());
+        assert_eq!(sort_of(r#"{"v":1,"usd": NaN}"#), Err(fault));
     }
 
     #[test]

@@ -81,12 +81,25 @@ pub fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// Reads a token count. Anything beyond 32 bits is damage, and counts as none.
+/// Reads a token count, which may be quoted. Anything beyond 32 bits is damage, and counts as none.
 pub fn read_tokens(scanner: &mut Scanner) -> Result<u64> {
-    Ok(scanner.count()?.filter(|&count| count <= u32::MAX.into()).unwrap_or(0))
+    let count = if scanner.peek()? == b'"' { scanner.name()?.parse().ok() } else { scanner.count()? };
+    Ok(count.filter(|&count| count <= u32::MAX.into()).unwrap_or(0))
 }
 
 /// Reads a string, decoded. A value of another type gives an empty one.
 pub fn read_string(scanner: &mut Scanner) -> Result<String> {
     Ok(scanner.string()?.map(|text| text.text().into_owned()).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_count_is_a_count() {
+        for (json, tokens) in [("12 ", 12), (r#""12""#, 12), (r#""n/a""#, 0)] {
+            assert_eq!(read_tokens(&mut Scanner::new(json)).ok(), Some(tokens), "{json}");
+        }
+    }
 }

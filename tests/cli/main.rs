@@ -9,6 +9,7 @@ mod classify;
 mod damage;
 mod docs;
 mod fields;
+mod growth;
 mod hook;
 mod identities;
 mod labels;

@@ -68,7 +68,7 @@ impl<'b, R: Read> Chunks<'b, R> {
     /// Returns whether a newline was found. The search stops once `offset` bytes have been read.
     pub fn skip_line(&mut self, offset: u64) -> io::Result<bool> {
         while self.buffer_offset < offset {
-            self.end = self.reader.read(self.buffer)?;
+            self.end = read_once(&mut self.reader, self.buffer)?;
             if self.end == 0 {
                 break;
             }
@@ -152,11 +152,40 @@ impl<'b, R: Read> Chunks<'b, R> {
             self.buffer.resize(wanted_end, 0);
         }
         let read_end = wanted_end.min(self.buffer.len());
-        let count = self.reader.read(&mut self.buffer[self.end..read_end])?;
+        let count = read_once(&mut self.reader, &mut self.buffer[self.end..read_end])?;
         self.end += count;
         self.input_ended = count == 0;
         Ok(count)
     }
+}
+
+/// One read, tried again if a signal interrupts it.
+fn read_once(reader: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match reader.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Takes the blank lines off the start of `lines`, and returns how many there were.
+///
+/// A small compressed file can hold billions, so they are not taken one at a time.
+#[inline]
+pub fn skip_blank_lines(lines: &mut &[u8]) -> u64 {
+    if !lines.first().is_some_and(u8::is_ascii_whitespace) {
+        return 0;
+    }
+    let mut rest = *lines;
+    while let Some(after) = rest.strip_prefix(&[b'\n'; 1024]) {
+        rest = after;
+    }
+    let newlines_end = lines.len() - rest.len();
+    let space = &rest[..rest.len() - rest.trim_ascii_start().len()];
+    let end = newlines_end + memchr::memrchr(b'\n', space).map_or(0, |newline| newline + 1);
+    *lines = &lines[end..];
+    (newlines_end + memchr::memchr_iter(b'\n', space).count()) as u64
 }
 
 #[cfg(test)]
@@ -234,6 +263,37 @@ mod tests {
     #[test]
     fn what_is_appended_after_the_end_was_seen_is_not_read() {
         assert_eq!(split(&["a\nhalf", "", " a line\n"], 100), ["0:a\n", "2:half"]);
+    }
+
+    /// Fails every other read, as if by a signal.
+    struct Interrupted {
+        pieces: Pieces,
+        fails: bool,
+    }
+
+    impl Read for Interrupted {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            self.fails = !self.fails;
+            if self.fails { Err(io::ErrorKind::Interrupted.into()) } else { self.pieces.read(buffer) }
+        }
+    }
+
+    #[test]
+    fn an_interrupted_read_is_tried_again() {
+        let mut buffer = Vec::new();
+        let reader = Interrupted { pieces: pieces(&["x\n", "a", "b\n"]), fails: false };
+        let mut chunks = Chunks::new(reader, &mut buffer, 100);
+        assert!(chunks.skip_line(10).unwrap());
+        assert_eq!(rest(chunks), ["2:ab\n"]);
+    }
+
+    #[test]
+    fn blank_lines_are_counted_and_the_next_line_keeps_its_indent() {
+        let text = "\n".repeat(3000) + " \r\n\t\n  a\n\n";
+        let mut lines = text.as_bytes();
+        assert_eq!(skip_blank_lines(&mut lines), 3002);
+        assert_eq!(skip_blank_lines(&mut lines), 0);
+        assert_eq!(lines, b"  a\n\n");
     }
 
     #[test]

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use same_file::Handle;
 
-pub use crate::chunks::{Chunk, Chunks};
+pub use crate::chunks::{Chunk, Chunks, skip_blank_lines};
 pub use crate::compression::bare_name;
 use crate::compression::decompress;
 

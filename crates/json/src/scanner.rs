@@ -17,6 +17,8 @@ pub enum Error {
     Syntax,
     /// Arrays and objects nest deeper than [`MAX_DEPTH`].
     TooDeep,
+    /// More parts were read than [`Scanner::limit_parts`] allows.
+    TooMany,
 }
 
 /// The result of reading a value.
@@ -48,6 +50,7 @@ pub struct Scanner<'a> {
     index: Index,
     /// The next byte to read.
     at: usize,
+    parts_left: usize,
     /// How many arrays and objects are open.
     depth: u32,
     /// The deepest nesting passed since this was last reset.
@@ -59,7 +62,15 @@ pub struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     /// Starts at the first byte. Strings are taken on trust: open outside text with [`crate::read_line`].
     pub fn new(text: &'a str) -> Self {
-        Scanner { text, index: Index::new(text.as_bytes()), at: 0, depth: 0, deepest: 0, spaced: false }
+        Scanner {
+            text,
+            index: Index::new(text.as_bytes()),
+            at: 0,
+            parts_left: usize::MAX,
+            depth: 0,
+            deepest: 0,
+            spaced: false,
+        }
     }
 
     pub(crate) fn condition(&self) -> Condition {
@@ -197,8 +208,27 @@ impl<'a> Scanner<'a> {
 
     /// Calls `element` before each element. It must consume the element.
     #[inline(always)]
-    pub fn array(&mut self, element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        if self.peek()? == b'[' { self.list(b']', element) } else { self.skip() }
+    pub fn array(&mut self, mut element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.peek()? != b'[' {
+            return self.skip();
+        }
+        self.list(b']', |scanner| {
+            scanner.count_part()?;
+            element(scanner)
+        })
+    }
+
+    /// Allows only this many more parts, which bounds what a caller can build from the text. A part is an
+    /// element that [`Scanner::array`] visits, or whatever the caller counts. What is skipped is not counted.
+    pub fn limit_parts(&mut self, limit: usize) {
+        self.parts_left = limit;
+    }
+
+    /// Counts one part against the limit.
+    #[inline]
+    pub fn count_part(&mut self) -> Result<()> {
+        self.parts_left = self.parts_left.checked_sub(1).ok_or(Error::TooMany)?;
+        Ok(())
     }
 
     /// Passes over any value, and checks its syntax.
@@ -211,7 +241,7 @@ impl<'a> Scanner<'a> {
     fn skip_other(&mut self) -> Result<()> {
         match self.peek()? {
             b'{' => self.object(|scanner, _| scanner.skip()),
-            b'[' => self.array(Self::skip),
+            b'[' => self.list(b']', Self::skip),
             b't' => self.keyword(b"true"),
             b'f' => self.keyword(b"false"),
             b'n' => self.keyword(b"null"),

@@ -79,7 +79,7 @@ fn check_syntax(scanner: &Scanner, scanned: Result<(), Error>) -> Result<(), Fau
         Err(Error::TooDeep) => format!("nested deeper than the limit of {MAX_DEPTH} levels"),
         // Python's `json.dumps` writes these for a data frame's gaps.
         Err(Error::Syntax) if is_at_non_finite(scanner) => "NaN and Infinity are not JSON; write null".into(),
-        Err(Error::Syntax) => format!("invalid JSON at byte {}", scanner.position() + 1),
+        Err(Error::Syntax | Error::TooMany) => format!("invalid JSON at byte {}", scanner.position() + 1),
         Ok(()) if scanner.position() < line.len() => "more follows the record on its line".into(),
         Ok(()) => return Ok(()),
     };

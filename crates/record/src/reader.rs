@@ -86,7 +86,7 @@ fn read_file(
     let mut mended_line = String::new();
     let mut number = 0;
     loop {
-        let lines = match chunks.next_chunk() {
+        let mut lines = match chunks.next_chunk() {
             Ok(Some((_, Chunk::Lines(lines)))) => lines,
             Ok(Some((_, Chunk::TooLong))) => {
                 let cause = format!("longer than the limit of {} MiB", MAX_LINE >> 20);
@@ -98,10 +98,11 @@ fn read_file(
                 return Ok(());
             }
         };
-        let mut unread = lines.trim_ascii_end().len();
-        for bytes in lines.lines_with_terminator() {
+        loop {
+            number += input::skip_blank_lines(&mut lines);
+            let Some(bytes) = lines.lines_with_terminator().next() else { break };
+            lines = &lines[bytes.len()..];
             number += 1;
-            unread = unread.saturating_sub(bytes.len());
             let bytes = input::trimmed(bytes);
             if bytes.is_empty() {
                 continue;
@@ -117,7 +118,8 @@ fn read_file(
                     continue;
                 }
             }
-            let line = Line { text: scanner.text(), is_spaced: scanner.spaced, is_last_at_hand: unread == 0 };
+            let is_last_at_hand = lines.trim_ascii_start().is_empty();
+            let line = Line { text: scanner.text(), is_spaced: scanner.spaced, is_last_at_hand };
             match visit(Entry::of(line.text, &mut fields), &line) {
                 Err(Stop::Usage(cause)) => return Err(Stop::Failed(with_place(cause))),
                 other => other?,

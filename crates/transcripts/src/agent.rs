@@ -9,6 +9,10 @@ use crate::content::Bodies;
 use crate::event::Events;
 use crate::source::{Head, Source};
 
+/// The most records, content blocks and other listed things that are read from one line or document. Each
+/// takes some hundreds of bytes, however short it is. Lists that no reader looks into do not count.
+pub const MAX_PARTS: usize = 500_000;
+
 /// One parsed line, of a type that only its agent's folder knows.
 pub type Line = Box<dyn Any + Send>;
 
@@ -79,6 +83,13 @@ pub trait Reader: Send {
 /// The path in an environment variable, if it is set and not empty.
 pub fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// Visits the elements of a list that was set aside while its line was read, up to [`MAX_PARTS`].
+pub fn read_list<'a>(json: &'a str, element: impl FnMut(&mut Scanner<'a>) -> Result<()>) -> Result<()> {
+    let mut scanner = Scanner::new(json);
+    scanner.limit_parts(MAX_PARTS);
+    scanner.array(element)
 }
 
 /// Reads a token count, which may be quoted. Anything beyond 32 bits is damage, and counts as none.

@@ -54,9 +54,10 @@ impl Unpaired {
         self.repeats.clear();
     }
 
-    /// Keeps only the newest [`MAX_OPEN_CALLS`] ids.
+    /// Keeps only the newest [`MAX_OPEN_CALLS`] ids, once there are twice as many, so that few restarts sort.
     pub fn forget_oldest(&mut self) {
-        if let Some(excess) = self.calls.len().checked_sub(MAX_OPEN_CALLS) {
+        if self.calls.len() >= 2 * MAX_OPEN_CALLS {
+            let excess = self.calls.len() - MAX_OPEN_CALLS;
             self.calls.sort_by_key(|_, waiting| waiting.last().and_then(|call| call.entry));
             self.calls.drain(..excess);
         }
@@ -226,20 +227,6 @@ impl Context {
     fn enter_early_result(&mut self, early: EarlyResult) {
         self.weight -= weight(&early.outcome);
         self.add_stray(early.key, early.sighting, early.outcome, early.arrival);
-    }
-
-    /// The agent cleared the results of the calls with these ids.
-    pub fn clear_results(&mut self, ids: &[Key], shared: &mut Shared) {
-        self.close_response(shared);
-        let mut cleared = Vec::new();
-        for entry in self.window.entries() {
-            if let Some(call) = &entry.content.call
-                && ids.contains(&Key::of(&call.id))
-            {
-                cleared.push(entry.id);
-            }
-        }
-        self.window.clear_results(&cleared);
     }
 
     /// Gives a response's calls what they share: its prompt's size, and the cost of one more turn.

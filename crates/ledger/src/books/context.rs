@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use weighbridge_record::Kind;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, WindowId};
 
 use super::calls::Unpaired;
+use super::clearing::Uncleared;
 use super::copied_texts::RecentTexts;
 use super::definitions::Definitions;
 use super::files::Files;
@@ -25,6 +26,12 @@ const MAX_MARKS: usize = 200_000;
 /// Several times the largest real window. Past it the older half is let go, so that a transcript which
 /// never marks its compactions cannot fill memory.
 const MAX_WEIGHT: u64 = 32 << 20;
+
+/// Each entry has a cost for each day and model that carried it, so the two counts multiply. The older half
+/// of the entries is let go past this many pairs of a day and a model,
+const MAX_DAYS_AND_MODELS: usize = 200;
+/// or past this many costs.
+const MAX_COSTS: usize = 2_000_000;
 
 /// How many entries and responses a window had had at some point.
 #[derive(Clone, Copy, Default)]
@@ -84,6 +91,8 @@ pub struct Context {
     pub(super) compacted_at: u32,
     /// Calls and results that wait for their other half.
     pub(super) unpaired: Unpaired,
+    /// Calls whose results may yet be cleared.
+    pub(super) uncleared: Uncleared,
     /// What its calls have shown about files.
     pub(super) files: Files,
     /// What it takes to estimate the cost that it does not log.
@@ -113,6 +122,7 @@ impl Context {
             responses: 0,
             compacted_at: 0,
             unpaired: Unpaired::default(),
+            uncleared: Uncleared::default(),
             files: Files::default(),
             trail: Trail::default(),
             latest_by_content: HashMap::default(),
@@ -151,7 +161,9 @@ impl Context {
             self.add_block(key, alias, block, arrival, shared);
         }
         if self.weight > MAX_WEIGHT {
-            self.let_older_half_go(shared);
+            self.let_older_half_go(MAX_WEIGHT, shared);
+        } else if self.has_too_many_costs() {
+            self.let_older_half_go(self.weight, shared);
         }
         if self.marks.len() >= MAX_MARKS {
             self.marks.drain(..MAX_MARKS / 2);
@@ -160,12 +172,18 @@ impl Context {
         self.marks.push(Mark { message: number, position });
     }
 
-    fn let_older_half_go(&mut self, shared: &mut Shared) {
+    fn has_too_many_costs(&self) -> bool {
+        let days_and_models = self.window.days_and_models();
+        days_and_models > MAX_DAYS_AND_MODELS || days_and_models * self.window.entries().len() > MAX_COSTS
+    }
+
+    /// Keeps the newest entries, up to half of `full_weight`.
+    fn let_older_half_go(&mut self, full_weight: u64, shared: &mut Shared) {
         let mut weight = 0;
         let mut oldest_kept = EntryId::MAX;
         for entry in self.window.entries().iter().rev() {
             weight += entry.content.weight();
-            if weight > MAX_WEIGHT / 2 {
+            if weight > full_weight / 2 {
                 break;
             }
             oldest_kept = entry.id;
@@ -273,6 +291,7 @@ impl Context {
         if marker.is_some_and(|key| shared.seen.claim(key, None, self.id) == Sighting::Here) {
             return;
         }
+        let preserved: HashSet<&Key> = preserved.iter().collect();
         self.restart(|entry| preserved.contains(&entry.content.line), shared);
         self.note_compaction(shared);
         self.compacted_at = self.responses;
@@ -289,6 +308,7 @@ impl Context {
         self.latest_by_content.retain(|_, id| self.window.get(*id).is_some());
         self.files.forget_reads(|id| self.window.get(id).is_none());
         self.unpaired.forget_oldest();
+        self.uncleared = Uncleared::default();
         self.weight = self.window.entries().iter().map(|entry| entry.content.weight()).sum();
     }
 

@@ -1,6 +1,7 @@
 //! The ledger itself: events in, finished entries out.
 
 mod calls;
+mod clearing;
 mod context;
 mod copied_texts;
 mod definitions;

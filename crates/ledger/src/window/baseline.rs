@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
+use indexmap::IndexMap;
 use weighbridge_record::Kind;
 use weighbridge_transcripts::Shape;
 
@@ -17,7 +19,7 @@ use crate::{Class, EntryId, Request, Tokenizer};
 const LARGEST_CONTINUED_BASELINE: u64 = 50_000;
 
 /// What a `baseline` entry stands for.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Section {
     /// The definition of this tool.
     Tool(CompactString),
@@ -37,10 +39,10 @@ pub struct NewSection {
 
 /// A section that the window has, or once had.
 struct Held {
-    section: Section,
     entry: EntryId,
-    /// Zero once it has left.
     length: u64,
+    /// The number of the last layout that had it.
+    layout: u64,
     /// A request of the window's own has carried it, so a record of some period has its size.
     is_reported: bool,
 }
@@ -59,7 +61,11 @@ pub(super) struct Baseline {
     opening: Option<Opening>,
     /// `None` until a request has had a shape.
     scale: Option<Scale>,
-    held: Vec<Held>,
+    held: HashMap<Section, Held>,
+    /// How many times the slots have been laid out, which is the number of the present layout.
+    layout: u64,
+    /// The sections of this layout and all before it are reported, whatever they say themselves.
+    reported_layout: u64,
     /// The shape that the slots stand for.
     shape: Option<Arc<Shape>>,
     next_shape: Option<Arc<Shape>>,
@@ -78,8 +84,9 @@ impl Baseline {
         self.opening.is_some()
     }
 
-    pub fn has_entry(&self, id: EntryId) -> bool {
-        self.held.iter().any(|held| held.entry == id)
+    /// The entry of each section that it has, or once had.
+    pub fn entries(&self) -> impl Iterator<Item = EntryId> {
+        self.held.values().map(|held| held.entry)
     }
 
     /// Follows a change of tokenizer, which made everything `factor` times its size.
@@ -93,18 +100,14 @@ impl Baseline {
 /// A shape's sections in the order of the prompt.
 fn plan(shape: &Shape, scale: Scale) -> Vec<Planned> {
     let tools = shape.tools.iter().map(|tool| (Section::Tool(tool.tool.clone()), &tool.estimate));
-    let mut sections: Vec<Planned> = Vec::new();
+    let mut lengths: IndexMap<Section, u64, foldhash::fast::RandomState> = IndexMap::default();
     for (section, estimate) in tools.chain([(Section::System, &shape.system)]) {
-        let length = Extent::of(estimate, Tokenizer::default()).length;
-        match sections.iter_mut().find(|planned| planned.section == section) {
-            Some(namesake) => namesake.length += length,
-            None => sections.push(Planned { section, length, tokens: 0 }),
-        }
+        *lengths.entry(section).or_default() += Extent::of(estimate, Tokenizer::default()).length;
     }
-    for planned in &mut sections {
-        planned.tokens = scale.tokens(planned.length);
-    }
-    sections
+    lengths
+        .into_iter()
+        .map(|(section, length)| Planned { section, length, tokens: scale.tokens(length) })
+        .collect()
 }
 
 /// Takes from the last sections whatever rounding has put over `limit`, and returns the sections' tokens.
@@ -182,7 +185,7 @@ impl<T> Window<T> {
             self.baseline.inherits || (self.continues && free > LARGEST_CONTINUED_BASELINE);
         sections.push(undivided(free));
         self.lay_out(sections, request, make);
-        self.rewound = None;
+        self.rewound.clear();
     }
 
     /// Brings the baseline's slots in line with the request's shape.
@@ -205,9 +208,7 @@ impl<T> Window<T> {
             };
             self.lay_out(sections, request, make);
         } else if !self.baseline.next_is_replayed {
-            for held in &mut self.baseline.held {
-                held.is_reported = true;
-            }
+            self.baseline.reported_layout = self.baseline.layout;
         }
     }
 
@@ -215,10 +216,12 @@ impl<T> Window<T> {
     fn replan(&self, shape: &Shape, scale: Scale) -> Vec<Planned> {
         let mut sections = plan(shape, scale);
         sections.push(undivided(0));
+        let slots = self.slots.baseline.list().iter();
+        let sizes: HashMap<EntryId, u64> = slots.map(|slot| (slot.entry, slot.tokens)).collect();
         for planned in &mut sections {
-            let is_same = |held: &&Held| held.section == planned.section && held.length == planned.length;
-            if let Some(held) = self.baseline.held.iter().find(is_same) {
-                planned.tokens = self.slots.tokens_where(|slot| slot.entry == held.entry);
+            let is_same = |held: &&Held| held.layout == self.baseline.layout && held.length == planned.length;
+            if let Some(held) = self.baseline.held.get(&planned.section).filter(is_same) {
+                planned.tokens = sizes.get(&held.entry).copied().unwrap_or(0);
             }
         }
         sections
@@ -232,7 +235,7 @@ impl<T> Window<T> {
         let mut sections = plan(shape, scale);
         let before = self.slots.baseline_tokens();
         let is_first_message = |slot: &Slot| slot.entry < opening.end;
-        let messages = self.slots.tokens_where(is_first_message);
+        let messages = self.slots.messages.tokens_of(&(0..opening.end));
         if !scale.is_calibrated || messages == 0 {
             let shown = fit(&mut sections, before);
             sections.push(undivided(before - shown));
@@ -241,7 +244,7 @@ impl<T> Window<T> {
         let mut tokens_left = before + messages - fit(&mut sections, before + messages);
         let mut weight_left = messages;
         self.settle();
-        self.slots.resize(|slots| {
+        self.slots.messages.rebuild(|slots| {
             for slot in slots.iter_mut().filter(|slot| is_first_message(slot)) {
                 let weight = slot.tokens;
                 slot.tokens = (u128::from(tokens_left) * u128::from(weight) / u128::from(weight_left)) as u64;
@@ -254,10 +257,9 @@ impl<T> Window<T> {
 
     /// Replaces the baseline's slots with these sections.
     fn lay_out(&mut self, sections: Vec<Planned>, request: &Request, make: &impl Fn(Kind) -> T) {
-        self.settle();
-        for held in &mut self.baseline.held {
-            held.length = 0;
-        }
+        self.settle_early();
+        self.slots.baseline.settle(|bucket, slot, owed| self.entries.pay(bucket, slot, owed));
+        self.baseline.layout += 1;
         let mut slots = Vec::new();
         for planned in sections.into_iter().filter(|planned| planned.tokens > 0) {
             let tokens = planned.tokens;
@@ -265,7 +267,7 @@ impl<T> Window<T> {
             let requests = self.get(entry).map_or(0, |entry| entry.account.body.requests);
             slots.push(Slot::new(entry, Class::Baseline, tokens, requests));
         }
-        self.slots.replace_baseline(slots);
+        self.slots.baseline.rebuild(|old| *old = slots);
         self.baseline.has_uncounted = !request.charged;
     }
 
@@ -273,9 +275,9 @@ impl<T> Window<T> {
     fn entry_for(&mut self, planned: Planned, request: &Request, make: &impl Fn(Kind) -> T) -> EntryId {
         let Planned { section, length, tokens } = planned;
         let counts = request.charged && !(section == Section::Undivided && self.baseline.has_history);
-        let at = self.baseline.held.iter().position(|held| held.section == section);
-        let before = at.map(|at| self.baseline.held.swap_remove(at));
-        let was_reported = before.as_ref().is_some_and(|held| held.is_reported);
+        let before = self.baseline.held.remove(&section);
+        let is_reported = |held: &Held| held.is_reported || held.layout <= self.baseline.reported_layout;
+        let was_reported = before.as_ref().is_some_and(is_reported);
         let usable = before
             .map(|held| held.entry)
             .filter(|&id| self.get(id).is_some_and(|entry| entry.counted || !counts));
@@ -289,7 +291,7 @@ impl<T> Window<T> {
             id
         });
         let is_reported = was_reported || !self.baseline.next_is_replayed;
-        self.baseline.held.push(Held { section, entry, length, is_reported });
+        self.baseline.held.insert(section, Held { entry, length, layout: self.baseline.layout, is_reported });
         entry
     }
 }

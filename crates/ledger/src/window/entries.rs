@@ -1,6 +1,7 @@
 //! A window's entries, found by id, and which of them pays for a piece of content.
 
-use crate::Account;
+use super::slots::{Owed, Slot};
+use crate::{Account, Bucket};
 
 /// Names an entry within its window. A later entry has a higher id.
 pub type EntryId = u64;
@@ -73,6 +74,16 @@ impl<T> Entries<T> {
             _ => self.position(self.earlier?)?,
         };
         Some(&mut self.list[at].account)
+    }
+
+    /// Charges what a slot owes to the account that pays for it.
+    pub fn pay(&mut self, bucket: &Bucket, slot: &Slot, owed: Owed) {
+        if let Some(account) = self.payer(slot.entry) {
+            let part = slot.class.part();
+            account.charge(bucket, part, owed.tokens, owed.usd);
+            let paid_for = account.part_mut(part);
+            paid_for.requests = paid_for.requests.max(slot.requests);
+        }
     }
 
     fn position(&self, id: EntryId) -> Option<usize> {

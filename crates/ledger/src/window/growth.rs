@@ -12,6 +12,9 @@ const ESTIMATE_SLACK: u64 = 500;
 const LEAST_TOKENIZER_FACTOR: f64 = 0.7;
 /// and to grow it to no more than this.
 const GREATEST_TOKENIZER_FACTOR: f64 = 1.4;
+/// Each change of tokenizer visits every slot. Past this many between compactions, the change in size is
+/// taken as any other: as `unlogged` growth, or as content that left.
+const MAX_RESCALINGS: u32 = 500;
 
 impl<T> Window<T> {
     /// Gives everything that waits a slot. Afterwards the slots add up to exactly the request's prompt.
@@ -28,6 +31,7 @@ impl<T> Window<T> {
     pub(super) fn grow_to(&mut self, request: &Request, make: &impl Fn(Kind) -> T) {
         let prompt = request.usage.prompt();
         let mut waiting = self.take_waiting(request.model.tokenizer);
+        self.drop_cleared(&mut waiting);
         if !self.baseline.is_open() {
             self.open_baseline(&mut waiting, request, make);
         } else {
@@ -57,17 +61,23 @@ impl<T> Window<T> {
         if self.last_model.as_ref().is_none_or(|last| last.tokenizer == request.model.tokenizer) {
             return;
         }
+        if self.rescalings == MAX_RESCALINGS {
+            return;
+        }
+        self.rescalings += 1;
         let old_size = self.slots.total().max(1);
         let new_size = request.usage.prompt().saturating_sub(total_room(waiting));
         let factor =
             (new_size as f64 / old_size as f64).clamp(LEAST_TOKENIZER_FACTOR, GREATEST_TOKENIZER_FACTOR);
         self.baseline.rescale(factor);
         self.settle();
-        self.slots.resize(|slots| {
-            for slot in slots {
-                slot.tokens = (slot.tokens as f64 * factor) as u64;
-            }
-        });
+        for run in [&mut self.slots.baseline, &mut self.slots.messages] {
+            run.rebuild(|slots| {
+                for slot in slots {
+                    slot.tokens = (slot.tokens as f64 * factor) as u64;
+                }
+            });
+        }
     }
 
     /// Sizes what waits by the window's growth, or sheds older content if the prompt is too small for both.

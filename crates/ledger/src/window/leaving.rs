@@ -2,42 +2,112 @@
 
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
+
 use super::Window;
 use super::entries::Entries;
+use super::run::Run;
 use super::sizing::{Incoming, room_of, total_room};
-use super::slots::Slot;
 use crate::{Class, Entry, EntryId, Request};
+
+/// The classes of messages, in the order in which they are shed.
+const SHED_ORDER: [Class; 5] = [Class::Thinking, Class::Unlogged, Class::Result, Class::Other, Class::Prompt];
+
+/// The waiting pieces that a clearing has been through, so that the next need not go through them again.
+#[derive(Default)]
+pub(super) struct Sifted {
+    /// They are the first this many, and their sizes are recorded.
+    pub count: usize,
+    /// Where each entry's result is among them.
+    results: HashMap<EntryId, usize>,
+}
 
 impl<T> Window<T> {
     /// The agent cleared these calls' results, which cost nothing from here on. The calls' inputs stay.
     pub fn clear_results(&mut self, calls: &[EntryId]) {
-        self.evict_between_requests(|id, class| class == Class::Result && calls.contains(&id));
+        self.pending = self.take_waiting_as_estimated();
+        for (at, incoming) in self.pending.iter().enumerate().skip(self.sifted.count) {
+            if incoming.piece.class == Class::Result {
+                self.sifted.results.insert(incoming.piece.entry, at);
+            }
+        }
+        self.sifted.count = self.pending.len();
+        self.settle_early();
+        for &call in calls {
+            if let Some(at) = self.sifted.results.remove(&call) {
+                evict_waiting(&mut self.pending[at], &mut self.entries);
+            }
+            for at in self.slots.messages.of_entries(&(call..call + 1)) {
+                if self.slots.messages.list()[at].class == Class::Result {
+                    cut_slot(&mut self.slots.messages, at, u64::MAX, &mut self.entries);
+                }
+            }
+        }
     }
 
-    /// The transcript suggests that these entries were rewound. The next request's size decides.
-    pub fn rewind(&mut self, entries: Range<EntryId>) {
-        self.rewound = Some(entries);
+    /// Drops the pieces that clearings have left with no room.
+    pub(super) fn drop_cleared(&mut self, waiting: &mut Vec<Incoming>) {
+        let sifted = std::mem::take(&mut self.sifted);
+        waiting.extract_if(..sifted.count, |incoming| incoming.room == 0).for_each(drop);
+    }
+
+    /// The transcript suggests that these entries, which reach to the latest, were rewound. The next
+    /// request's size decides, for them and for any others that were suggested since the last request.
+    pub fn rewind(&mut self, mut entries: Range<EntryId>) {
+        while let Some(earlier) = self.rewound.pop_if(|earlier| earlier.end >= entries.start) {
+            entries.start = entries.start.min(earlier.start);
+        }
+        self.rewound.push(entries);
     }
 
     /// Restarts the window with its baseline and the entries that `stays` picks, and returns the others
     /// with their final costs. They are removed as the iterator yields them, so run it to its end.
     pub fn compact(&mut self, stays: impl Fn(&Entry<T>) -> bool) -> impl Iterator<Item = Entry<T>> {
-        let always_stays = |id| self.baseline.has_entry(id) || Some(id) == self.entries.earlier;
+        let baseline: HashSet<EntryId> = self.baseline.entries().collect();
+        let always_stays = |id| baseline.contains(&id) || Some(id) == self.entries.earlier;
         let staying = self.entries().iter().filter(|entry| always_stays(entry.id) || stays(entry));
         let staying_ids: Vec<EntryId> = staying.map(|entry| entry.id).collect();
         let leaves = move |id| staying_ids.binary_search(&id).is_err();
-        self.evict_between_requests(|id, _| leaves(id));
+        self.pending = self.take_waiting_as_estimated();
+        self.sifted = Sifted::default();
+        self.settle();
+        self.slots.messages.rebuild(|slots| {
+            for slot in slots.extract_if(.., |slot| leaves(slot.entry)) {
+                self.entries.mark_absent(slot.entry);
+            }
+        });
+        for incoming in self.pending.iter_mut().filter(|incoming| leaves(incoming.piece.entry)) {
+            evict_waiting(incoming, &mut self.entries);
+        }
+        self.pending.retain(|incoming| incoming.room > 0);
+        self.slots.buckets.clear();
+        self.rescalings = 0;
+        self.early_settlements = 0;
         self.unlogged = None;
-        self.rewound = None;
+        self.rewound.clear();
         self.last_prompt = None;
         self.entries.list.extract_if(.., move |entry| leaves(entry.id))
     }
 
     /// Carries out a suggested rewind, if the prompt's size bears it out.
     pub(super) fn follow_rewind(&mut self, waiting: &mut [Incoming], prompt: u64) {
-        if let Some(rewound) = self.rewound.take() {
-            let leaves = |id, class| class != Class::Baseline && rewound.contains(&id);
-            self.evict_if_nearer(waiting, prompt, leaves);
+        if self.rewound.is_empty() {
+            return;
+        }
+        let rewound = std::mem::take(&mut self.rewound);
+        let leaves = |incoming: &Incoming| {
+            let id = incoming.piece.entry;
+            rewound
+                .get(rewound.partition_point(|range| range.end <= id))
+                .is_some_and(|range| range.contains(&id))
+        };
+        let in_slots = rewound.iter().map(|range| self.slots.messages.tokens_of(range)).sum();
+        if self.evict_waiting_if_nearer(waiting, prompt, in_slots, leaves) {
+            for range in &rewound {
+                for at in self.slots.messages.of_entries(range) {
+                    cut_slot(&mut self.slots.messages, at, u64::MAX, &mut self.entries);
+                }
+            }
         }
     }
 
@@ -47,9 +117,12 @@ impl<T> Window<T> {
             return;
         }
         let starts_turn = waiting.iter().any(|incoming| incoming.piece.class == Class::Prompt);
-        let has_thinking = self.slots.has_thinking() || waiting.iter().any(Incoming::is_thinking);
-        if starts_turn && has_thinking {
-            self.evict_if_nearer(waiting, request.usage.prompt(), |_, class| class == Class::Thinking);
+        let in_slots = self.slots.messages.thinking_tokens();
+        if starts_turn
+            && self.evict_waiting_if_nearer(waiting, request.usage.prompt(), in_slots, Incoming::is_thinking)
+            && in_slots > 0
+        {
+            cut_class(&mut self.slots.messages, Class::Thinking, 0, in_slots, &mut self.entries);
         }
     }
 
@@ -72,81 +145,66 @@ impl<T> Window<T> {
                 excess -= cut;
             }
         }
-        let first_uncached = self.slots.covered_by(cached);
-        self.settle();
-        self.slots.resize(|slots| {
-            let mut exposed = Vec::new();
-            let mut protected = Vec::new();
-            for (at, slot) in slots.iter_mut().enumerate() {
-                if at < first_uncached || slot.class == Class::Baseline {
-                    protected.push(slot);
-                } else {
-                    exposed.push(slot);
-                }
-            }
-            excess = cut_slots(exposed, excess, &mut self.entries);
-            excess = excess.saturating_sub(total_room(waiting));
-            cut_slots(protected, excess, &mut self.entries);
-        });
+        self.settle_early();
+        let first_uncached =
+            self.slots.messages.covered_by(cached.saturating_sub(self.slots.baseline_tokens()));
+        for class in SHED_ORDER {
+            excess = cut_class(&mut self.slots.messages, class, first_uncached, excess, &mut self.entries);
+        }
+        excess = excess.saturating_sub(total_room(waiting));
+        for class in SHED_ORDER {
+            excess = cut_class(&mut self.slots.messages, class, 0, excess, &mut self.entries);
+        }
+        cut_class(&mut self.slots.baseline, Class::Baseline, 0, excess, &mut self.entries);
     }
 
-    /// Evicts what `leaves` picks if the prompt's size is nearer to the window without it than with it.
-    fn evict_if_nearer(
+    /// Returns whether the prompt's size is nearer to the window without some content than with it: `in_slots`
+    /// tokens, and the waiting pieces that `leaves` picks. If so it evicts those, and leaves the slots to the caller.
+    fn evict_waiting_if_nearer(
         &mut self,
         waiting: &mut [Incoming],
         prompt: u64,
-        leaves: impl Fn(EntryId, Class) -> bool,
-    ) {
-        let from_slots = self.slots.tokens_where(|slot| leaves(slot.entry, slot.class));
-        let from_waiting = room_of(waiting, |incoming| leaves(incoming.piece.entry, incoming.piece.class));
+        in_slots: u64,
+        leaves: impl Fn(&Incoming) -> bool,
+    ) -> bool {
         let size_with = self.slots.total() + total_room(waiting);
-        let size_without = size_with - from_slots - from_waiting;
-        if prompt.abs_diff(size_without) < prompt.abs_diff(size_with) {
-            self.evict(waiting, leaves);
-        }
-    }
-
-    /// Evicts what `leaves` picks on the transcript's word, with no request to check it against.
-    fn evict_between_requests(&mut self, leaves: impl Fn(EntryId, Class) -> bool) {
-        let mut waiting = self.take_waiting_as_estimated();
-        self.evict(&mut waiting, leaves);
-        waiting.retain(|incoming| incoming.room > 0);
-        self.pending = waiting;
-    }
-
-    /// Takes what `leaves` picks out of the slots and out of what waits. It costs nothing from here on.
-    fn evict(&mut self, waiting: &mut [Incoming], leaves: impl Fn(EntryId, Class) -> bool) {
-        self.settle();
-        self.slots.resize(|slots| {
-            for slot in slots.iter_mut().filter(|slot| leaves(slot.entry, slot.class)) {
-                slot.tokens = 0;
-                self.entries.mark_absent(slot.entry);
-            }
-        });
-        for incoming in waiting {
-            if leaves(incoming.piece.entry, incoming.piece.class) {
-                incoming.room = 0;
-                incoming.fixed = true;
-                self.entries.mark_absent(incoming.piece.entry);
+        let size_without = size_with - in_slots - room_of(waiting, &leaves);
+        let is_nearer = prompt.abs_diff(size_without) < prompt.abs_diff(size_with);
+        if is_nearer {
+            self.settle_early();
+            for incoming in waiting.iter_mut().filter(|incoming| leaves(incoming)) {
+                evict_waiting(incoming, &mut self.entries);
             }
         }
+        is_nearer
     }
 }
 
-/// Cuts up to `excess` tokens from `slots`, by class and then oldest first, and returns the excess that is
-/// left. An entry that loses more than half of a slot counts as gone.
-fn cut_slots<T>(mut slots: Vec<&mut Slot>, mut excess: u64, entries: &mut Entries<T>) -> u64 {
-    slots.sort_by_key(|slot| slot.class);
-    for slot in slots {
-        if excess == 0 {
-            break;
-        }
-        let cut = excess.min(slot.tokens);
-        slot.tokens -= cut;
-        excess -= cut;
-        if slot.tokens < cut {
-            entries.mark_absent(slot.entry);
-        }
+/// Takes a piece out before any request has carried it.
+fn evict_waiting<T>(incoming: &mut Incoming, entries: &mut Entries<T>) {
+    incoming.room = 0;
+    incoming.fixed = true;
+    entries.mark_absent(incoming.piece.entry);
+}
+
+/// Cuts up to `excess` tokens from the slots of a class, oldest first from index `from` on, and returns the
+/// excess that is left.
+fn cut_class<T>(run: &mut Run, class: Class, from: usize, mut excess: u64, entries: &mut Entries<T>) -> u64 {
+    while excess > 0
+        && let Some(at) = run.first_of(class, from)
+    {
+        excess -= cut_slot(run, at, excess, entries);
     }
     excess
+}
+
+/// Cuts up to `most` tokens from a slot, and returns how many. An entry that loses more than half of a slot
+/// counts as gone.
+fn cut_slot<T>(run: &mut Run, at: usize, most: u64, entries: &mut Entries<T>) -> u64 {
+    let cut = run.cut(at, most);
+    let slot = &run.list()[at];
+    if slot.tokens < cut {
+        entries.mark_absent(slot.entry);
+    }
+    cut
 }

@@ -9,9 +9,12 @@ mod booking;
 mod entries;
 mod growth;
 mod leaving;
+mod lookup;
+mod run;
 mod scale;
 mod sizing;
 mod slots;
+mod sums;
 #[cfg(test)]
 mod tests;
 
@@ -24,6 +27,7 @@ pub use booking::Booked;
 use booking::UnloggedEntry;
 use entries::Entries;
 pub use entries::{Entry, EntryId};
+use leaving::Sifted;
 pub use scale::Scale;
 use sizing::Incoming;
 pub use sizing::{Piece, count_thinking};
@@ -31,6 +35,9 @@ pub use slots::Class;
 use slots::Slots;
 
 use crate::{Estimate, Model, Tokenizer};
+
+/// How many changes between compactions settle the accounts first. Each settlement visits every slot.
+const MAX_EARLY_SETTLEMENTS: u32 = 200;
 
 /// The books of one conversation with a model. `T` is what the caller keeps about each entry.
 ///
@@ -43,6 +50,8 @@ pub struct Window<T> {
     slots: Slots,
     /// The first of what waits for the next request, chiefly the last response. Its tokenizer is known.
     pending: Vec<Incoming>,
+    /// What clearings have done with `pending`.
+    sifted: Sifted,
     /// What has entered since. Its tokenizer is the next request's.
     entered: Vec<Piece>,
     last_model: Option<Arc<Model>>,
@@ -50,8 +59,12 @@ pub struct Window<T> {
     last_prompt: Option<u64>,
     baseline: Baseline,
     unlogged: Option<UnloggedEntry>,
-    /// Entries that may have been rewound, until the next request tells.
-    rewound: Option<Range<EntryId>>,
+    /// Entries that may have been rewound, until the next request tells. In order, with no overlap.
+    rewound: Vec<Range<EntryId>>,
+    /// How often a change of tokenizer has resized the slots since the last compaction.
+    rescalings: u32,
+    /// How often [`Self::settle_early`] has settled since the last compaction.
+    early_settlements: u32,
     /// The transcript goes on from history that it does not hold.
     pub continues: bool,
 }
@@ -62,12 +75,15 @@ impl<T> Default for Window<T> {
             entries: Entries::new(),
             slots: Slots::default(),
             pending: Vec::new(),
+            sifted: Sifted::default(),
             entered: Vec::new(),
             last_model: None,
             last_prompt: None,
             baseline: Baseline::default(),
             unlogged: None,
-            rewound: None,
+            rewound: Vec::new(),
+            rescalings: 0,
+            early_settlements: 0,
             continues: false,
         }
     }
@@ -112,6 +128,11 @@ impl<T> Window<T> {
         }
     }
 
+    /// How many pairs of a day and a model have been charged since the last compaction.
+    pub fn days_and_models(&self) -> usize {
+        self.slots.buckets.len()
+    }
+
     /// Ends the window, and returns its entries with their final sizes and costs.
     pub fn close(mut self) -> Vec<Entry<T>> {
         self.take_waiting_as_estimated();
@@ -121,14 +142,16 @@ impl<T> Window<T> {
 
     /// Brings the entries' accounts up to date with the requests so far.
     fn settle(&mut self) {
-        self.slots.settle(|bucket, slot, owed| {
-            if let Some(account) = self.entries.payer(slot.entry) {
-                let part = slot.class.part();
-                account.charge(bucket, part, owed.tokens, owed.usd);
-                let paid_for = account.part_mut(part);
-                paid_for.requests = paid_for.requests.max(slot.requests);
-            }
-        });
+        self.slots.settle(|bucket, slot, owed| self.entries.pay(bucket, slot, owed));
+    }
+
+    /// Settles ahead of a change to the slots, unless there have been many. No amount depends on it, but an
+    /// entry lists its costs as they are settled, so this keeps them nearer to the order of their requests.
+    fn settle_early(&mut self) {
+        if self.early_settlements < MAX_EARLY_SETTLEMENTS {
+            self.early_settlements += 1;
+            self.settle();
+        }
     }
 
     /// Takes everything that no request has carried yet, sized as well as is known so far.
@@ -143,7 +166,7 @@ impl<T> Window<T> {
         let model = self.last_model.clone();
         let tokenizer = model.as_ref().map_or_else(Tokenizer::default, |model| model.tokenizer);
         let waiting = self.take_waiting(tokenizer);
-        self.record_sizes(&waiting, model.as_ref());
+        self.record_sizes(&waiting[self.sifted.count..], model.as_ref());
         waiting
     }
 

@@ -3,8 +3,13 @@
 //! The cache covers a prefix, so a request's bill is a few rates, each on a prefix of the window. A request
 //! only notes those, and one backward pass for each day and model hands out many requests' costs at once.
 
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use jiff::civil::Date;
 use weighbridge_record::Usd;
 
+use super::run::Run;
 use crate::{Bucket, EntryId, Part, Rates, Usage};
 
 /// What a piece of content is, in the order in which content is taken to have left when a window shrinks.
@@ -39,7 +44,7 @@ pub(super) struct Owed {
 }
 
 impl Owed {
-    fn add(&mut self, rate: TokenRate, tokens: u64) {
+    pub fn add(&mut self, rate: TokenRate, tokens: u64) {
         self.tokens = self.tokens.saturating_add(rate.requests.saturating_mul(tokens));
         self.usd += rate.usd.times(tokens);
     }
@@ -47,14 +52,19 @@ impl Owed {
 
 /// What one token owes.
 #[derive(Clone, Copy, Default)]
-struct TokenRate {
+pub(super) struct TokenRate {
     /// The number of requests that bill it.
-    requests: u64,
+    pub requests: u64,
     /// Negative for a discount on another rate.
-    usd: Usd,
+    pub usd: Usd,
 }
 
 impl TokenRate {
+    pub fn add(&mut self, other: TokenRate) {
+        self.requests += other.requests;
+        self.usd += other.usd;
+    }
+
     /// One request's price for the token.
     fn base(usd: Usd) -> Self {
         TokenRate { requests: 1, usd }
@@ -66,19 +76,19 @@ impl TokenRate {
     }
 }
 
-/// A rate on a prefix of the window.
-struct PrefixCharge {
-    /// The prefix holds this many slots in full,
-    whole_slots: usize,
-    /// and this many tokens of the next.
-    extra_tokens: u64,
-    rate: TokenRate,
+/// Tells one [`Bucket`] from another.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct BucketKey {
+    day: Date,
+    /// `Models` makes each model once, so its address identifies it.
+    model: usize,
+    priced: bool,
 }
 
-/// The charges of one day and model that are yet to be handed out.
-struct Unsettled {
-    bucket: Bucket,
-    charges: Vec<PrefixCharge>,
+impl BucketKey {
+    pub fn of(bucket: &Bucket) -> Self {
+        BucketKey { day: bucket.day, model: Arc::as_ptr(&bucket.model).addr(), priced: bucket.priced }
+    }
 }
 
 /// The stretch of the prompt that one piece takes.
@@ -86,80 +96,42 @@ pub(super) struct Slot {
     pub entry: EntryId,
     pub class: Class,
     pub tokens: u64,
-    /// The position just after it.
-    end: u64,
     /// Charged requests that carried it, as of the last settlement.
     pub requests: u64,
 }
 
 impl Slot {
-    /// A slot that has no position yet, and that `requests` have carried before.
+    /// A slot that `requests` have carried before.
     pub fn new(entry: EntryId, class: Class, tokens: u64, requests: u64) -> Self {
-        Slot { entry, class, tokens, end: 0, requests }
+        Slot { entry, class, tokens, requests }
     }
 }
 
-/// The slots of a window, in prompt order and with no gaps.
+/// The slots of a window. The baseline's are apart, so that they can be replaced without settling the rest.
 #[derive(Default)]
 pub(super) struct Slots {
-    list: Vec<Slot>,
-    has_thinking: bool,
-    unsettled: Vec<Unsettled>,
+    /// The start of the prompt.
+    pub baseline: Run,
+    /// All that follows it.
+    pub messages: Run,
+    /// The days and models that have been charged since this was last cleared.
+    pub buckets: HashSet<BucketKey>,
 }
 
 impl Slots {
     /// The tokens in all slots.
     pub fn total(&self) -> u64 {
-        self.list.last().map_or(0, |slot| slot.end)
+        self.baseline.total() + self.messages.total()
     }
 
-    /// The tokens of the baseline, which comes first if there is one.
+    /// The tokens of the baseline.
     pub fn baseline_tokens(&self) -> u64 {
-        self.list.iter().take_while(|slot| slot.class == Class::Baseline).map(|slot| slot.tokens).sum()
+        self.baseline.total()
     }
 
-    /// The tokens in the chosen slots.
-    pub fn tokens_where(&self, is_chosen: impl Fn(&Slot) -> bool) -> u64 {
-        self.list.iter().filter(|slot| is_chosen(slot)).map(|slot| slot.tokens).sum()
-    }
-
-    /// Puts `slots` in the place of the baseline's. Charges must be settled first.
-    pub fn replace_baseline(&mut self, slots: Vec<Slot>) {
-        let count = self.list.partition_point(|slot| slot.class == Class::Baseline);
-        self.list.splice(..count, slots);
-        self.resize(|_| {});
-    }
-
-    pub fn has_thinking(&self) -> bool {
-        self.has_thinking
-    }
-
-    /// How many slots lie wholly in the first `length` tokens.
-    pub fn covered_by(&self, length: u64) -> usize {
-        self.list.partition_point(|slot| slot.end <= length)
-    }
-
-    /// Adds a slot at the end, unless it would be empty.
+    /// Adds a message's slot at the end, unless it would be empty.
     pub fn push(&mut self, entry: EntryId, class: Class, tokens: u64) {
-        if tokens > 0 {
-            self.has_thinking |= class == Class::Thinking;
-            self.list.push(Slot { entry, class, tokens, end: self.total() + tokens, requests: 0 });
-        }
-    }
-
-    /// Lets `change` set the slots' `tokens`, then drops the empty slots and closes the gaps.
-    /// Charges refer to positions, so they must be settled first.
-    pub fn resize(&mut self, change: impl FnOnce(&mut [Slot])) {
-        debug_assert!(self.unsettled.is_empty());
-        change(&mut self.list);
-        self.list.retain(|slot| slot.tokens > 0);
-        self.has_thinking = false;
-        let mut end = 0;
-        for slot in &mut self.list {
-            self.has_thinking |= slot.class == Class::Thinking;
-            end += slot.tokens;
-            slot.end = end;
-        }
+        self.messages.push(Slot::new(entry, class, tokens, 0));
     }
 
     /// Charges a prompt to the slots, and returns the part of it that lies beyond them.
@@ -190,51 +162,21 @@ impl Slots {
         ];
         let total = self.total();
         let mut beyond = Owed::default();
-        let charges = prefixes.map(|(length, rate)| {
+        for (length, rate) in prefixes {
             beyond.add(rate, length.saturating_sub(total));
-            self.prefix_charge(length.min(total), rate)
-        });
-        match self.unsettled.iter_mut().rfind(|unsettled| unsettled.bucket == bucket) {
-            Some(unsettled) => unsettled.charges.extend(charges),
-            None => self.unsettled.push(Unsettled { bucket, charges: charges.into() }),
         }
+        let start = self.baseline.total();
+        self.baseline.charge(&bucket, prefixes.into_iter());
+        self.messages
+            .charge(&bucket, prefixes.into_iter().map(|(end, rate)| (end.saturating_sub(start), rate)));
+        self.buckets.insert(BucketKey::of(&bucket));
         beyond
     }
 
-    fn prefix_charge(&self, length: u64, rate: TokenRate) -> PrefixCharge {
-        let whole_slots = self.covered_by(length);
-        let end_of_whole_slots = self.list[..whole_slots].last().map_or(0, |slot| slot.end);
-        PrefixCharge { whole_slots, extra_tokens: length - end_of_whole_slots, rate }
-    }
-
     /// Calls `pay` with what each slot owes for each day and model, and forgets the charges.
-    ///
-    /// A prefix that holds a slot holds all before it too, so the pass goes backward with a running sum of
-    /// rates. For slots of 100 and 50 tokens, after the example of [`Slots::charge`]:
-    ///
-    /// | Slot | Prefixes that hold it | Prefixes that end in it | It owes |
-    /// |---|---|---|--:|
-    /// | second | 50 tokens at 10 | 40 at +2, and 10 at +8 | 660 |
-    /// | first | 100 tokens at 10 + 2 + 8 | 90 at -19 | 290 |
     pub fn settle(&mut self, mut pay: impl FnMut(&Bucket, &Slot, Owed)) {
-        for Unsettled { bucket, mut charges } in self.unsettled.drain(..) {
-            charges.sort_unstable_by_key(|charge| charge.whole_slots);
-            let mut running = TokenRate::default();
-            for (at, slot) in self.list.iter_mut().enumerate().rev() {
-                while let Some(charge) = charges.pop_if(|charge| charge.whole_slots > at) {
-                    running.requests += charge.rate.requests;
-                    running.usd += charge.rate.usd;
-                }
-                let mut owed = Owed::default();
-                owed.add(running, slot.tokens);
-                let ending_here = charges.iter().rev().take_while(|charge| charge.whole_slots == at);
-                for charge in ending_here {
-                    owed.add(charge.rate, charge.extra_tokens);
-                }
-                slot.requests += running.requests;
-                pay(&bucket, slot, owed);
-            }
-        }
+        self.baseline.settle(&mut pay);
+        self.messages.settle(&mut pay);
     }
 }
 
@@ -315,6 +257,36 @@ mod tests {
     }
 
     #[test]
+    fn cut_tokens_pay_only_for_the_requests_before_the_cut() {
+        let mut slots = slots(&[100, 50]);
+        let bucket = bucket();
+        slots.charge(bucket.clone(), &Usage { cache_read: 120, input: 30, ..Usage::default() }, &RATES);
+        slots.messages.cut(0, 70);
+        slots.charge(bucket.clone(), &Usage { input: 80, ..Usage::default() }, &RATES);
+        slots.messages.cut(0, 30);
+        slots.charge(bucket, &Usage { cache_read: 50, ..Usage::default() }, &RATES);
+        let [first, second] = settle(&mut slots);
+        assert_eq!(first, Paid { tokens: 130, usd: Usd(100 + 300), requests: 2 });
+        assert_eq!(second, Paid { tokens: 150, usd: Usd(320 + 500 + 50), requests: 3 });
+    }
+
+    #[test]
+    fn a_settlement_visits_each_slot_once_however_many_cuts_there_were() {
+        let mut slots = slots(&[10; 1000]);
+        let bucket = bucket();
+        for at in 0..1000 {
+            slots.charge(bucket.clone(), &Usage { input: slots.total(), ..Usage::default() }, &RATES);
+            slots.messages.cut(at, 10);
+        }
+        let mut visits = 0;
+        slots.settle(|_, slot, owed| {
+            visits += 1;
+            assert_eq!(owed.tokens, 10 * (slot.entry + 1));
+        });
+        assert_eq!(visits, 1000);
+    }
+
+    #[test]
     fn the_part_of_a_prompt_beyond_the_slots_is_returned() {
         let mut slots = slots(&[100]);
         let beyond = slots.charge(bucket(), &Usage { cache_read: 110, input: 5, ..Usage::default() }, &RATES);
@@ -326,6 +298,6 @@ mod tests {
     #[test]
     fn a_prefix_covers_only_whole_slots() {
         let slots = slots(&[100, 50]);
-        assert_eq!([99, 100, 149, 150].map(|length| slots.covered_by(length)), [0, 1, 1, 2]);
+        assert_eq!([99, 100, 149, 150].map(|length| slots.messages.covered_by(length)), [0, 1, 1, 2]);
     }
 }

@@ -188,6 +188,63 @@ fn a_rewind_counts_only_if_the_next_prompt_bears_it_out() {
 }
 
 #[test]
+fn two_rewinds_before_a_request_both_count() {
+    let mut window = with_two_results();
+    window.rewind(id_of(&window, "new")..window.next_id());
+    enter(&mut window, "kept", Class::Prompt, 300);
+    let undone = enter(&mut window, "undone", Class::Prompt, 400);
+    window.rewind(undone..window.next_id());
+    send(&mut window, uncached(3400));
+    let entries = window.close();
+    let bills = ["old", "new", "kept", "undone"].map(|name| billed(&entries, name));
+    assert_eq!(bills, [6000, 2000, 300, 0]);
+}
+
+#[test]
+fn a_result_cleared_before_any_request_carried_it_costs_nothing() {
+    let mut window = opened();
+    let first = enter(&mut window, "first", Class::Result, 2000);
+    window.clear_results(&[]);
+    enter(&mut window, "second", Class::Result, 1000);
+    window.clear_results(&[first]);
+    send(&mut window, uncached(2100));
+    let entries = window.close();
+    assert_eq!(["first", "second"].map(|name| billed(&entries, name)), [0, 1000]);
+    assert_eq!(entries[find(&entries, "first")].account.tokens(Part::Result), 2000);
+}
+
+#[test]
+fn each_of_a_thousand_cleared_results_pays_for_the_two_requests_that_carried_it() {
+    let mut window = opened();
+    let first = request(HAIKU, uncached(1200));
+    for _ in 0..1000 {
+        let result = enter(&mut window, "result", Class::Result, 100);
+        window.request(&first, &[], &name_of);
+        window.request(&first, &[], &name_of);
+        window.clear_results(&[result]);
+    }
+    assert_eq!(window.early_settlements, super::MAX_EARLY_SETTLEMENTS);
+    let results: Vec<_> = window.close().into_iter().filter(|entry| entry.content == "result").collect();
+    assert_eq!(results.len(), 1000);
+    for result in results {
+        assert_eq!(result.account.costs[0].tokens, 200);
+        assert_eq!(result.account.rereads(), 1);
+    }
+}
+
+#[test]
+fn the_bill_is_whole_past_the_limit_on_changes_of_tokenizer() {
+    let mut window = opened();
+    let pair = [request("claude-opus-4-7", uncached(1375)), request(HAIKU, uncached(1100))];
+    for request in pair.iter().cycle().take(600) {
+        window.request(request, &[], &name_of);
+    }
+    assert_eq!(window.rescalings, 500);
+    let costs = window.close().into_iter().flat_map(|entry| entry.account.costs);
+    assert_eq!(costs.map(|cost| cost.tokens).sum::<u64>(), 1100 + 300 * (1375 + 1100));
+}
+
+#[test]
 fn a_rewind_to_the_start_keeps_the_baseline() {
     let mut window = with_two_results();
     window.rewind(0..window.next_id());

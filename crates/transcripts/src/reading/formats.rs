@@ -46,6 +46,7 @@ pub struct Answer {
 
 /// Reads the object at the scanner's position, asking the likeliest agent first.
 pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Answer> {
+    scanner.count_part()?;
     let start = scanner.position();
     let opening = &scanner.text().as_bytes()[start..];
     let likeliest = AGENTS.iter().position(|agent| agent.is_likely(opening)).unwrap_or(0);

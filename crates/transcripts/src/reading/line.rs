@@ -3,7 +3,7 @@
 use weighbridge_json::{Error, Scanner, Spelling};
 
 use super::formats::{self, AgentLine, Answer};
-use crate::agent::Parsed;
+use crate::agent::{MAX_PARTS, Parsed};
 use crate::content::Bodies;
 
 /// The search for whole records on a damaged line may read it this many times over.
@@ -37,6 +37,7 @@ pub struct Finding {
 /// `{"type":"us{"type":"user",…}` gives the second record, and is reported as damaged.
 pub fn parse(bytes: &[u8], bodies: Bodies, spare: &mut String, lines: &mut Vec<AgentLine>) -> Finding {
     let mut scanner = weighbridge_json::read_line(bytes, Spelling::Canonical, spare);
+    scanner.limit_parts(MAX_PARTS);
     let mut format = FormatMatch::Nothing;
     while let Ok(first_byte) = scanner.peek() {
         let start = scanner.position();
@@ -48,6 +49,9 @@ pub fn parse(bytes: &[u8], bodies: Bodies, spare: &mut String, lines: &mut Vec<A
         };
         match parsed {
             Ok(found) => format = format.max(found),
+            Err(Error::TooMany) => {
+                return Finding { format: FormatMatch::Transcript, damage: Some(Error::TooMany) };
+            }
             Err(error) => {
                 if recover(&mut scanner, start, bodies, lines) {
                     return Finding { format: FormatMatch::Transcript, damage: Some(Error::Syntax) };
@@ -137,6 +141,19 @@ mod tests {
         check(&RECORD.repeat(2), 2, FormatMatch::Transcript, None);
         check(&format!("{}{RECORD}", &RECORD[..11]), 1, FormatMatch::Transcript, Some(Error::Syntax));
         check(&format!("{RECORD}{}", &RECORD[..11]), 1, FormatMatch::Transcript, Some(Error::Cut));
+    }
+
+    #[test]
+    fn a_line_of_too_many_blocks_is_refused_but_a_long_list_that_is_not_read_is_no_fault() {
+        let list = format!("[{}0]", "0,".repeat(MAX_PARTS));
+        let too_many = RECORD.replace(r#""hi""#, &list);
+        check(&format!("{RECORD}{too_many}"), 1, FormatMatch::Transcript, Some(Error::TooMany));
+        check(
+            &RECORD.replace(r#""role":"user""#, &format!(r#""data":{list}"#)),
+            1,
+            FormatMatch::Transcript,
+            None,
+        );
     }
 
     #[test]

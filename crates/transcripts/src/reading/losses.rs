@@ -12,6 +12,7 @@ use super::formats::{has_transcript_name, titles};
 use super::line::FormatMatch;
 use super::read::{Batch, Damage, DamagedLine, MAX_DOCUMENT, MAX_LINE};
 use super::settings::Settings;
+use crate::agent::MAX_PARTS;
 use crate::source::{Access, Source};
 
 /// What is known of the source being read.
@@ -50,6 +51,7 @@ impl Damage {
             Damage::Json(Error::Cut) => "cut short".into(),
             Damage::Json(Error::Syntax) => "not valid JSON".into(),
             Damage::Json(Error::TooDeep) => format!("nested deeper than the limit of {MAX_DEPTH} levels"),
+            Damage::Json(Error::TooMany) => format!("more than the limit of {MAX_PARTS} blocks"),
             Damage::LongLine => format!("longer than the limit of {} MiB", MAX_LINE >> 20),
             Damage::LongDocument => format!("a document larger than the limit of {} MiB", MAX_DOCUMENT >> 20),
         }

@@ -176,13 +176,7 @@ impl Worker<'_> {
                 );
                 continue;
             }
-            for line in lines.lines_with_terminator() {
-                if at >= bytes.end {
-                    return Ok(());
-                }
-                at += line.len() as u64;
-                self.parse(line, !line.ends_with(b"\n"));
-            }
+            at += self.parse_lines(lines, bytes.end.saturating_sub(at));
             if at >= bytes.end {
                 break;
             }
@@ -194,6 +188,25 @@ impl Worker<'_> {
             self.parse(&document, false);
         }
         Ok(())
+    }
+
+    /// Parses the lines that start in the first `limit` bytes, and returns the bytes that they take.
+    fn parse_lines(&mut self, lines: &[u8], limit: u64) -> u64 {
+        let limit = limit.min(lines.len() as u64) as usize;
+        let mut at = 0;
+        while at < limit {
+            let mut rest = &lines[at..limit];
+            self.batch.line_count += input::skip_blank_lines(&mut rest);
+            self.batch.bytes += (limit - rest.len() - at) as u64;
+            at = limit - rest.len();
+            if at < limit
+                && let Some(line) = lines[at..].lines_with_terminator().next()
+            {
+                at += line.len();
+                self.parse(line, !line.ends_with(b"\n"));
+            }
+        }
+        at as u64
     }
 
     /// A last line that stops short is what a live transcript looks like.

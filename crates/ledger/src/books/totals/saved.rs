@@ -14,6 +14,12 @@ use super::logged::{Logged, Requests, keep_distinct, tally_of};
 use super::{Checkpoint, Excess, Tally};
 use crate::books::seen::Seen;
 
+/// How many checkpoints are tried as the one that a count went on from, the nearest first. Without a limit
+/// each of a thread's counts, and each of a session's forks, would be set against all the others.
+const MAX_CANDIDATES: usize = 32;
+/// How many threads are noted as having one request. The first are the ones that the others forked from.
+const MAX_HOLDERS: usize = 32;
+
 /// Where a thread has a request.
 struct Holder {
     thread: WindowId,
@@ -34,6 +40,10 @@ struct Relatives<'a, 's> {
     holders: HashMap<Key, Vec<Holder>>,
     /// By [`Checkpoint::family`], the largest count first.
     families: HashMap<Key, Vec<&'a Checkpoint>>,
+    /// Positions in a family, by the family's key and that of the last request before the checkpoint.
+    by_last_request: HashMap<Key, Vec<usize>>,
+    /// The requests in each session's other files, in order of time.
+    by_session: HashMap<Key, Vec<&'a Logged>>,
 }
 
 impl Checkpoint {
@@ -50,13 +60,17 @@ impl Checkpoint {
         self.started().map_or(self.session, |time| Key::default().and_number(time as u64))
     }
 
-    /// Whether a request in another of the session's files came before the checkpoint. The session exited
-    /// somewhere between the two lines around it.
+    /// Whether a request in another of the session's files came before the checkpoint.
     pub(super) fn follows(&self, request: &Logged) -> bool {
-        let TotalsForm::Saved { resumed: Some(resumed), .. } = self.totals.form else { return true };
+        request.time <= self.exit(request.is_apart)
+    }
+
+    /// When the session is taken to have exited, which was somewhere between the two lines around the
+    /// checkpoint. `is_apart` is that of the request in question.
+    fn exit(&self, is_apart: bool) -> Time {
+        let TotalsForm::Saved { resumed: Some(resumed), .. } = self.totals.form else { return Time::MAX };
         // A subagent can work on after the line before. A compaction ends just ahead of the line after.
-        let exit = if request.is_apart { self.totals.time.midpoint(resumed) } else { resumed - 1 };
-        request.time <= exit
+        if is_apart { self.totals.time.midpoint(resumed) } else { resumed - 1 }
     }
 }
 
@@ -110,19 +124,35 @@ fn keys_of<'a>(requests: impl IntoIterator<Item = &'a Logged>) -> HashSet<Key> {
 impl<'a, 's> Relatives<'a, 's> {
     fn new(checkpoints: &[&'a Checkpoint], requests: &'a Requests, seen: &'s Seen) -> Self {
         let mut holders: HashMap<Key, Vec<Holder>> = HashMap::default();
-        for (&thread, logged) in &requests.by_thread {
+        let threads: BTreeMap<_, _> = requests.by_thread.iter().collect();
+        for (&thread, logged) in threads {
             for (position, request) in logged.iter().enumerate() {
-                holders.entry(request.key).or_default().push(Holder { thread, position });
+                let holders = holders.entry(request.key).or_default();
+                if holders.len() < MAX_HOLDERS {
+                    holders.push(Holder { thread, position });
+                }
             }
+        }
+        let mut by_session = HashMap::default();
+        for (&session, logged) in &requests.by_session {
+            let mut logged: Vec<&Logged> = logged.iter().collect();
+            logged.sort_by_key(|request| request.time);
+            by_session.insert(session, logged);
         }
         let mut families: HashMap<Key, Vec<&Checkpoint>> = HashMap::default();
         for &checkpoint in checkpoints {
             families.entry(checkpoint.family()).or_default().push(checkpoint);
         }
-        for family in families.values_mut() {
+        let mut by_last_request: HashMap<Key, Vec<usize>> = HashMap::default();
+        for (key, family) in &mut families {
             family.sort_by_cached_key(|checkpoint| std::cmp::Reverse(checkpoint.count.billed()));
+            for (at, checkpoint) in family.iter().enumerate() {
+                if let Some(last) = requests.of_thread(checkpoint.thread)[..checkpoint.requests].last() {
+                    by_last_request.entry(key.and_key(last.key)).or_default().push(at);
+                }
+            }
         }
-        Relatives { requests, seen, holders, families }
+        Relatives { requests, seen, holders, families, by_last_request, by_session }
     }
 
     /// The requests of a checkpoint's thread that came before it.
@@ -152,7 +182,7 @@ impl<'a, 's> Relatives<'a, 's> {
         // Two processes can resume one session at once, and both go on from the same count.
         let goes_on_from =
             |base: &&Checkpoint| base.family() == checkpoint.family() && checkpoint.count.covers(&base.count);
-        if let Some(base) = earlier.iter().copied().rfind(goes_on_from) {
+        if let Some(base) = earlier.iter().copied().rev().take(MAX_CANDIDATES).find(goes_on_from) {
             return Stretch { base: Some(base), requests: self.between(base, checkpoint) };
         }
         // The count has started again, unless it holds all that came before.
@@ -170,7 +200,14 @@ impl<'a, 's> Relatives<'a, 's> {
     fn between(&self, from: &Checkpoint, to: &Checkpoint) -> Vec<&'a Logged> {
         let is_between =
             |request: &&Logged| to.follows(request) && (from.session != to.session || !from.follows(request));
-        let in_other_files = self.requests.of_session(to.session).iter().filter(is_between);
+        let mut nearby = self.by_session.get(&to.session).map_or(&[][..], Vec::as_slice);
+        let end = to.exit(true).max(to.exit(false));
+        nearby = &nearby[..nearby.partition_point(|request| request.time <= end)];
+        if from.session == to.session {
+            let start = from.exit(true).min(from.exit(false));
+            nearby = &nearby[nearby.partition_point(|request| request.time <= start)..];
+        }
+        let in_other_files = nearby.iter().copied().filter(is_between);
         let mut requests = self.before(to)[from.requests..].iter().chain(in_other_files).collect();
         keep_distinct(&mut requests);
         requests
@@ -213,7 +250,19 @@ impl<'a, 's> Relatives<'a, 's> {
             let new: Vec<&Logged> = ours.iter().filter(is_new).collect();
             new.iter().all(|request| request.time >= base.totals.time) && self.adds_up(base, &new, checkpoint)
         };
-        self.families.get(&checkpoint.family())?.iter().copied().find(is_base)
+        let family = self.families.get(&checkpoint.family())?;
+        let first = family.partition_point(|other| other.count.billed() > checkpoint.count.billed());
+        // The nearest in size, and those that came straight after one of our own requests.
+        let mut candidates: Vec<usize> = (first..family.len()).take(MAX_CANDIDATES).collect();
+        for request in ours {
+            if let Some(after) = self.by_last_request.get(&checkpoint.family().and_key(request.key)) {
+                candidates
+                    .extend(after[after.partition_point(|&at| at < first)..].iter().take(MAX_CANDIDATES));
+            }
+        }
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates.into_iter().map(|at| family[at]).find(is_base)
     }
 
     /// Every logged request that led up to a checkpoint. A fork copies neither its parent's subagents nor

@@ -1,9 +1,10 @@
 //! Cuts an attachment that lists skills, servers or files into one part for each.
 
 use indexmap::IndexMap;
-use weighbridge_json::{Scanner, Str, member};
+use weighbridge_json::{Str, member};
 use weighbridge_record::call::mcp_server;
 
+use crate::agent::read_list;
 use crate::content::Subject;
 
 const CLOSING_TAG: &str = "</system-reminder>";
@@ -53,7 +54,7 @@ fn elements<'a>(object: &'a str, key: &str) -> Vec<&'a str> {
     let mut elements = Vec::new();
     if let Some(list) = member(object, key) {
         // The whole line has been scanned, so this is valid JSON.
-        let _ = Scanner::new(list).array(|scanner| scanner.raw().map(|json| elements.push(json)));
+        let _ = read_list(list, |scanner| scanner.raw().map(|json| elements.push(json)));
     }
     elements
 }

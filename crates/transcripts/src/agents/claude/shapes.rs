@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use weighbridge_json::{Result, Scanner, Str, member};
 
+use crate::agent::read_list;
 use crate::key::Key;
 use crate::shape::{Definition, Shape};
 
@@ -91,7 +92,7 @@ impl RawTool<'_> {
 /// Reads a list of tools. It is empty if their text was blanked, as in published transcripts.
 fn read_tools(json: &str) -> Result<Vec<RawTool<'_>>> {
     let mut tools = Vec::new();
-    Scanner::new(json).array(|scanner| {
+    read_list(json, |scanner| {
         let entry = scanner.raw()?;
         // A snapshot wraps each definition.
         let json = member(entry, "schema").unwrap_or(entry);

@@ -2,7 +2,7 @@
 
 use weighbridge_json::{Result, Scanner};
 
-use crate::agent::read_tokens;
+use crate::agent::{read_list, read_tokens};
 use crate::event::{Aside, AsideCause, Response};
 use crate::usage::Usage;
 
@@ -28,7 +28,7 @@ impl<'a> RawUsage<'a> {
         let mut raw = Self::read_pass(scanner)?;
         let says_more = raw.has_other_passes || raw.counts.billed() == 0;
         if let Some(json) = raw.iterations_json.filter(|_| says_more) {
-            Scanner::new(json).array(|scanner| {
+            read_list(json, |scanner| {
                 raw.iterations.push(Self::read_pass(scanner)?);
                 Ok(())
             })?;

@@ -9,7 +9,7 @@ use weighbridge_json::{Result, Scanner, Str, member};
 use super::item::{read_parts, tool_name};
 use super::script::Command;
 use super::usage::read_usage;
-use crate::agent::read_string;
+use crate::agent::{read_list, read_string};
 use crate::content::{Content, read_input};
 use crate::event::Place;
 use crate::shape::Definition;
@@ -199,7 +199,7 @@ impl<'a> Payload<'a> {
 /// Adds the tools of a JSON list, and those of its namespaces. A deferred tool is not sent.
 fn add_definitions(list: &str, namespace: &str, definitions: &mut Vec<Definition>) {
     // The list has been scanned once, so only an absent one can fail.
-    let _ = Scanner::new(list).array(|scanner| {
+    let _ = read_list(list, |scanner| {
         let tool = scanner.raw()?;
         let text = |key| member(tool, key).and_then(Str::of).map(Str::escaped);
         let name = text("name").or_else(|| text("type")).unwrap_or_default();

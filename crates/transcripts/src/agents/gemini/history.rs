@@ -80,7 +80,7 @@ impl History {
 
     /// Takes back the message with this id, and all after it.
     pub fn rewind(&mut self, id: Key) {
-        let at = self.live.iter().position(|live| live.id == Some(id));
+        let at = self.live.iter().rposition(|live| live.id == Some(id));
         self.steps.push(Step::Rewind(at.map(|at| self.live[at].step)));
         self.live.truncate(at.unwrap_or(0));
     }

@@ -149,7 +149,7 @@ fn play(home: &Home, steps: &[Step], changes_zone: bool) {
     let mut now: jiff::Timestamp = "2026-09-30T22:00:00Z".parse().unwrap();
     let mut lives = vec![Life::new("first", now, UNKNOWN_MODEL)];
     save(home, &lives[0].session);
-    home.out(&format!("{ARCHIVE} --prices prices.toml"));
+    home.out(ARCHIVE);
     for (number, step) in steps.iter().enumerate() {
         now += jiff::SignedDuration::from_hours(2);
         let id = format!("s{number}");
@@ -283,6 +283,18 @@ fn a_file_that_cannot_be_read_fails_the_run_and_the_rest_is_kept() {
         home.fails(&format!("$ROOT/scripts/report.sh -f markdown reports all {bad}"), 1, bad);
         assert!(home.out("cat reports/*.md").contains("baseline"));
     }
+}
+
+#[test]
+fn later_prices_fill_in_what_was_deleted_and_then_stay() {
+    let home = Home::new();
+    home.write("prices.toml", PRICES);
+    let [_, _, house] = first_release_sessions();
+    save(&home, &house);
+    home.out(ARCHIVE);
+    delete(&home, "house");
+    home.out(&format!("{ARCHIVE} --prices prices.toml; {ARCHIVE}"));
+    assert_whole(&home, "--prices prices.toml", "kind");
 }
 
 #[test]

@@ -81,6 +81,9 @@ pub fn run(mut args: Args) -> Result<Status> {
     changes.months = untracked.months;
     changes.replaced_transcripts = untracked.replaced;
     let saved_months = folder.months()?;
+    if prices.has_new {
+        changes.months.extend(saved_months.keys().cloned());
+    }
     for (&file, part) in &fresh.parts {
         let saved = index.part_of(file);
         let is_stored = part.months.iter().all(|month| saved_months.contains_key(month));
@@ -91,7 +94,7 @@ pub fn run(mut args: Args) -> Result<Status> {
         changes.replaced_tags.insert(part.tag.clone());
         index.put(file, part.clone());
     }
-    months::rewrite(&folder, &changes, &fresh)?;
+    months::rewrite(&folder, &changes, &fresh, &prices.prices)?;
     index.write_if_changed(&folder)?;
     folder.commit()?;
     Ok(status)

@@ -6,6 +6,7 @@ use std::path::Path;
 use foldhash::HashSet;
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_ledger::{Pricer, Prices};
 use weighbridge_record::{Entry, Record, read_entries};
 use weighbridge_transcripts::Key;
 
@@ -50,12 +51,13 @@ pub fn each_saved(path: &Path, mut visit: impl FnMut(&mut Record, &str) -> Resul
     if status == Status::Success { Ok(()) } else { Err(failed()) }
 }
 
-/// Stages each month that changes.
-pub fn rewrite(folder: &Folder, changes: &Changes, fresh: &Fresh) -> Result<()> {
+/// Stages each month that changes. Saved records that lack a price get it from `prices`.
+pub fn rewrite(folder: &Folder, changes: &Changes, fresh: &Fresh, prices: &Prices) -> Result<()> {
     if changes.months.is_empty() {
         return Ok(());
     }
     let names = folder.months()?;
+    let mut pricer = Pricer::new(prices);
     let mut outputs = BTreeMap::new();
     for month in &changes.months {
         let name = names.get(month).cloned().unwrap_or_else(|| new_name(month));
@@ -66,7 +68,15 @@ pub fn rewrite(folder: &Folder, changes: &Changes, fresh: &Fresh) -> Result<()> 
                     Some(tag) => changes.replaced_tags.contains(tag),
                     None => changes.replaced_transcripts.contains(&transcript_of(record)),
                 };
-                if is_replaced { Ok(()) } else { write_line(&mut output, line) }
+                if is_replaced {
+                    return Ok(());
+                }
+                pricer.price(record);
+                if record.is_repriced {
+                    write_record(&mut output, record)
+                } else {
+                    write_line(&mut output, line)
+                }
             })?;
         }
         outputs.insert(month.as_str(), output);
@@ -79,6 +89,17 @@ pub fn rewrite(folder: &Folder, changes: &Changes, fresh: &Fresh) -> Result<()> 
         }
     })?;
     outputs.into_values().try_for_each(|output| output.finish(Status::Success).map(drop))
+}
+
+fn write_record(output: &mut Output, record: &Record) -> Result<()> {
+    let line = &mut output.buffer;
+    record.write_classified_line(line);
+    line.truncate(line.len() - "}\n".len());
+    for (key, json) in &record.extra {
+        line.extend_from_slice(format!(",\"{key}\":{json}").as_bytes());
+    }
+    line.extend_from_slice(b"}\n");
+    output.flush_if_full()
 }
 
 fn write_line(output: &mut Output, line: &str) -> Result<()> {

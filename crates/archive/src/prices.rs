@@ -13,6 +13,8 @@ const NAME: &str = ".prices.toml";
 pub struct KeptPrices {
     /// The built-in ones, under the kept ones, under those that the run was given.
     pub prices: Prices,
+    /// The run was given one that the archive did not have.
+    pub has_new: bool,
 }
 
 impl KeptPrices {
@@ -20,7 +22,7 @@ impl KeptPrices {
     pub fn load(folder: &Folder, given: &PriceArgs) -> Result<Self> {
         let kept = folder.saved(NAME);
         let Some(given) = &given.prices else {
-            return Ok(KeptPrices { prices: Prices::load(&PriceArgs { prices: kept })? });
+            return Ok(KeptPrices { prices: Prices::load(&PriceArgs { prices: kept })?, has_new: false });
         };
         let kept_text = kept.as_deref().map(price_file_as_toml).transpose()?.unwrap_or_default();
         let given_text = price_file_as_toml(given)?;
@@ -31,6 +33,9 @@ impl KeptPrices {
         let mut output = folder.stage(NAME)?;
         output.buffer.extend_from_slice(text.as_bytes());
         output.finish(Status::Success)?;
-        Ok(KeptPrices { prices: Prices::load(&PriceArgs { prices: Some(folder.staged(NAME)) })? })
+        Ok(KeptPrices {
+            prices: Prices::load(&PriceArgs { prices: Some(folder.staged(NAME)) })?,
+            has_new: text != kept_text,
+        })
     }
 }

@@ -45,7 +45,7 @@ pub struct Source {
 impl Source {
     /// Stands for the file's name, so it stays the same when the file is moved or compressed.
     pub fn key(&self) -> Key {
-        Key::of(&weighbridge_cli::input::bare_name(&self.path))
+        Key::of(weighbridge_cli::input::bare_name(&self.path))
     }
 }
 

@@ -94,8 +94,12 @@ pub fn read_list<'a>(json: &'a str, element: impl FnMut(&mut Scanner<'a>) -> Res
 
 /// Reads a token count, which may be quoted. Anything beyond 32 bits is damage, and counts as none.
 pub fn read_tokens(scanner: &mut Scanner) -> Result<u64> {
-    let count = if scanner.peek()? == b'"' { scanner.name()?.parse().ok() } else { scanner.count()? };
-    Ok(count.filter(|&count| count <= u32::MAX.into()).unwrap_or(0))
+    Ok(read_count(scanner)?.filter(|&count| count <= u32::MAX.into()).unwrap_or(0))
+}
+
+/// Reads a whole number, which some gateways put in quotation marks.
+pub fn read_count(scanner: &mut Scanner) -> Result<Option<u64>> {
+    if scanner.peek()? == b'"' { Ok(scanner.name()?.parse().ok()) } else { scanner.count() }
 }
 
 /// Reads a string, decoded. A value of another type gives an empty one.

@@ -4,7 +4,7 @@ use weighbridge_json::{Result, Scanner};
 use weighbridge_record::Usd;
 
 use super::usage::RawUsage;
-use crate::agent::read_tokens;
+use crate::agent::{read_count, read_tokens};
 use crate::event::{ModelTotal, Totals, TotalsForm, TurnTotals};
 use crate::usage::Usage;
 
@@ -97,5 +97,5 @@ fn read_models(json: &str, costs_are_known: bool) -> Vec<ModelTotal> {
 
 /// Reads a sum of token counts. A long session's cache reads can pass 32 bits, but beyond 36 is damage.
 fn read_sum(scanner: &mut Scanner) -> Result<u64> {
-    Ok(scanner.count()?.filter(|&count| count < 1 << 36).unwrap_or(0))
+    Ok(read_count(scanner)?.filter(|&count| count < 1 << 36).unwrap_or(0))
 }

@@ -26,6 +26,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
         fields: settings.by(),
         label: settings.label,
         examples: None,
+        keeps_requests: false,
         keeps_marks: settings.format == Format::Json,
     };
     if plan.fields.is_empty() {
@@ -35,6 +36,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
         match *need {
             Need::Fields(fields) => plan.fields.extend(fields),
             Need::Examples(count) => plan.examples = settings.limit.or(Some(count)),
+            Need::Requests => plan.keeps_requests = true,
             Need::Stage(_) | Need::Records => {}
         }
     }

@@ -36,6 +36,7 @@ pub fn put_costs<'a>(record: &mut Record<'a>, costs: &'a [Cost], day: Date) {
         }
         if cost.bucket.priced && (cost.tokens > unpriced_tokens || cost.usd != Usd::ZERO) {
             charges.push(Charge {
+                branch: None,
                 billed_tokens: cost.tokens.saturating_sub(unpriced_tokens),
                 usd: Some(cost.usd),
                 result_usd: has_results.then_some(cost.result_usd),

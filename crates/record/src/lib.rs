@@ -29,4 +29,4 @@ pub use record::{
 };
 pub use row::{Row, RowBefore, RowOrigin, RowSums, RowValues};
 pub use savings::{Saving, scenario};
-pub use words::{Kind, MissingCause, ReadShape, Reason, Verdict, Vocabulary, Word};
+pub use words::{Kind, Miss, MissingCause, Purpose, ReadShape, Reason, Verdict, Vocabulary, Word};

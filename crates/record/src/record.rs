@@ -7,8 +7,8 @@ use weighbridge_json::{Result, Scanner, Str};
 use crate::call::{Input, Role};
 use crate::field::{object, read_into};
 use crate::{
-    Field, Json, Kind, Lot, MissingCause, Named, ObjectWriter, ReadShape, Reason, Saving, Text, Usd, Value,
-    Verdict, Word,
+    Field, Json, Kind, Lot, Miss, MissingCause, Named, ObjectWriter, Purpose, ReadShape, Reason, Saving,
+    Text, Usd, Value, Verdict, Word,
 };
 
 /// The format version of records and rows.
@@ -60,6 +60,8 @@ object! {
             day: Text<'a>,
             /// The model of those requests.
             model: Text<'a>,
+            /// The git branch that they were made on.
+            branch: Text<'a>,
             /// What they paid. Absent if the model has no price.
             usd: Usd,
             /// The result's part of `usd`.
@@ -275,6 +277,62 @@ record! {
         turn_usd: Usd,
         /// That request's tokens, if they have no list price.
         turn_to_price: Lot<'a>,
+        /// What a request was made for.
+        purpose: Word<'a, Purpose>,
+        /// The hour of `ts` in pair's time zone, with that zone's offset: `2026-09-01T14:00+02:00`.
+        hour: Text<'a>,
+        /// A request's prompt tokens that were neither read from the cache nor written to it.
+        input_tokens: u64,
+        /// Those that it wrote to the cache, for any lifetime.
+        cache_write_tokens: u64,
+        /// The part of `cache_write_tokens` that was written for an hour.
+        cache_write_1h_tokens: u64,
+        /// Those that it read from the cache.
+        cache_read_tokens: u64,
+        /// The tokens that it generated.
+        output_tokens: u64,
+        /// Its price, fees included. Absent if none of its tokens has a price.
+        request_usd: Usd,
+        /// The part of `request_usd` for `input_tokens`.
+        input_usd: Usd,
+        /// The part for `cache_write_tokens`.
+        cache_write_usd: Usd,
+        /// The part for `cache_read_tokens`.
+        cache_read_usd: Usd,
+        /// The part for `output_tokens`.
+        output_usd: Usd,
+        /// The previous prompt of its window. Absent at the window's start and after a compaction.
+        previous_tokens: u64,
+        /// What its window would hold with no conversation in it.
+        baseline_tokens: u64,
+        /// Its prompt's tokens, by the sort of content that they were.
+        held: Named<'a, u64>,
+        /// It is the first request of its window since a compaction.
+        after_compaction: bool,
+        /// The time since the previous request of its window.
+        idle_seconds: u64,
+        /// How long the cache lasted in that window, in seconds.
+        cache_ttl: u64,
+        /// Why it missed the cache.
+        miss: Word<'a, Miss>,
+        /// What it could have read from the cache, and did not.
+        missed_tokens: u64,
+        /// What those tokens cost beyond a cache read.
+        miss_usd: Usd,
+        /// The id of the prompt that it serves. A subagent's requests serve their parent's prompt.
+        turn: Text<'a>,
+        /// The git branch that was checked out.
+        branch: Text<'a>,
+        /// How the agent was started, such as `cli` or `sdk-cli`.
+        entrypoint: Text<'a>,
+        /// The reasoning effort that was asked for.
+        effort: Text<'a>,
+        /// The pull request that its session links.
+        pr: Text<'a>,
+        /// It was the last request before the plan's limit was hit.
+        limit_hit: bool,
+        /// On a prompt, its session's title. It is transcript text, like `text`.
+        title: Json<'a>,
         /// The call's arguments.
         input: Json<'a>,
         /// The arguments that ran, if a hook changed them.
@@ -328,7 +386,7 @@ record! {
 
 impl<'a> Record<'a> {
     /// The fields that hold transcript text.
-    pub const BODIES: [&'static str; 4] = ["input", "updated_input", "result", "text"];
+    pub const BODIES: [&'static str; 5] = ["input", "updated_input", "result", "text", "title"];
 
     /// The record's kind, if it is one of ours. A record with a tool and no kind is a call.
     pub fn known_kind(&self) -> Option<Kind> {
@@ -336,6 +394,11 @@ impl<'a> Record<'a> {
             Some(kind) => kind.known(),
             None => self.tool.is_some().then_some(Kind::Call),
         }
+    }
+
+    /// Whether this is a request. All other records are content.
+    pub fn is_request(&self) -> bool {
+        self.known_kind() == Some(Kind::Request)
     }
 
     /// Whether this is a tool call.

@@ -121,6 +121,8 @@ vocabulary! {
         Unlogged = "unlogged",
         /// History carried in from before the period, or from the transcript that this one was forked from.
         Earlier = "earlier",
+        /// One request to a model. It says when and why money was spent, where the other kinds say on what.
+        Request = "request",
     }
 }
 
@@ -140,6 +142,42 @@ vocabulary! {
         Subagent = "subagent",
         /// The final output count of a response.
         Output = "output",
+    }
+}
+
+vocabulary! {
+    /// What a request was made for.
+    Purpose {
+        /// A response in a window.
+        Turn = "turn",
+        /// The summary of a compaction.
+        Compaction = "compaction",
+        /// An advisor's pass.
+        Advisor = "advisor",
+        /// Anything that only a running total shows, such as titles. One record may stand for several.
+        Side = "side",
+    }
+}
+
+vocabulary! {
+    /// Why a request did not read from the cache what it could have.
+    Miss {
+        /// The model changed.
+        Model = "model",
+        /// The window was idle for longer than the cache lasts.
+        Expired = "expired",
+        /// The tools' definitions changed.
+        Tools = "tools",
+        /// The system prompt changed.
+        System = "system",
+        /// Earlier messages changed.
+        Messages = "messages",
+        /// The effort or the speed changed.
+        Settings = "settings",
+        /// Nothing was written to the cache either, as behind some gateways.
+        Uncached = "uncached",
+        /// The transcript does not tell.
+        Unknown = "unknown",
     }
 }
 

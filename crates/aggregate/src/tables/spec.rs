@@ -16,6 +16,8 @@ pub enum Need {
     Fields(&'static [&'static str]),
     /// The input is records, with no rows.
     Records,
+    /// The input has request records, and the tally keeps them one by one.
+    Requests,
     /// The tally keeps the costliest results: this many, unless `--limit` says otherwise.
     Examples(usize),
 }
@@ -63,7 +65,12 @@ impl Spec {
                 Need::Records if tally.has_rows => {
                     return Err(format!("{subject} needs records: {} cannot be merged from rows", self.name));
                 }
-                Need::Records | Need::Examples(_) => {}
+                Need::Requests if tally.has_rows || tally.requests.all.is_empty() && !tally.is_empty() => {
+                    return Err(format!(
+                        "{subject} needs request records, which rows and records saved by 0.1.0 lack"
+                    ));
+                }
+                Need::Records | Need::Requests | Need::Examples(_) => {}
             }
         }
         Ok(())

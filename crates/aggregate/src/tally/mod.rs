@@ -8,6 +8,7 @@ mod held;
 mod marks;
 mod overlap;
 mod packed;
+mod requests;
 mod saved_rows;
 mod sizes;
 
@@ -23,6 +24,7 @@ pub use dimension::{is_time, row_key};
 pub use examples::Example;
 pub use held::Ids;
 pub use marks::{Mark, sample_as_text};
+pub use requests::{ByClass, Name, Request, Requests};
 pub use sizes::{ResultSet, Results};
 
 use self::coverage::StagesRun;
@@ -46,6 +48,8 @@ pub struct Plan<'a> {
     pub examples: Option<usize>,
     /// Rows may be printed, which need the marks of their records.
     pub keeps_marks: bool,
+    /// Some table needs the requests one by one.
+    pub keeps_requests: bool,
 }
 
 /// What intercept says of a scenario in words. Either may be empty.
@@ -69,6 +73,9 @@ pub struct Tally {
     pub sizes: Sizes,
     /// The costliest results, if the plan asks for them.
     pub examples: Option<Examples>,
+    /// Every request, if the plan asks for them.
+    pub requests: Requests,
+    keeps_requests: bool,
     /// By the name of each scenario that was met.
     pub scenarios: BTreeMap<String, ScenarioText>,
     /// The highest threshold that a call was judged by.
@@ -113,6 +120,8 @@ impl Tally {
             total: Sums::default(),
             sizes: Sizes::default(),
             examples: plan.examples.map(Examples::new),
+            requests: Requests::default(),
+            keeps_requests: plan.keeps_requests,
             scenarios: BTreeMap::new(),
             min_lines: None,
             marks: plan.keeps_marks.then(Vec::new),
@@ -147,6 +156,12 @@ impl Tally {
 
     /// Adds one record.
     pub fn add_record(&mut self, record: &Record) {
+        if record.is_request() {
+            if self.keeps_requests {
+                self.requests.add(record);
+            }
+            return;
+        }
         self.is_demo |= record.demo == Some(true);
         self.has_undated |= record.undated == Some(true);
         self.min_lines = self.min_lines.max(record.min_lines);
@@ -316,6 +331,7 @@ impl Tally {
         if let Some(examples) = &mut self.examples {
             examples.cut();
         }
+        self.requests.close();
         Ok(self)
     }
 

@@ -157,6 +157,7 @@ impl Pricer {
 /// The whole cost of a record that lists no charges.
 fn only_charge<'a>(record: &Record<'a>) -> Charge<'a> {
     Charge {
+        branch: None,
         billed_tokens: record.billed_tokens.unwrap_or(0),
         day: record.day.clone(),
         model: record.model.clone(),

@@ -10,6 +10,7 @@ mod budget;
 mod groups;
 mod key;
 pub mod merge;
+mod misses;
 mod notes;
 mod numbers;
 mod render;

@@ -8,6 +8,7 @@ use weighbridge_cli::run::Result;
 use weighbridge_record::Usd;
 
 use crate::block::Blocks;
+use crate::circumstances::Circumstances;
 use crate::key::Key;
 use crate::shape::{Definition, Shape};
 use crate::time::Time;
@@ -187,6 +188,8 @@ pub struct Response {
     pub is_final: bool,
     /// The window whose [`Totals`] will include this response, in a log that has totals.
     pub totalled_in: Option<WindowId>,
+    /// How and where its request was made.
+    pub circumstances: Circumstances,
 }
 
 /// What a copy of one line of a response keeps of it.

@@ -11,6 +11,7 @@
 mod agent;
 mod agents;
 mod block;
+mod circumstances;
 mod content;
 mod event;
 mod key;
@@ -23,6 +24,7 @@ mod usage;
 
 pub use agents::agent_names;
 pub use block::{Block, Blocks, Call, Outcome, RANDOM_ID, is_anthropics};
+pub use circumstances::{CacheDiagnosis, Circumstances};
 pub use content::estimate::{Estimate, FEATURES, Form, Tokenizer, features};
 pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};

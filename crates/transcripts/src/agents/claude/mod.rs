@@ -2,6 +2,7 @@
 
 mod attachment;
 mod blocks;
+mod circumstances;
 mod dates;
 mod files;
 mod line;

@@ -9,6 +9,7 @@ use weighbridge_record::Kind;
 
 use super::attachment::Attachment;
 use super::blocks::read_blocks;
+use super::circumstances::RawCircumstances;
 use super::line::{Entry, Line, Link};
 use super::model_calls::{self, CallLine};
 use super::shapes::{RequestLine, read_shape};
@@ -57,6 +58,7 @@ struct RawLine<'a> {
     shape: &'a str,
     totals: RawTotals<'a>,
     version: &'a str,
+    circumstances: RawCircumstances<'a>,
 }
 
 fn read_keys(scanner: &mut Scanner) -> Result<Option<Vec<Key>>> {
@@ -108,6 +110,11 @@ impl<'a> RawLine<'a> {
                 self.listed_ids = scanner.field("compactedToolIds", read_keys)?.unwrap_or_default()
             }
             "claude_code_version" => self.version = scanner.name()?,
+            "gitBranch" => self.circumstances.branch = scanner.string()?,
+            "entrypoint" => self.circumstances.entrypoint = scanner.string()?,
+            "effort" => self.circumstances.effort = scanner.string()?,
+            "attributionSkill" => self.circumstances.skill = scanner.string()?,
+            "promptCacheRequested" => self.circumstances.cache_lifetime = scanner.name()?,
             "leafUuid" | "messageId" => {
                 scanner.skip()?;
                 self.is_bookkeeping = true;
@@ -125,6 +132,7 @@ impl<'a> RawLine<'a> {
                 "model" => self.model = scanner.name()?,
                 "stop_reason" => self.is_final = !scanner.name()?.is_empty(),
                 "usage" => self.usage = RawUsage::read(scanner)?,
+                "diagnostics" => self.circumstances.read_diagnostics(scanner)?,
                 "content" => self.blocks = read_blocks(scanner, bodies)?,
                 _ => scanner.skip()?,
             }
@@ -149,6 +157,7 @@ impl<'a> RawLine<'a> {
             thinking_tokens: self.usage.thinking_tokens,
             is_final: self.is_final,
             request_id: Key::of_id(self.request_id),
+            circumstances: self.circumstances.finish(),
             ..Response::default()
         };
         take(&mut self.usage).fill(&mut response);

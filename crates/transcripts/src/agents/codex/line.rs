@@ -1,5 +1,7 @@
 //! One line of a rollout: `{timestamp, type, payload}`.
 
+use std::sync::Arc;
+
 use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner, Str, quote};
 use weighbridge_record::Kind;
@@ -10,6 +12,7 @@ use super::script::Command;
 use super::usage::Count;
 use crate::agent::Parsed;
 use crate::block::{Block, Call, Outcome};
+use crate::circumstances::Circumstances;
 use crate::content::estimate::{Estimate, Form};
 use crate::content::{Bodies, Content};
 use crate::event::Place;
@@ -95,6 +98,8 @@ pub struct Session {
     pub place: Place,
     /// Its system prompt, and the tools that its host added.
     pub shape: Shape,
+    /// Its branch and entrypoint. Codex logs them only here.
+    pub circumstances: Circumstances,
 }
 
 /// Where a session's history starts.
@@ -108,13 +113,15 @@ pub enum Origin {
     Inherits(Key),
 }
 
-/// What decides a request's price.
+/// What a request runs with.
 #[derive(Clone, Default)]
 pub struct Settings {
     /// The model's name, or empty.
     pub model: CompactString,
     /// The service tier, if the line states one.
     pub tier: Option<ServiceTier>,
+    /// The reasoning effort, if the line states one.
+    pub effort: Option<Arc<str>>,
 }
 
 impl Settings {
@@ -124,12 +131,17 @@ impl Settings {
             self.model = newer.model;
         }
         self.tier = newer.tier.or(self.tier);
+        self.effort = newer.effort.or(self.effort.take());
     }
 }
 
 impl Payload<'_> {
     fn settings(&self) -> Settings {
-        Settings { model: self.model.into(), tier: self.service_tier }
+        Settings {
+            model: self.model.into(),
+            tier: self.service_tier,
+            effort: self.circumstances.effort.clone(),
+        }
     }
 
     fn into_session(mut self) -> Entry {
@@ -148,7 +160,8 @@ impl Payload<'_> {
             Some(base) => Origin::Inherits(base),
             None => Key::of_id(self.forked_from).map_or(Origin::Fresh, Origin::Replays),
         };
-        Entry::Session(Session { id: Key::of(self.id), origin, place: self.place, shape })
+        let circumstances = self.circumstances;
+        Entry::Session(Session { id: Key::of(self.id), origin, place: self.place, shape, circumstances })
     }
 
     fn into_item(self, bodies: Bodies) -> Option<Entry> {

@@ -3,6 +3,7 @@
 //! Nested objects reuse names such as `id`, `type` and `model`, so each has a function of its own.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use weighbridge_json::{Result, Scanner, Str, member};
 
@@ -10,6 +11,7 @@ use super::item::{read_parts, tool_name};
 use super::script::Command;
 use super::usage::read_usage;
 use crate::agent::{read_list, read_string};
+use crate::circumstances::Circumstances;
 use crate::content::{Content, read_input};
 use crate::event::Place;
 use crate::shape::Definition;
@@ -28,6 +30,8 @@ pub(super) struct Payload<'a> {
     pub turn_id: &'a str,
     pub model: &'a str,
     pub service_tier: Option<ServiceTier>,
+    /// The branch, entrypoint and effort, as far as the line states them.
+    pub circumstances: Circumstances,
     pub forked_from: &'a str,
     /// The session whose file holds the start of this one's history.
     pub history_base: &'a str,
@@ -90,6 +94,10 @@ impl<'a> RawCommand<'a> {
     }
 }
 
+fn read_label(scanner: &mut Scanner) -> Result<Option<Arc<str>>> {
+    Ok(scanner.string()?.map(Str::text).filter(|text| !text.is_empty()).map(Arc::from))
+}
+
 fn read_tier(scanner: &mut Scanner) -> Result<ServiceTier> {
     Ok(match scanner.name()? {
         "priority" | "fast" => ServiceTier::Priority,
@@ -111,6 +119,9 @@ impl<'a> Payload<'a> {
                 "turn_id" => self.turn_id = scanner.name()?,
                 "model" => self.model = scanner.name()?,
                 "service_tier" => self.service_tier = Some(read_tier(scanner)?),
+                "effort" => self.circumstances.effort = read_label(scanner)?,
+                "originator" => self.circumstances.entrypoint = read_label(scanner)?,
+                "git" => self.circumstances.branch = scanner.field("branch", read_label)?,
                 "thread_settings" => self.read_settings(scanner)?,
                 "forked_from_id" => self.forked_from = scanner.name()?,
                 "history_base" => {
@@ -158,6 +169,7 @@ impl<'a> Payload<'a> {
         self.service_tier = Some(ServiceTier::Standard);
         scanner.object(|scanner, key| match key {
             "model" => scanner.name().map(|model| self.model = model),
+            "reasoning_effort" => read_label(scanner).map(|effort| self.circumstances.effort = effort),
             "service_tier" => read_tier(scanner).map(|tier| self.service_tier = Some(tier)),
             _ => scanner.skip(),
         })

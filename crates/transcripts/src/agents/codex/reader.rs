@@ -10,6 +10,7 @@ use super::script::Script;
 use super::usage::{Bill, Count, Meter, Position, key_with_counts};
 use crate::agent::{self, Reader};
 use crate::block::{Block, Outcome};
+use crate::circumstances::Circumstances;
 use crate::event::{Event, Events, Message, MessageNumber, Place, Purpose, Response, SideRequest, WindowId};
 use crate::key::{Key, Occurrences};
 use crate::shape::Shape;
@@ -70,6 +71,7 @@ struct Rollout {
     root: Key,
     turn: Key,
     settings: Settings,
+    circumstances: Circumstances,
     meter: Meter,
     shape: Arc<Shape>,
     /// The ledger has not been told of `shape` yet.
@@ -169,7 +171,7 @@ impl Rollout {
     /// A file's first `session_meta` is its own. Later ones belong to the ancestors that it replays, or to
     /// the next file of a stream.
     fn start(&mut self, session: Session, forks: &mut Forks, events: &mut Events) {
-        let Session { id, origin, mut place, mut shape } = session;
+        let Session { id, origin, mut place, mut shape, circumstances } = session;
         place.is_undated = !self.is_dated;
         let is_replayed = self.window.is_some() && forks.ancestry(self.session).any(|session| session == id);
         if let Origin::Replays(parent) = origin {
@@ -182,6 +184,7 @@ impl Rollout {
                 window: Some(window),
                 place,
                 session: id,
+                circumstances,
                 time: self.time,
                 is_dated: self.is_dated,
                 ..Rollout::default()
@@ -293,6 +296,7 @@ impl Rollout {
             usage,
             thinking_tokens,
             is_final: true,
+            circumstances: Circumstances { effort: settings.effort, ..self.circumstances.clone() },
             ..Response::default()
         };
         if self.held.is_empty() {
@@ -326,9 +330,12 @@ impl Rollout {
     fn release(&mut self, response: Option<Response>, events: &mut Events) {
         let held = std::mem::take(&mut self.held);
         let response = response.or_else(|| match held.first()? {
-            Held::Output(first) => {
-                Some(Response { key: first.key, model: self.settings.model.clone(), ..Response::default() })
-            }
+            Held::Output(first) => Some(Response {
+                key: first.key,
+                model: self.settings.model.clone(),
+                circumstances: self.circumstances.clone(),
+                ..Response::default()
+            }),
             Held::Input(_) => None,
         });
         for waiting in held {

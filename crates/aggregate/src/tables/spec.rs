@@ -33,6 +33,8 @@ pub struct Spec {
     pub needs: &'static [Need],
     /// People who ask for the table of this name get this one too.
     pub goes_with: Option<&'static str>,
+    /// It is part of the whole report. Otherwise it must be asked for.
+    pub is_in_whole_report: bool,
     /// A report that has this table opens with the one-sentence answer.
     pub opens_with_answer: bool,
     /// Makes the table, once its needs are met.
@@ -42,13 +44,21 @@ pub struct Spec {
 impl Spec {
     /// A table that stands alone.
     pub const fn new(name: &'static str, needs: &'static [Need], build: fn(Data) -> Table) -> Self {
-        Spec { name, help: None, needs, goes_with: None, opens_with_answer: false, build }
+        Spec {
+            name,
+            help: None,
+            needs,
+            goes_with: None,
+            is_in_whole_report: true,
+            opens_with_answer: false,
+            build,
+        }
     }
 
     /// Whether the table was asked for.
     pub fn is_wanted(&self, settings: &Settings) -> bool {
         match settings.layout {
-            Layout::WholeReport => true,
+            Layout::WholeReport => self.is_in_whole_report,
             Layout::OneTable(name) if name == self.name => true,
             Layout::OneTable(name) => self.goes_with == Some(name) && settings.format.is_for_people(),
             Layout::By(_) => false,

@@ -1,6 +1,7 @@
 //! `top`: the costliest files, commands, MCP servers and single results, and where to find each.
 
 use weighbridge_record::Stage;
+use weighbridge_record::session::short_id;
 
 use super::data::Data;
 use super::spec::{Need, Spec};
@@ -108,13 +109,6 @@ fn servers(data: Data<'_>) -> Vec<Group<'_>> {
     servers
 }
 
-/// A UUID's first part is enough for `--session`.
-fn short_session(example: &Example) -> &str {
-    const UUID_LENGTH: usize = 36;
-    let session = &example.session;
-    if session.len() == UUID_LENGTH { &session[..session.floor_char_boundary(8)] } else { session }
-}
-
 fn table(data: Data) -> Table {
     let data = data.comparable_on(&CallKey::FIELDS);
     let groups = groups::by(&CallKey::FIELDS, data.now, data.before);
@@ -139,7 +133,7 @@ fn table(data: Data) -> Table {
     table.number("chars", title, |row| Cell::Count(row.group.sums[Count::Chars]));
     let of = |part: fn(&Example) -> &str| move |row: &Row| Cell::text(row.group.example.map_or("", part));
     table.text("", "day", of(|example| &example.day));
-    table.text("", "session", of(short_session));
+    table.text("", "session", of(|example| short_id(&example.session, &[])));
     table.text("project", "", of(|example| &example.project));
     table.text("session", "", of(|example| &example.session));
     table.text("subagent", "", of(|example| &example.subagent));

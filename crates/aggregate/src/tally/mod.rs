@@ -10,6 +10,7 @@ mod overlap;
 mod packed;
 mod requests;
 mod saved_rows;
+mod sessions;
 mod sizes;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,7 @@ pub use examples::Example;
 pub use held::Ids;
 pub use marks::{Mark, sample_as_text};
 pub use requests::{ByClass, Name, Request, Requests};
+pub use sessions::{Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};
 
 use self::coverage::StagesRun;

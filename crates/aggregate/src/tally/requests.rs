@@ -22,6 +22,15 @@ pub struct ByClass<T> {
     pub output: T,
 }
 
+/// The part of a prompt that was one sort of content.
+#[derive(Clone, Copy)]
+pub struct HeldTokens {
+    /// The sort.
+    pub sort: Option<Name>,
+    /// Its tokens.
+    pub tokens: u64,
+}
+
 /// What a request record says. Each field is described at the record's field of its name.
 pub struct Request {
     /// A hash of the record's id.
@@ -43,6 +52,7 @@ pub struct Request {
     /// The parts of `usd`. Fees are in none of them.
     pub usd_by_class: ByClass<Usd>,
     pub context_tokens: u64,
+    pub held: Box<[HeldTokens]>,
     pub after_compaction: bool,
     pub idle_seconds: Option<u64>,
     pub cache_ttl: Option<u64>,
@@ -53,6 +63,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether it is a response in a window, so that its `context_tokens` are that window's size.
+    pub fn is_in_window(&self) -> bool {
+        matches!(self.purpose, Some(Purpose::Turn) | None)
+    }
+
     /// All its tokens, in and out.
     pub fn billed_tokens(&self) -> u64 {
         let ByClass { cache_read, cache_write, input, output } = self.tokens;
@@ -98,6 +113,7 @@ impl Requests {
                 output: record.output_usd.unwrap_or_default(),
             },
             context_tokens: record.context_tokens.unwrap_or(0),
+            held: self.held(record),
             after_compaction: record.after_compaction == Some(true),
             idle_seconds: record.idle_seconds,
             cache_ttl: record.cache_ttl,
@@ -109,10 +125,23 @@ impl Requests {
         self.all.push(request);
     }
 
-    fn name(&mut self, text: &Option<Text>) -> Option<Name> {
-        let text = text.as_deref()?;
+    fn held(&mut self, record: &Record) -> Box<[HeldTokens]> {
+        let parts = record.held.as_ref().map_or(&[][..], |held| &held.0);
+        parts
+            .iter()
+            .map(|(sort, tokens)| HeldTokens { sort: Some(self.intern(sort)), tokens: *tokens })
+            .collect()
+    }
+
+    /// The name for a field's text, if it has any.
+    pub(super) fn name(&mut self, text: &Option<Text>) -> Option<Name> {
+        Some(self.intern(text.as_deref()?))
+    }
+
+    /// The name for `text`.
+    pub(super) fn intern(&mut self, text: &str) -> Name {
         let number = self.names.get_index_of(text).unwrap_or_else(|| self.names.insert_full(text.into()).0);
-        Some(Name(number as u32))
+        Name(number as u32)
     }
 
     /// The text that `name` stands for, or "" for a field that was absent.

@@ -15,7 +15,7 @@ fn home_with_records() -> Home {
 fn no_input_is_replaced_under_any_name() {
     let home = home_with_records();
     home.write("rules", "[[rule]]\nname = 'a'\nrate = 1.0\nwhen = { tool = 'Read' }");
-    let before = home.out("cat a prices rules empty");
+    let before = home.out("cat a prices rules families");
     for script in [
         "aggregate a -o a",
         "aggregate b ./a -o soft",
@@ -29,12 +29,12 @@ fn no_input_is_replaced_under_any_name() {
         "WEIGHBRIDGE_PRICES=prices pair -o prices",
         "intercept a --prices prices -o prices",
         "intercept a --rules rules -o rules",
-        "classify a --families empty -o empty",
+        "classify a --families families -o families",
         "touch -t 202001010000 .claude/projects/p/s.jsonl; pair --since 2099-01-01 -o .claude/projects/p/s.jsonl",
         "pair - -o .claude/projects/p/s.jsonl <.claude/projects/p/s.jsonl",
     ] {
         home.fails(script, 2, "is one of the files being read");
-        assert_eq!(home.out("cat a prices rules empty"), before, "{script}");
+        assert_eq!(home.out("cat a prices rules families"), before, "{script}");
     }
 }
 

@@ -10,6 +10,7 @@ use jiff::civil::Date;
 use weighbridge_record::Usd;
 
 use super::run::Run;
+use crate::account::Meter;
 use crate::{Bucket, EntryId, Part, Rates, Usage};
 
 /// What a piece of content is, in the order in which content is taken to have left when a window shrinks.
@@ -83,11 +84,17 @@ pub(super) struct BucketKey {
     /// `Models` makes each model once, so its address identifies it.
     model: usize,
     priced: bool,
+    meter: Option<Meter>,
 }
 
 impl BucketKey {
     pub fn of(bucket: &Bucket) -> Self {
-        BucketKey { day: bucket.day, model: Arc::as_ptr(&bucket.model).addr(), priced: bucket.priced }
+        BucketKey {
+            day: bucket.day,
+            model: Arc::as_ptr(&bucket.model).addr(),
+            priced: bucket.priced,
+            meter: bucket.meter,
+        }
     }
 }
 
@@ -169,7 +176,7 @@ impl Slots {
         self.baseline.charge(&bucket, prefixes.into_iter());
         self.messages
             .charge(&bucket, prefixes.into_iter().map(|(end, rate)| (end.saturating_sub(start), rate)));
-        self.buckets.insert(BucketKey::of(&bucket));
+        self.buckets.insert(BucketKey { meter: None, ..BucketKey::of(&bucket) });
         beyond
     }
 

@@ -7,7 +7,7 @@ use crate::support::*;
 
 fn home_with_records() -> Home {
     let home = Home::with(&[&ordinary("s")]);
-    home.out("pair -o a; cp a b; ln -s a soft; ln a hard; weighbridge prices >prices; touch empty");
+    home.out("pair -o a; cp a b; ln -s a soft; ln a hard; weighbridge prices >prices");
     home
 }
 
@@ -15,6 +15,7 @@ fn home_with_records() -> Home {
 fn no_input_is_replaced_under_any_name() {
     let home = home_with_records();
     home.write("rules", "[[rule]]\nname = 'a'\nrate = 1.0\nwhen = { tool = 'Read' }");
+    home.write("families", "quiet = []");
     let before = home.out("cat a prices rules families");
     for script in [
         "aggregate a -o a",

@@ -274,3 +274,17 @@ fn a_last_line_with_only_the_output_count_completes_its_response() {
     session.lines.push(last);
     assert_eq!(sum(&records(&[&session]), "billed_tokens"), (BASELINE + PROMPT + 700) as f64);
 }
+
+#[test]
+fn sessions_whose_gateway_numbers_its_calls_keep_their_own_results() {
+    let sessions = ["first", "second"].map(|name| {
+        let mut session = Session::new(name);
+        session.respond(json!([tool_use("toolu_1", "Bash", json!({"command": "ls"}))]), OUTPUT);
+        session.user(json!([tool_result("toolu_1", name)]), 10).reply();
+        session
+    });
+    let records = Home::with(&[&sessions[0], &sessions[1]]).json("pair");
+    let calls = having(&records, "kind", "call");
+    assert_eq!(calls.iter().map(|call| &call["result"]).collect::<Vec<_>>(), ["first", "second"]);
+    assert_ne!(calls[0]["id"], calls[1]["id"]);
+}

@@ -54,7 +54,10 @@ impl Block {
             Block::Call(call) if is_anthropics(&call.id) && call.id.len() >= RANDOM_ID => {
                 (Key::of(&call.id), None)
             }
-            Block::Call(call) if is_anthropics(&call.id) => (self.fingerprint(), None),
+            // A gateway may number its calls `toolu_1`, `toolu_2` in every session.
+            Block::Call(call) if is_anthropics(&call.id) => {
+                (witness.unwrap_or_default().and_key(self.fingerprint()), None)
+            }
             Block::Result(result) if is_anthropics(&result.call_id) => {
                 (Key::of(&result.call_id).and("result"), None)
             }

@@ -6,7 +6,7 @@ use weighbridge_record::{Kind, STRAY_RESULT};
 use weighbridge_transcripts::{Call, Key, Outcome, RANDOM_ID, is_anthropics};
 
 use super::context::{Arrival, Context};
-use super::item::{EMPTY_WEIGHT, Item};
+use super::item::{EMPTY_WEIGHT, Finished, Item};
 use super::seen::Sighting;
 use super::shared::Shared;
 use crate::request::Turn;
@@ -75,6 +75,13 @@ impl Unpaired {
 }
 
 impl Context {
+    /// The entries that can belong to the last response, the newest first. Looking no further keeps a search
+    /// for each response from growing with the window.
+    pub(super) fn latest_entries(&self) -> impl Iterator<Item = &Finished> {
+        const MORE_THAN_ANY_RESPONSE: usize = 1000;
+        self.window.entries().iter().rev().take(MORE_THAN_ANY_RESPONSE)
+    }
+
     /// The key by which halves meet outside their window. Only Anthropic's ids are unique across sessions.
     fn pairing_key(&self, id: &str) -> Key {
         if is_anthropics(id) { Key::of(id) } else { Key::of(id).and(&self.place.session) }
@@ -172,17 +179,17 @@ impl Context {
 
     /// Adds a repeated call as one of its own, if `outcome` is a result that its id has not had yet.
     fn add_rerun(&mut self, outcome: &Outcome, shared: &mut Shared) {
-        let repeats = &mut self.unpaired.repeats;
+        let repeats = &self.unpaired.repeats;
         let Some(at) = repeats.iter().position(|repeat| repeat.call.id == outcome.call_id) else { return };
         let content = outcome.body.fingerprint;
         let has_this_result = |item: &Item| {
             item.call.as_ref().is_some_and(|call| call.id == outcome.call_id)
                 && item.body.as_ref().is_some_and(|body| body.fingerprint == content)
         };
-        if self.window.entries().iter().rev().any(|entry| has_this_result(&entry.content)) {
+        if self.latest_entries().any(|entry| has_this_result(&entry.content)) {
             return;
         }
-        let RepeatedCall { key, call, arrival } = repeats.remove(at);
+        let RepeatedCall { key, call, arrival } = self.unpaired.repeats.remove(at);
         let key = key.and_key(content);
         let sighting = shared.seen.claim(key, None, self.id);
         if sighting != Sighting::Here {

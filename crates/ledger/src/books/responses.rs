@@ -204,9 +204,9 @@ impl Context {
 
     /// The window's last `count` calls of the advisor, the latest first.
     fn latest_advisor_calls(&self, count: usize) -> Vec<EntryId> {
-        let entries = self.window.entries().iter().rev();
-        let calls =
-            entries.filter(|entry| entry.content.call.as_ref().is_some_and(|call| call.tool == ADVISOR));
+        let calls = self
+            .latest_entries()
+            .filter(|entry| entry.content.call.as_ref().is_some_and(|call| call.tool == ADVISOR));
         calls.take(count).map(|entry| entry.id).collect()
     }
 }

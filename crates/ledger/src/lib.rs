@@ -4,6 +4,7 @@
 #![warn(missing_docs)]
 
 mod account;
+mod agent_priced;
 mod books;
 mod logged_cost;
 mod model;
@@ -14,11 +15,13 @@ mod request;
 mod window;
 
 pub use account::{Cost, Part};
-pub use books::{FileNotes, Finished, Item, Ledger, Meeting, Memory, Notes};
+pub use books::{
+    BilledRequest, Done, FileNotes, Finished, Item, Ledger, Meeting, Memory, Missed, Notes, Standing,
+};
 pub use model::tokenizer_of;
 pub use names::plain_name;
 pub use period::Period;
-pub use prices::{BUILT_IN_PRICES, PriceArgs, Pricer, Prices, Rates, price_file_as_toml};
+pub use prices::{BUILT_IN_PRICES, Dollars, PriceArgs, Pricer, Prices, Rates, price_file_as_toml};
 
 use account::{Account, Bucket};
 use model::Model;

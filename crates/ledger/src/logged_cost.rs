@@ -9,6 +9,7 @@ use weighbridge_record::Usd;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Key, ModelTotal, Totals, TotalsForm, TurnTotals};
 
+use crate::agent_priced::AgentPriced;
 use crate::names::plain_name;
 use crate::prices::WEB_SEARCH_FEE;
 use crate::{Cost, Finished, Rates, Usage};
@@ -55,9 +56,16 @@ impl Bill {
 
 /// A session and a model's plain name.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Subject {
+pub(crate) struct Subject {
     session: String,
-    model: String,
+    pub model: String,
+}
+
+impl Subject {
+    /// A session, and the model with this logged name.
+    pub fn new(session: &str, model: &str) -> Self {
+        Subject { session: session.into(), model: plain_name(model) }
+    }
 }
 
 /// A running count that a session stated, which a fork's may start from.
@@ -77,13 +85,14 @@ pub(crate) struct LoggedCosts {
     added: HashSet<Key>,
     waiting: Vec<Finished>,
     waiting_weight: u64,
+    /// The same costs, by request.
+    pub requests: AgentPriced,
 }
 
 impl LoggedCosts {
     /// Takes note of the costs in a session's totals.
     pub fn note(&mut self, session: &str, totals: &Totals) {
-        let subject_of =
-            |total: &ModelTotal| Subject { session: session.into(), model: plain_name(&total.model) };
+        let subject_of = |total: &ModelTotal| Subject::new(session, &total.model);
         let add_to = |bills: &mut HashMap<Subject, Bill>, models: &[ModelTotal]| {
             for total in models {
                 if let Some(logged) = total.logged_usd {
@@ -150,16 +159,19 @@ impl LoggedCosts {
 
     /// The logged cost of a session's model, as a multiple of its notional cost.
     fn scale(&self, session: &str, model: &str) -> Option<f64> {
-        let bill = self.bills.get(&Subject { session: session.into(), model: plain_name(model) })?;
+        let bill = self.bills.get(&Subject::new(session, model))?;
         let is_usable = bill.notional > Usd::ZERO && bill.logged > Usd::ZERO;
         is_usable.then(|| bill.logged.dollars() / bill.notional.dollars())
     }
 
     /// Turns a notional cost into its share of the logged one, or else into no dollars at all.
-    fn price(&self, session: &str, cost: &mut Cost) {
+    fn price(&mut self, session: &str, cost: &mut Cost) {
         let scale = self.scale(session, &cost.bucket.model.name);
         cost.usd = cost.usd.scaled(scale.unwrap_or(0.0));
         cost.result_usd = cost.result_usd.scaled(scale.unwrap_or(0.0));
         cost.bucket.priced = scale.is_some();
+        if cost.bucket.priced {
+            self.requests.note(Subject::new(session, &cost.bucket.model.name), cost.usd);
+        }
     }
 }

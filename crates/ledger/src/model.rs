@@ -34,6 +34,8 @@ pub struct Model {
     pub(crate) price: Option<Schedule>,
     /// How its text is sized.
     pub(crate) tokenizer: Tokenizer,
+    /// Whether its name is that of one of Anthropic's models.
+    pub(crate) is_claude: bool,
     /// Whether its thinking stays in the window. Other models drop theirs at the next user turn.
     pub(crate) keeps_thinking: bool,
 }
@@ -63,6 +65,7 @@ impl<'p> Models<'p> {
             name: name.into(),
             price: self.prices.find(name),
             tokenizer: tokenizer_of(name),
+            is_claude: claude_version(&plain).is_some(),
             keeps_thinking: claude_version(&plain).is_some_and(|version| version >= keeps_from),
         });
         self.known.insert(name.into(), model.clone());

@@ -36,6 +36,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// The first pass, and then the later ones.
+    pub(crate) fn passes(&self) -> impl Iterator<Item = &Usage> {
+        std::iter::once(&self.usage).chain(&self.later_passes)
+    }
+
     /// The rates for one of its passes, if the model has a price.
     pub(crate) fn rates(&self, usage: &Usage) -> Option<Rates> {
         self.model.price.as_ref()?.rates(usage, self.time)

@@ -1,4 +1,4 @@
-//! Turns a finished entry into a record.
+//! Turns a finished entry or request into a record.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -6,15 +6,16 @@ use std::fmt::Write;
 use jiff::civil::Date;
 use jiff::fmt::temporal::DateTimePrinter;
 use weighbridge_cli::run::{Result, warn};
-use weighbridge_ledger::{Finished, Item, Part, Period};
+use weighbridge_ledger::{BilledRequest, Finished, Item, Part, Period};
 use weighbridge_record::call::{Input, mcp_server};
 use weighbridge_record::paths::project_of;
-use weighbridge_record::{Json, Record, Text, VERSION};
+use weighbridge_record::{Json, Kind, Record, Text, VERSION};
 use weighbridge_transcripts::time::{Time, timestamp};
-use weighbridge_transcripts::{FileUse, Subject};
+use weighbridge_transcripts::{FileUse, Place, Subject};
 
 use crate::args::Options;
 use crate::costs::put_costs;
+use crate::requests::put_request;
 
 /// Makes records of the entries that the options select.
 pub struct Emitter<'a> {
@@ -24,6 +25,8 @@ pub struct Emitter<'a> {
     any_passed_over: bool,
     /// The id of a record that has none of its own. The buffer is reused.
     made_id: String,
+    /// A request's hour. The buffer is reused.
+    hour_text: String,
     moment: Moment,
 }
 
@@ -76,6 +79,7 @@ impl<'a> Emitter<'a> {
             any_selected: false,
             any_passed_over: false,
             made_id: String::new(),
+            hour_text: String::new(),
             moment: Moment::default(),
         }
     }
@@ -102,30 +106,19 @@ impl<'a> Emitter<'a> {
         if is_from_ledger && account.costs.is_empty() && item.missing.is_none() {
             return Ok(());
         }
-        if !self.options.selects(&place.project, &place.session) {
-            self.any_passed_over = true;
+        if !self.selects(place) {
             return Ok(());
         }
-        self.any_selected = true;
         let day = self.period.day(item.time);
         self.moment.set(item.time, day);
 
         let model = account.model.as_ref().or(account.costs.first().map(|cost| &cost.bucket.model));
         let mut record = Record::default();
-        record.v = Some(VERSION);
+        put_origin(&mut record, place, &self.moment, self.options);
         record.id = text(id_of(item, &mut self.made_id));
         record.kind = Some(item.kind.into());
-        record.ts = text(&self.moment.time_text);
-        record.day = text(&self.moment.day_text);
-        record.agent = text(place.agent);
-        record.project = Some(project_of(&place.project)).filter(|project| !project.is_empty());
-        record.session = text(&place.session);
-        record.subagent = text(&place.subagent);
-        record.subagent_type = text(&place.subagent_type);
         record.model = model.and_then(|model| text(&model.name));
         record.source = text(&item.source);
-        record.undated = place.is_undated.then_some(true);
-        record.demo = self.options.demo.then_some(true);
         put_labels(&mut record, item);
         if !is_from_ledger {
             put_content(&mut record, item);
@@ -141,6 +134,57 @@ impl<'a> Emitter<'a> {
         put_costs(&mut record, &account.costs, day);
         visit(&mut record)
     }
+
+    /// Calls `visit` on the request's record, unless it is not selected.
+    pub fn emit_request(
+        &mut self,
+        request: &BilledRequest,
+        visit: &mut (dyn FnMut(&mut Record) -> Result<()> + Send),
+    ) -> Result<()> {
+        if !self.selects(&request.place) {
+            return Ok(());
+        }
+        self.moment.set(request.time, request.day);
+        self.made_id.clear();
+        let _ = match request.response_id.as_str() {
+            "" => write!(self.made_id, "{}:{}", Kind::Request.name(), request.key),
+            response => write!(self.made_id, "{}:{response}:{}", Kind::Request.name(), request.key),
+        };
+        let local = timestamp(request.time).to_zoned_datetime(self.period.zone.clone());
+        self.hour_text.clear();
+        let _ = write!(self.hour_text, "{}{}", self.moment.day_text, local.strftime("T%H:00%:z"));
+
+        let mut record = Record::default();
+        put_origin(&mut record, &request.place, &self.moment, self.options);
+        record.id = text(&self.made_id);
+        record.kind = Some(Kind::Request.into());
+        record.model = text(&request.model.name);
+        record.hour = text(&self.hour_text);
+        put_request(&mut record, request);
+        visit(&mut record)
+    }
+
+    /// Whether `--project` and `--session` let the records of `place` through.
+    fn selects(&mut self, place: &Place) -> bool {
+        let is_selected = self.options.selects(&place.project, &place.session);
+        self.any_selected |= is_selected;
+        self.any_passed_over |= !is_selected;
+        is_selected
+    }
+}
+
+/// Fills in when and where, as every record has it.
+fn put_origin<'a>(record: &mut Record<'a>, place: &'a Place, moment: &'a Moment, options: &Options) {
+    record.v = Some(VERSION);
+    record.ts = text(&moment.time_text);
+    record.day = text(&moment.day_text);
+    record.agent = text(place.agent);
+    record.project = Some(project_of(&place.project)).filter(|project| !project.is_empty());
+    record.session = text(&place.session);
+    record.subagent = text(&place.subagent);
+    record.subagent_type = text(&place.subagent_type);
+    record.undated = place.is_undated.then_some(true);
+    record.demo = options.demo.then_some(true);
 }
 
 /// Fills in where an item came from, and which tool, server, skill or file it is there for.

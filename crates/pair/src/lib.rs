@@ -1,4 +1,4 @@
-//! pair: transcripts in, one record out for each thing that entered a context window.
+//! pair: transcripts in, one record out for each thing that entered a context window, and for each request.
 //!
 //! It joins three parts: `weighbridge_transcripts` reads events, `weighbridge_ledger` books them, and `emit`
 //! turns what was booked into records.
@@ -10,6 +10,7 @@ mod costs;
 mod demo;
 mod emit;
 mod period;
+mod requests;
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -17,7 +18,7 @@ use std::path::Path;
 pub use args::{Args, Options};
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Status, Stop};
-use weighbridge_ledger::{Finished, Ledger, Memory, Notes, Prices};
+use weighbridge_ledger::{Done, Ledger, Memory, Notes, Prices};
 use weighbridge_record::Record;
 pub use weighbridge_transcripts::Bodies;
 use weighbridge_transcripts::{Input, Key, Settings, Transcripts};
@@ -116,11 +117,15 @@ fn read(
         ledger.recall(recall(transcripts.files().collect())?);
     }
     let mut emitter = Emitter::new(options, &period);
-    let mut emit =
-        |entry: Finished| emitter.emit(&entry, &mut |record| visit(entry.content.place.file, record));
+    let mut emit = |done: Done| match done {
+        Done::Content(entry) => emitter.emit(&entry, &mut |record| visit(entry.content.place.file, record)),
+        Done::Request(request) => {
+            emitter.emit_request(&request, &mut |record| visit(request.place.file, record))
+        }
+    };
     let status = transcripts.read(&mut |event| ledger.book(event).try_for_each(&mut emit))?;
-    let (entries, notes) = ledger.close_with_notes();
-    entries.into_iter().try_for_each(emit)?;
+    let (rest, notes) = ledger.close_with_notes();
+    rest.into_iter().try_for_each(emit)?;
     emitter.close();
     Ok(Outcome { status, notes })
 }

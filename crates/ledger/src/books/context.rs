@@ -14,6 +14,7 @@ use super::definitions::Definitions;
 use super::files::Files;
 use super::item::Item;
 use super::missing::Trail;
+use super::requests::RequestLog;
 use super::responses::OpenResponse;
 use super::reused_ids::Responses;
 use super::seen::Sighting;
@@ -97,6 +98,8 @@ pub struct Context {
     pub(super) files: Files,
     /// What it takes to estimate the cost that it does not log.
     pub(super) trail: Trail,
+    /// Its requests, and what they have left in the cache.
+    pub(super) requests: RequestLog,
     /// The latest entry with each body, by the body's fingerprint.
     latest_by_content: HashMap<Key, EntryId>,
 }
@@ -125,6 +128,7 @@ impl Context {
             uncleared: Uncleared::default(),
             files: Files::default(),
             trail: Trail::default(),
+            requests: RequestLog::default(),
             latest_by_content: HashMap::default(),
         }
     }
@@ -294,6 +298,7 @@ impl Context {
         let preserved: HashSet<&Key> = preserved.iter().collect();
         self.restart(|entry| preserved.contains(&entry.content.line), shared);
         self.note_compaction(shared);
+        self.requests.note_compaction();
         self.compacted_at = self.responses;
         self.files = Files::default();
     }
@@ -305,6 +310,7 @@ impl Context {
         for entry in self.window.compact(stays) {
             shared.finish(entry);
         }
+        self.requests.release(shared);
         self.latest_by_content.retain(|_, id| self.window.get(*id).is_some());
         self.files.forget_reads(|id| self.window.get(id).is_none());
         self.unpaired.forget_oldest();
@@ -316,6 +322,7 @@ impl Context {
     pub fn close(mut self, shared: &mut Shared) {
         self.close_response(shared);
         self.enter_early_results();
+        self.requests.release(shared);
         for entry in self.window.close() {
             shared.finish(entry);
         }

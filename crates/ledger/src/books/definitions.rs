@@ -36,6 +36,7 @@ impl Context {
     /// Tells the window what is known of the tools of the request whose response has just begun.
     pub(super) fn expect_request(&mut self, is_replayed: bool) {
         self.window.expect(self.definitions.shape.as_ref(), is_replayed);
+        self.requests.expect(self.definitions.shape.as_ref());
         for (entry, loads) in self.definitions.loading.drain(..) {
             let estimate = loads.estimate(|tool| self.definitions.loaded.get(tool).copied());
             self.window.revise_result(entry, estimate);

@@ -11,7 +11,7 @@ use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Block, Key, Message, Place, WindowId};
 
 use super::totals::TotalsMemory;
-use super::{Finished, Ledger};
+use super::{Done, Ledger};
 
 /// Stands for the windows of all deleted files. Readers count theirs up from 1.
 const DELETED_WINDOW: WindowId = WindowId(u32::MAX);
@@ -169,14 +169,14 @@ impl Ledger<'_> {
     }
 
     /// [`close`](Self::close), and the notes that were taken since [`recall`](Self::recall).
-    pub fn close_with_notes(mut self) -> (Vec<Finished>, Notes) {
+    pub fn close_with_notes(mut self) -> (Vec<Done>, Notes) {
         if let Some(journal) = &mut self.shared.seen.journal {
             for (file, totals) in self.shared.totals.memories() {
                 journal.notes.files.entry(file).or_default().memory.totals = totals;
             }
         }
         self.settle();
-        let journal = self.shared.seen.journal.unwrap_or_default();
-        (self.shared.finished, journal.notes)
+        let journal = self.shared.seen.journal.take().unwrap_or_default();
+        (self.shared.take_done().collect(), journal.notes)
     }
 }

@@ -9,6 +9,7 @@ mod files;
 mod item;
 mod memory;
 mod missing;
+mod requests;
 mod responses;
 mod reused_ids;
 mod searches;
@@ -26,6 +27,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 pub use item::{Finished, Item};
 pub use memory::{FileNotes, Meeting, Memory, Notes};
+pub use requests::{BilledRequest, Missed, Standing};
 use weighbridge_transcripts::{Event, Key, Message, MessageNumber, Place, Totals, WindowId};
 
 use self::context::Context;
@@ -34,6 +36,15 @@ use crate::logged_cost::LoggedCosts;
 use crate::period::Period;
 use crate::prices::Prices;
 use crate::window::Scale;
+
+/// Something that is ready to become a record.
+#[expect(clippy::large_enum_variant, reason = "each is moved once, on its way to a record")]
+pub enum Done {
+    /// What was paid for.
+    Content(Finished),
+    /// When it was paid, and why.
+    Request(BilledRequest),
+}
 
 /// What a reader's window id stands for.
 struct Handle {
@@ -70,8 +81,8 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Books one event, and returns the entries that it finished.
-    pub fn book(&mut self, event: Event) -> impl Iterator<Item = Finished> {
+    /// Books one event, and returns the entries and requests that it finished.
+    pub fn book(&mut self, event: Event) -> impl Iterator<Item = Done> {
         match event {
             Event::Open { window, place, continues, may_follow } => {
                 self.open(window, place, continues, &may_follow);
@@ -111,13 +122,14 @@ impl<'a> Ledger<'a> {
         }
         let is_reading_a_session = || self.handles.values().any(|handle| handle.place.subagent.is_empty());
         self.logged_costs.settle(&mut self.shared.finished, is_reading_a_session);
-        self.shared.finished.drain(..)
+        self.logged_costs.requests.hold(&mut self.shared.requests);
+        self.shared.take_done()
     }
 
-    /// Ends the run, and returns the entries that had to wait for that.
-    pub fn close(mut self) -> Vec<Finished> {
+    /// Ends the run, and returns what had to wait for that.
+    pub fn close(mut self) -> Vec<Done> {
         self.settle();
-        self.shared.finished
+        self.shared.take_done().collect()
     }
 
     fn settle(&mut self) {
@@ -125,6 +137,8 @@ impl<'a> Ledger<'a> {
         missing::settle(&mut self.shared);
         self.shared.strays.give_up(&mut self.shared.finished);
         self.logged_costs.settle(&mut self.shared.finished, || false);
+        self.logged_costs.requests.hold(&mut self.shared.requests);
+        self.logged_costs.requests.settle(&mut self.shared.requests);
     }
 
     fn open(&mut self, window: WindowId, place: Place, continues: bool, may_follow: &[WindowId]) {

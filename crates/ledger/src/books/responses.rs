@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use weighbridge_record::Kind;
+use weighbridge_record::{Kind, Purpose};
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Aside, AsideCause, Place, Response, Usage};
 
 use super::context::Context;
 use super::item::Item;
+use super::requests::purpose_of;
 use super::seen::{Revision, Sighting};
 use super::shared::Shared;
 use crate::window::count_thinking;
@@ -148,6 +149,7 @@ impl Context {
             let late = Response { key: response.key.and_number(response.output()), ..response.clone() };
             let request = new_request(&late.model, usage, time, shared);
             self.window.request_aside(&request, &item_maker(&late, time, &self.place));
+            self.log_aside(late.key, response, &request, Purpose::Turn);
         }
     }
 
@@ -169,6 +171,7 @@ impl Context {
             request.usage.output = request.usage.output.saturating_sub(charged_elsewhere);
         }
         let booked = self.window.request(&request, &open.blocks, &item_maker(response, *time, place));
+        self.log_request(&open, &request);
         if open.replayed {
             self.book_late_output(response, *time, shared);
         }
@@ -188,8 +191,10 @@ impl Context {
         }
         let is_advice = |aside: &&Aside| aside.cause == AsideCause::Advisor;
         let mut calls = self.latest_advisor_calls(response.asides.iter().filter(is_advice).count());
-        for aside in &response.asides {
+        for (number, aside) in (0..).zip(&response.asides) {
             let request = new_request(&aside.model, aside.usage, time, shared);
+            let key = response.key.and("aside").and_number(number);
+            self.log_aside(key, response, &request, purpose_of(aside.cause));
             let call = if is_advice(&aside) { calls.pop() } else { None };
             let make = item_maker(response, time, &self.place);
             match call {

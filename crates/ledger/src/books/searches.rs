@@ -10,8 +10,7 @@ impl Context {
     /// The search calls among the blocks of `request`'s response, if it was billed for any.
     pub(super) fn search_calls(&mut self, request: &Request, blocks: &[Piece]) -> Vec<EntryId> {
         let mut calls = Vec::new();
-        let mut passes = std::iter::once(&request.usage).chain(&request.later_passes);
-        if passes.all(|pass| pass.web_searches == 0) {
+        if request.passes().all(|pass| pass.web_searches == 0) {
             return calls;
         }
         for block in blocks {

@@ -1,7 +1,9 @@
 //! What all windows share.
 
+use super::Done;
 use super::item::Finished;
 use super::missing::Gaps;
+use super::requests::BilledRequest;
 use super::reused_ids::ResponseIds;
 use super::seen::Seen;
 use super::side::SideRequests;
@@ -31,6 +33,8 @@ pub struct Shared<'a> {
     pub side: SideRequests,
     /// Entries that are ready to become records.
     pub finished: Vec<Finished>,
+    /// Requests that are ready to become records.
+    pub requests: Vec<BilledRequest>,
 }
 
 impl<'a> Shared<'a> {
@@ -48,7 +52,14 @@ impl<'a> Shared<'a> {
             side: SideRequests::default(),
             gaps: Gaps::default(),
             finished: Vec::new(),
+            requests: Vec::new(),
         }
+    }
+
+    /// Hands over all that is ready to become a record.
+    #[inline]
+    pub fn take_done(&mut self) -> impl Iterator<Item = Done> {
+        self.finished.drain(..).map(Done::Content).chain(self.requests.drain(..).map(Done::Request))
     }
 
     /// Takes an entry that has left its window.

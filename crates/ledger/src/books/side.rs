@@ -11,6 +11,7 @@ use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Key, Place, Purpose, SideRequest, TotalsForm, Usage};
 
 use super::item::{Finished, Item};
+use super::requests::BilledRequest;
 use super::responses::new_request;
 use super::shared::Shared;
 use super::totals::{Excess, Logged};
@@ -43,6 +44,17 @@ struct Booking<'a> {
     /// When the first request was sent, as far as is known.
     sent: Time,
     by_model: Vec<(&'a str, Usage)>,
+}
+
+impl Booking<'_> {
+    /// The purpose that its request records state.
+    fn stated_purpose(&self) -> weighbridge_record::Purpose {
+        match self.purpose {
+            None => weighbridge_record::Purpose::Turn,
+            Some(Purpose::Compaction) => weighbridge_record::Purpose::Compaction,
+            Some(Purpose::Side) => weighbridge_record::Purpose::Side,
+        }
+    }
 }
 
 impl SideRequests {
@@ -78,14 +90,17 @@ impl SideRequests {
             }
             item
         };
-        let mut window = Window::default();
-        for &(model, usage) in &booking.by_model {
-            window.request_aside(&new_request(model, usage, booking.time, shared), &make);
-        }
         let is_compaction = booking.purpose == Some(Purpose::Compaction);
         let summary = if is_compaction { self.claim_summary(booking) } else { None };
+        let payer = summary.as_ref().map_or(booking.place, |summary| &summary.content.place);
+        let mut window = Window::default();
+        for &(model, usage) in &booking.by_model {
+            let request = new_request(model, usage, booking.time, shared);
+            window.request_aside(&request, &make);
+            let key = booking.key.and(model);
+            shared.requests.extend(BilledRequest::new(key, &request, usage, booking.stated_purpose(), payer));
+        }
         if let Some(journal) = &mut shared.seen.journal {
-            let payer = summary.as_ref().map_or(booking.place, |summary| &summary.content.place);
             journal.note_aside(booking.key, payer.file);
         }
         let Some(summary) = summary else { return shared.finished.extend(window.close()) };

@@ -61,13 +61,22 @@ fn assert_one_paired_call(events: Vec<Event>) {
         finished.extend(ledger.close());
         finished
     });
-    let content: Vec<_> = finished.iter().filter(|entry| !entry.content.kind.is_from_ledger()).collect();
+    let mut entries = Vec::new();
+    let mut requested = 0;
+    for done in finished {
+        match done {
+            Done::Content(entry) => entries.push(entry),
+            Done::Request(request) => requested += request.usage.billed(),
+        }
+    }
+    assert_eq!(requested, 1010);
+    let content: Vec<_> = entries.iter().filter(|entry| !entry.content.kind.is_from_ledger()).collect();
     assert_eq!(content.len(), 1);
     let item = &content[0].content;
     assert!(item.call.is_some());
     assert_eq!(item.body.as_ref().unwrap().chars, 7);
     assert_eq!(item.context_tokens, 1000);
-    let billed: u64 = finished.iter().flat_map(|entry| &entry.account.costs).map(|cost| cost.tokens).sum();
+    let billed: u64 = entries.iter().flat_map(|entry| &entry.account.costs).map(|cost| cost.tokens).sum();
     assert_eq!(billed, 1010);
 }
 

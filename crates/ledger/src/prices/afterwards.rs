@@ -6,7 +6,8 @@ use weighbridge_record::{Charge, Lot, Record, Text, Usd};
 use weighbridge_transcripts::time::parse_time;
 
 use super::terms::{Unit, request_like};
-use super::{Prices, Schedule};
+use super::{Dollars, Prices, Schedule, miss_usd};
+use crate::Usage;
 
 /// Gives records the dollars that pair would have given them, had it known these prices.
 pub struct Pricer {
@@ -57,7 +58,11 @@ impl Pricer {
             }
         }
         if record.to_price.iter().flatten().any(|lot| self.knows(&lot.model)) {
-            self.price_charges(record);
+            if record.is_request() {
+                self.price_request(record);
+            } else {
+                self.price_charges(record);
+            }
             record.is_repriced = true;
         }
     }
@@ -67,6 +72,36 @@ impl Pricer {
             self.schedules.insert(model.into(), self.prices.find(model));
         }
         self.schedules[model].is_some()
+    }
+
+    /// A request is of one pass, so it has one lot.
+    fn price_request(&mut self, record: &mut Record) {
+        let Some([lot]) = record.to_price.as_deref() else { return };
+        let left = self.price_lots(std::slice::from_ref(lot)).left;
+        let mut dollars = Dollars::on(record);
+        if record.agent_priced.is_some() {
+            // The agent's amount is for the whole request, so only a whole list price can take its place.
+            if !left.is_empty() {
+                return;
+            }
+            dollars = Dollars::default();
+        }
+        let mut unpriced = lot.clone();
+        for unit in Unit::ALL {
+            if let Some(count) = *unit.field_of(&mut unpriced)
+                && let Some(rate) = self.rate(lot, unit)
+            {
+                dollars.add(unit, rate.times(count));
+            }
+        }
+        let usage = usage_of(record);
+        dollars.zero_unused_parts(&usage);
+        if let (None, Some(missed)) = (dollars.miss, record.missed_tokens) {
+            dollars.miss = miss_usd(&usage, missed, |unit| self.rate(lot, unit));
+        }
+        dollars.put_on(record);
+        record.agent_priced = None;
+        record.to_price = (!left.is_empty()).then_some(left);
     }
 
     fn price_charges<'a>(&mut self, record: &mut Record<'a>) {
@@ -151,6 +186,19 @@ impl Pricer {
             schedule.known_rates(&request_like(lot, prompt.unwrap_or(0))?, time)?.rate(unit)
         };
         rate_at(lot.prompt_min).filter(|&rate| Some(rate) == rate_at(lot.prompt_max))
+    }
+}
+
+/// The tokens that a request's record states.
+fn usage_of(request: &Record) -> Usage {
+    let cache_write_1h = request.cache_write_1h_tokens.unwrap_or(0);
+    Usage {
+        input: request.input_tokens.unwrap_or(0),
+        cache_read: request.cache_read_tokens.unwrap_or(0),
+        cache_write: request.cache_write_tokens.unwrap_or(0).saturating_sub(cache_write_1h),
+        cache_write_1h,
+        output: request.output_tokens.unwrap_or(0),
+        ..Usage::default()
     }
 }
 

@@ -1,6 +1,7 @@
 //! List prices: the built-in table, and a user's file over it.
 
 mod afterwards;
+mod dollars;
 mod litellm;
 mod price;
 mod schedule;
@@ -18,6 +19,8 @@ use weighbridge_cli::config::ConfigFile;
 use weighbridge_cli::run::{Result, Stop};
 
 pub use self::afterwards::Pricer;
+pub use self::dollars::Dollars;
+pub(crate) use self::dollars::miss_usd;
 pub(crate) use self::price::KnownRates;
 pub use self::price::{Rates, WEB_SEARCH_FEE};
 pub(crate) use self::schedule::Schedule;

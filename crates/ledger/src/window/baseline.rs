@@ -144,6 +144,19 @@ impl<T> Window<T> {
         self.baseline.scale
     }
 
+    /// What the window would hold with no conversation in it. History that the transcript goes on from is
+    /// left out, so this is `None` where no shape tells the baseline from that history.
+    pub fn empty_size(&self) -> Option<u64> {
+        let mut tokens = self.slots.baseline_tokens();
+        if self.baseline.has_history
+            && let Some(history) = self.baseline.held.get(&Section::Undivided)
+        {
+            let slots = self.slots.baseline.list().iter();
+            tokens -= slots.filter(|slot| slot.entry == history.entry).map(|slot| slot.tokens).sum::<u64>();
+        }
+        (tokens > 0).then_some(tokens)
+    }
+
     /// The baseline's entries that were opened since the last call.
     pub fn take_new_sections(&mut self) -> Vec<NewSection> {
         std::mem::take(&mut self.baseline.unlabelled)

@@ -54,7 +54,7 @@ impl<T> Window<T> {
         let bucket = bucket_of(request);
         let mut output_tokens = 0;
         let mut searches = 0;
-        for pass in passes(request) {
+        for pass in request.passes() {
             if request.known_rates(pass).is_some() != bucket.priced {
                 // It cannot share the first pass's bucket, where it would count as free, or lose its price.
                 self.request_aside(&Request { usage: *pass, ..request.clone() }, make);
@@ -189,7 +189,7 @@ impl<T> Window<T> {
         let is_priced = request.known_rates(&request.usage).is_some();
         let mut blocks = blocks.iter().peekable();
         let mut paid_of_block = 0;
-        for pass in passes(request).filter(|pass| request.known_rates(pass).is_some() == is_priced) {
+        for pass in request.passes().filter(|pass| request.known_rates(pass).is_some() == is_priced) {
             let mut left = pass.output;
             while left > 0
                 && let Some(block) = blocks.peek()
@@ -263,10 +263,6 @@ impl<T> Window<T> {
             account.charge(bucket, Part::Body, owed.tokens, owed.usd);
         }
     }
-}
-
-fn passes(request: &Request) -> impl Iterator<Item = &Usage> {
-    std::iter::once(&request.usage).chain(&request.later_passes)
 }
 
 fn charge_first_pass(mut account: Option<&mut Account>, request: &Request) {

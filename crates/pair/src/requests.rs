@@ -3,6 +3,8 @@
 use weighbridge_ledger::BilledRequest;
 use weighbridge_record::{Named, Record};
 
+use crate::emit::text;
+
 /// Fills in the fields that only a request's record has.
 pub fn put_request<'a>(record: &mut Record<'a>, request: &'a BilledRequest) {
     let usage = &request.usage;
@@ -17,6 +19,12 @@ pub fn put_request<'a>(record: &mut Record<'a>, request: &'a BilledRequest) {
     if request.is_agent_priced {
         record.agent_priced = Some(Named(vec![(request.model.name.as_str().into(), usage.billed())]));
     }
+
+    let told = &request.circumstances;
+    record.branch = told.branch.as_deref().and_then(text);
+    record.entrypoint = told.entrypoint.as_deref().and_then(text);
+    record.effort = told.effort.as_deref().and_then(text);
+    record.skill = told.skill.as_deref().and_then(text);
 
     let standing = &request.standing;
     record.context_tokens = request.context_tokens();

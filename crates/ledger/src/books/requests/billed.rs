@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::civil::Date;
 use weighbridge_record::{Lot, Purpose, Usd};
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Key, Place, Usage};
+use weighbridge_transcripts::{Circumstances, Key, Place, Usage};
 
 use super::misses::Standing;
 use crate::prices::{Dollars, KnownRates, Terms, Unit, miss_usd};
@@ -27,6 +27,8 @@ pub struct BilledRequest {
     pub model: Arc<Model>,
     /// What it was made for.
     pub purpose: Purpose,
+    /// How and where it was made, as far as its response tells.
+    pub circumstances: Circumstances,
     /// What it was billed.
     pub usage: Usage,
     /// What that cost.
@@ -60,6 +62,7 @@ impl BilledRequest {
             day: request.day,
             model: request.model.clone(),
             purpose,
+            circumstances: Circumstances::default(),
             usage,
             dollars: Dollars::of(&usage, |unit, count| Some(rates?.rate(unit)?.times(count))),
             is_agent_priced: false,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use weighbridge_record::Miss;
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Shape, Usage};
+use weighbridge_transcripts::{CacheDiagnosis, Shape, Usage};
 
 use crate::Model;
 use crate::names::plain_name;
@@ -52,6 +52,10 @@ pub(super) struct Sent {
     pub time: Option<Time>,
     pub usage: Usage,
     pub shape: Option<Arc<Shape>>,
+    pub effort: Option<Arc<str>>,
+    pub diagnosis: Option<CacheDiagnosis>,
+    /// The lifetime that it asked for, in seconds.
+    pub asked_ttl: Option<u64>,
     /// It went through Anthropic's API, which logs every cache write and has the two known lifetimes.
     pub is_anthropic: bool,
 }
@@ -88,7 +92,7 @@ impl Cache {
         self.is_in_use |= sent.usage.input < sent.usage.prompt();
         let mut standing = Standing {
             after_compaction: self.is_compacted,
-            cache_ttl: self.ttl.or(sent.ttl()),
+            cache_ttl: self.ttl.or(sent.ttl()).or(sent.asked_ttl),
             ..Standing::default()
         };
         if let Some(last) = &self.last {
@@ -108,13 +112,22 @@ impl Cache {
 
     /// Why `sent` missed: the first cause that fits.
     fn cause(&self, last: &Sent, sent: &Sent, standing: &Standing) -> Miss {
-        if plain_name(&last.model.name) != plain_name(&sent.model.name) {
+        let is_other_model = plain_name(&last.model.name) != plain_name(&sent.model.name);
+        if is_other_model || sent.diagnosis == Some(CacheDiagnosis::ModelChanged) {
             return Miss::Model;
         }
         if standing.idle_seconds.zip(standing.cache_ttl).is_some_and(|(idle, ttl)| idle > ttl) {
             return Miss::Expired;
         }
-        if let Some(change) = logged_change(last, sent) {
+        let change = match sent.diagnosis {
+            Some(CacheDiagnosis::ToolsChanged) => Some(Miss::Tools),
+            Some(CacheDiagnosis::SystemChanged) => Some(Miss::System),
+            Some(CacheDiagnosis::MessagesChanged) => Some(Miss::Messages),
+            // With the previous request gone, no change to this one is to blame.
+            Some(CacheDiagnosis::PreviousNotFound) => None,
+            _ => logged_change(last, sent),
+        };
+        if let Some(change) = change {
             return change;
         }
         // Other providers fill their caches without logging a write.
@@ -141,5 +154,6 @@ fn logged_change(last: &Sent, sent: &Sent) -> Option<Miss> {
             return Some(Miss::System);
         }
     }
-    (last.usage.fast != sent.usage.fast).then_some(Miss::Settings)
+    let is_other_effort = last.effort.is_some() && sent.effort.is_some() && last.effort != sent.effort;
+    (is_other_effort || last.usage.fast != sent.usage.fast).then_some(Miss::Settings)
 }

@@ -50,6 +50,7 @@ impl RequestLog {
 
     fn add(&mut self, mut billed: BilledRequest, response: &Response) {
         billed.response_id.clone_from(&response.id);
+        billed.circumstances = response.circumstances.clone();
         self.waiting.push(billed);
     }
 }
@@ -59,6 +60,7 @@ impl Context {
     /// but the next is still set against it.
     pub(super) fn log_request(&mut self, open: &OpenResponse, request: &Request) {
         let OpenResponse { response, place, .. } = open;
+        let told = &response.circumstances;
         for (number, &usage) in (0..).zip(request.passes()) {
             let mut standing = Standing::default();
             if usage.prompt() > 0 {
@@ -67,6 +69,10 @@ impl Context {
                     time: (!place.is_undated).then_some(request.time),
                     usage,
                     shape: self.requests.shape.clone(),
+                    effort: told.effort.clone(),
+                    // The API sets a request's first pass against the previous request.
+                    diagnosis: told.diagnosis.filter(|_| number == 0),
+                    asked_ttl: told.cache_seconds.map(u64::from),
                     is_anthropic: place.agent == CLAUDE_CODE || request.model.is_claude,
                 });
                 standing.baseline_tokens = self.window.empty_size();

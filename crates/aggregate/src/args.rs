@@ -10,6 +10,7 @@ use crate::groups::Order;
 use crate::settings::{Format, Layout, Settings};
 use crate::sums::Metric;
 use crate::tables::Spec;
+use crate::tally::View;
 
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate
@@ -38,7 +39,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(id = "aggregate")]
 pub struct Options {
-    /// One row for each value of these fields: any of a record's, or week, month, server, label
+    /// One row for each value of these fields: any of a record's, or week, month, block, server, label
     #[arg(long, value_name = "FIELD[,FIELD]", value_delimiter = ',', value_parser = parse_field, conflicts_with = "table")]
     pub by: Vec<String>,
     /// Only this table of the report
@@ -97,6 +98,9 @@ impl Options {
                 return Err(Stop::Usage(format!("--by names `{field}` twice")));
             }
         }
+        let fields: Vec<&str> = self.by.iter().map(String::as_str).collect();
+        let sum = self.sort.as_deref().filter(|sort| !fields.contains(sort));
+        View::check_agreement(&fields, sum).map_err(|cause| Stop::Usage(format!("--by: {cause}")))?;
         if self.format == Format::Folded && self.table.is_some() {
             let advice = "--format folded prints stacks, not a table; choose their frames with --by";
             return Err(Stop::Usage(advice.into()));

@@ -54,6 +54,25 @@ impl<'t> Key<'t> {
         Key(text.into())
     }
 
+    /// The text of the same key with `value` at `position`.
+    pub fn with_value(&self, position: usize, value: &Value) -> Vec<u8> {
+        let mut text = Vec::new();
+        for (at, json) in self.parts().enumerate() {
+            if at == position {
+                push_value(&mut text, Some(value));
+            } else {
+                text.extend_from_slice(json.as_bytes());
+                text.push(b'\n');
+            }
+        }
+        text
+    }
+
+    /// Its text, as [`push_value`] built it.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0.into_owned().into_bytes()
+    }
+
     fn parts(&self) -> impl Iterator<Item = &str> {
         self.0.split_terminator('\n')
     }

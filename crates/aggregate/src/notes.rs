@@ -4,10 +4,10 @@ use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::{MissingCause, Stage, Usd, Vocabulary};
 
 use crate::numbers::{dollars, percent, share};
-use crate::sums::{ByName, Count, Days};
+use crate::sums::{ByName, Count, Days, Sums};
 use crate::table::Cell;
-use crate::tables::Data;
-use crate::tally::Tally;
+use crate::tables::{Data, Need, TABLES};
+use crate::tally::{Tally, View};
 
 /// Real transcripts leave a few percent of their tokens unexplained. This many means a format we misread.
 const DRIFT_PERCENT: f64 = 25.0;
@@ -53,7 +53,10 @@ fn totals(tally: &Tally) -> Vec<String> {
             subagents => format!("{transcripts} ({} of subagents)", grouped(subagents)),
         });
     }
-    totals.push(plural(tally.total[Count::Calls], "call"));
+    totals.push(match tally.view {
+        View::Content => plural(tally.total[Count::Calls], "call"),
+        View::Requests => plural(tally.total[Count::Requests], "request"),
+    });
     totals.push(plural(tally.total[Count::BilledTokens], "billed token"));
     totals.extend(tally.total.priced().map(dollars));
     totals
@@ -77,6 +80,10 @@ pub fn warnings(now: &Tally) -> Vec<String> {
     if let Some(models) = list_of_models(&now.total.named().agent_priced) {
         warnings.push(format!("Priced from the agent's own logged cost, for lack of a list price: {models}. The split within a session is an estimate."));
     }
+    warnings.extend(views_differ(now));
+    if now.has_rows_without_requests && now.has_requests() {
+        warnings.push("Some rows were saved without requests, as 0.1.0 saved them, so `requests` and `miss_usd` leave them out.".into());
+    }
     warnings.extend(lower_bound(now));
     if now.has_undated {
         warnings.push("Some logs have no dates. They are dated by their file's modification time, or for a pipe by when it was read, so their days may be wrong.".into());
@@ -93,6 +100,40 @@ pub fn warnings(now: &Tally) -> Vec<String> {
         }
     }
     warnings
+}
+
+/// Says so if the content and the requests are not of the same bill. A row has only one view's cost.
+fn views_differ(tally: &Tally) -> Option<String> {
+    let content = &tally.content_cells.total;
+    let requests = &tally.request_cells.total;
+    let is_requests_alone = tally.view == View::Requests && tally.content_cells.is_empty();
+    let is_same_bill = content[Count::BilledTokens] == requests[Count::BilledTokens]
+        && (content.usd - requests.usd).dollars().abs() < 0.005;
+    if tally.has_rows || tally.request_cells.is_empty() || is_requests_alone || is_same_bill {
+        return None;
+    }
+    let bill =
+        |sums: &Sums| format!("{} ({})", dollars(sums.usd), plural(sums[Count::BilledTokens], "token"));
+    Some(format!(
+        "The content comes to {} and the requests to {}: a filter kept more of one, or some records were saved without requests. Each table is of its own view, content or requests.",
+        bill(content),
+        bill(requests)
+    ))
+}
+
+/// Names the tables that cannot be made of input with no requests.
+fn tables_without_requests(tally: &Tally) -> Option<String> {
+    let needs_requests = |needs: &[Need]| needs.iter().any(|need| matches!(need, Need::Requests));
+    let names: Vec<&str> =
+        TABLES.iter().filter(|table| needs_requests(table.needs)).map(|table| table.name).collect();
+    if tally.has_requests() || tally.total[Count::BilledTokens] == 0 {
+        return None;
+    }
+    let tables =
+        if names.is_empty() { String::new() } else { format!("these tables: {}; or for ", names.join(", ")) };
+    Some(format!(
+        "This input has no requests: it is too old (0.1.0 saved none), or was filtered. So it will not do for {tables}--by hour, block, turn or miss."
+    ))
 }
 
 /// Says by about how much the bill is too low, and why, if that comes to a cent.
@@ -159,6 +200,9 @@ pub fn notes(data: Data) -> Vec<String> {
     let estimated = total[Count::EstimatedTokens] as f64;
     if let Some(part) = share(measured, measured + estimated).filter(|_| data.settings.is_whole_report()) {
         notes.push(format!("{} of the logged content's tokens were measured from the API's usage counts; the rest are estimated.", percent(part)));
+    }
+    if data.settings.is_whole_report() {
+        notes.extend(tables_without_requests(data.now));
     }
     if let Some(ratio) = data.settings.chars_per_token {
         let tokens = grouped(total.estimate_tokens(ratio) as u64);

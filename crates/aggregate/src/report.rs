@@ -9,7 +9,7 @@ use crate::settings::{Format, Layout, Settings};
 use crate::table::Table;
 use crate::tables::by::{self, Rows};
 use crate::tables::{Data, Need, Spec, TABLES};
-use crate::tally::Plan;
+use crate::tally::{Plan, View};
 
 /// The fields of the rows that end a JSON report. Every report of tables groups on them.
 const REPORT_FIELDS: [&str; 3] = ["kind", "tool", "server"];
@@ -24,6 +24,10 @@ fn wanted_tables(settings: &Settings) -> impl Iterator<Item = &'static Spec> {
 pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
     let mut plan = Plan {
         fields: settings.by(),
+        view: match settings.layout {
+            Layout::By(_) => View::of_fields(&settings.by()),
+            Layout::WholeReport | Layout::OneTable(_) => Some(View::Content),
+        },
         label: settings.label,
         examples: None,
         keeps_requests: false,
@@ -74,7 +78,9 @@ impl<'a> Report<'a> {
     /// Makes the report. It fails if the input does not allow what was asked for by name.
     pub fn new(data: Data<'a>, budgets: &[Budget]) -> Result<Self> {
         let settings = data.settings;
-        let has_answer = data.now.is_empty() || wanted_tables(&settings).any(|table| table.opens_with_answer);
+        let has_content = !data.now.content_cells.is_empty();
+        let has_answer = data.now.is_empty()
+            || (has_content && wanted_tables(&settings).any(|table| table.opens_with_answer));
         let mut report = Report {
             data,
             answer: has_answer.then(|| answer(data.now)),
@@ -103,6 +109,10 @@ impl<'a> Report<'a> {
             if let Some(before) = data.before.filter(|before| before.has_rows) {
                 before.require_field(field).map_err(|cause| format!("--compare: {cause}"))?;
             }
+        }
+        if let Some(before) = data.before {
+            let subject = format!("--by {}", fields.join(","));
+            before.require_view(data.now.view, &subject).map_err(|cause| format!("--compare: {cause}"))?;
         }
         let rows = by::rows(data, fields, data.settings.limit);
         self.tables.push(by::table(data, &rows));

@@ -28,10 +28,11 @@ pub enum Count {
     CallsWithoutUsage,
     OtherAgentCalls,
     ServerOverheadRecords,
+    Requests,
 }
 
 /// Every count, with the name that users know it by.
-const COUNTS: [(Count, &str); 16] = [
+const COUNTS: [(Count, &str); 17] = [
     (Count::Calls, "calls"),
     (Count::Chars, "chars"),
     (Count::ResultChars, "result_chars"),
@@ -48,6 +49,7 @@ const COUNTS: [(Count, &str); 16] = [
     (Count::CallsWithoutUsage, "calls_without_usage"),
     (Count::OtherAgentCalls, "other_agent_calls"),
     (Count::ServerOverheadRecords, "server_overhead_records"),
+    (Count::Requests, "requests"),
 ];
 
 /// A sum that users can name, to sort by or to set a budget on.
@@ -59,6 +61,8 @@ pub enum Metric {
     Usd,
     /// The cost of tool results alone.
     ResultUsd,
+    /// What cache misses cost beyond cache reads.
+    MissUsd,
 }
 
 impl Metric {
@@ -67,13 +71,14 @@ impl Metric {
         match name {
             "usd" => Some(Metric::Usd),
             "result_usd" => Some(Metric::ResultUsd),
+            "miss_usd" => Some(Metric::MissUsd),
             _ => COUNTS.iter().find(|(_, known)| *known == name).map(|&(count, _)| Metric::Count(count)),
         }
     }
 
     /// All the names, as a list for an error message.
     pub fn names() -> String {
-        format!("usd, result_usd, {}", COUNTS.map(|(_, name)| name).join(", "))
+        format!("usd, result_usd, miss_usd, {}", COUNTS.map(|(_, name)| name).join(", "))
     }
 }
 
@@ -151,6 +156,10 @@ pub struct Sums {
     pub usd: Usd,
     /// The results' part of `usd`.
     pub result_usd: Usd,
+    /// The part of the bill that cache misses added.
+    pub miss_usd: Usd,
+    /// One of the requests was the last before a plan's limit was hit.
+    pub limit_hit: bool,
     /// The period, if any record had a day.
     pub days: Option<Days>,
     named: Option<Box<NamedSums>>,
@@ -177,7 +186,7 @@ pub fn parse_day(text: &str) -> Option<Date> {
 }
 
 impl Sums {
-    /// What one record adds.
+    /// What one record of content adds.
     pub fn of_record(record: &Record) -> Sums {
         let mut sums = Sums::of_dollars(record.usd, record.result_usd);
         sums[Count::Calls] = record.is_call().into();
@@ -218,6 +227,40 @@ impl Sums {
         sums
     }
 
+    /// What one request record adds. Its price goes by the name of any other cost.
+    pub fn of_request(record: &Record) -> Sums {
+        let mut sums = Sums::of_dollars(record.request_usd, None);
+        let tokens =
+            [record.input_tokens, record.cache_write_tokens, record.cache_read_tokens, record.output_tokens];
+        let billed = tokens.into_iter().flatten().fold(0, u64::saturating_add);
+        sums[Count::Requests] = 1;
+        sums[Count::BilledTokens] = billed;
+        sums.miss_usd = record.miss_usd.unwrap_or_default();
+        sums.limit_hit = record.limit_hit == Some(true);
+        sums.add_named(&record.savings, &record.sweep, &record.unpriced);
+        if record.request_usd.is_none() && record.unpriced.is_none() && billed > 0 {
+            sums.add_unpriced(record.model.as_deref().unwrap_or("unknown"), billed);
+        }
+        for (model, tokens) in record.agent_priced.iter().flat_map(|named| &named.0) {
+            sums.add_agent_priced(model, *tokens);
+        }
+        sums.include_day(record.day.as_deref());
+        sums
+    }
+
+    /// What these sums of requests add to those of content, which has the cost and its days already.
+    pub fn without_cost(&self) -> Sums {
+        let mut sums = Sums { days: None, ..self.clone() };
+        sums.clear_cost();
+        sums
+    }
+
+    /// Whether they count requests, and have no content or cost. Such is a team's row of the kind `request`.
+    pub fn is_of_requests_alone(&self) -> bool {
+        let is_counted = |&(count, _): &(Count, &str)| (self[count] > 0) == (count == Count::Requests);
+        COUNTS.iter().all(is_counted) && self.usd == Usd::ZERO && self.named().missing.is_empty()
+    }
+
     /// The part of a record's cost that fell on one day and model.
     pub fn of_charge(charge: &Charge) -> Sums {
         let mut sums = Sums::of_dollars(charge.usd, charge.result_usd);
@@ -252,6 +295,9 @@ impl Sums {
         sums[Count::CallsWithoutUsage] = saved.calls_without_usage.unwrap_or(0);
         sums[Count::OtherAgentCalls] = saved.other_agent_calls.unwrap_or(0);
         sums[Count::ServerOverheadRecords] = saved.server_overhead_records.unwrap_or(0);
+        sums[Count::Requests] = saved.requests.unwrap_or(0);
+        sums.miss_usd = saved.miss_usd.unwrap_or_default();
+        sums.limit_hit = saved.limit_hit;
         // A row that 0.1.0 saved has no such sum, but may be of that kind alone.
         if saved.unlogged_tokens.is_none()
             && row.marks.is_none()
@@ -299,6 +345,9 @@ impl Sums {
             missing_usd: self.missing_usd(),
             missing_by_cause: self.named().missing.to_named(),
             agent_priced: self.named().agent_priced.to_named(),
+            requests: Some(self[Count::Requests]),
+            miss_usd: Some(self.miss_usd).filter(|&usd| usd != Usd::ZERO || self.priced().is_some()),
+            limit_hit: self.limit_hit,
         }
     }
 
@@ -406,6 +455,8 @@ impl Sums {
         }
         self.usd += other.usd;
         self.result_usd += other.result_usd;
+        self.miss_usd += other.miss_usd;
+        self.limit_hit |= other.limit_hit;
         if let Some(days) = other.days {
             self.include_days(days);
         }
@@ -433,6 +484,7 @@ impl Sums {
             Metric::Count(count) => self[count] as f64,
             Metric::Usd => self.usd.dollars(),
             Metric::ResultUsd => self.result_usd.dollars(),
+            Metric::MissUsd => self.miss_usd.dollars(),
         }
     }
 

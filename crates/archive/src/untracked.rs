@@ -71,6 +71,10 @@ impl Transcript {
     fn add(&mut self, record: &Record) {
         self.session = Key::of(record.session.as_deref().unwrap_or_default());
         self.is_beyond_forks |= record.subagent.is_some() || record.known_kind() == Some(Kind::Summary);
+        // Older archives have no requests, and the content tells all that they would.
+        if record.is_request() {
+            return;
+        }
         self.add_models(record);
         let Some(kind) = record.known_kind() else { return };
         let Some(time) = record.ts.as_deref().and_then(parse_time) else { return };

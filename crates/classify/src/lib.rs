@@ -80,6 +80,9 @@ impl Classifier {
 
     /// Adds `lines` to a record, and to a call what it was for. Fields from an earlier run are replaced.
     pub fn classify(&self, record: &mut Record) {
+        if record.is_request() {
+            return;
+        }
         record.lines = record.count_lines();
         // Once the input is dropped, what was learnt from it stands.
         if record.is_call() && (record.input.is_some() || record.family.is_none()) {
@@ -99,6 +102,7 @@ impl Classifier {
             record.input = None;
             record.result = None;
             record.text = None;
+            record.title = None;
         }
     }
 

@@ -35,6 +35,9 @@ pub struct Row<'a> {
     /// The row stands for all the groups that `--limit` cut.
     #[serde(deserialize_with = "read", skip_serializing_if = "std::ops::Not::not")]
     pub other: bool,
+    /// The cost is summed over request records, so the row must never be added to one of content.
+    #[serde(deserialize_with = "read", skip_serializing_if = "std::ops::Not::not")]
+    pub of_requests: bool,
     /// What the records add up to.
     #[serde(flatten, skip_deserializing)]
     pub sums: RowSums<'a>,
@@ -146,6 +149,16 @@ pub struct RowSums<'a> {
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_priced: Option<Named<'a, u64>>,
+    /// Request records. Absent if the input had none at all.
+    #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
+    pub requests: Option<u64>,
+    /// What their cache misses cost beyond cache reads.
+    #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub miss_usd: Option<Usd>,
+    /// One of them was the last before a plan's limit was hit.
+    #[serde(deserialize_with = "read", skip_serializing_if = "std::ops::Not::not")]
+    pub limit_hit: bool,
 }
 
 /// A group's sums in an earlier period.

@@ -10,7 +10,7 @@ use weighbridge_cli::text::plural;
 use self::readings::{Reading, Readings};
 use crate::numbers::share;
 use crate::sums::Metric;
-use crate::tally::Tally;
+use crate::tally::{Tally, View};
 
 const EXPECTED: &str =
     "expected a budget such as 'usd>200', 'tool=Read:usd_pct>30' or 'scenario=shunt:net_usd>10'";
@@ -55,7 +55,10 @@ impl Subject {
             ("scenario", "saved_usd" | "saved_pct") => Ok(Subject::GrossSaving(value)),
             ("scenario", "net_usd" | "net_pct") => Ok(Subject::NetSaving(value)),
             ("scenario", _) => Err("a scenario has saved_usd, saved_pct, net_usd and net_pct".into()),
-            (field, _) => Ok(Subject::Group { field: field.into(), value, metric: metric()? }),
+            (field, _) => {
+                View::check_agreement(&[field], Some(sum.strip_suffix("_pct").unwrap_or(sum)))?;
+                Ok(Subject::Group { field: field.into(), value, metric: metric()? })
+            }
         }
     }
 }
@@ -101,12 +104,22 @@ impl Budget {
         }
     }
 
+    /// The view that it is held against: that of its field or sum, or else the report's.
+    fn view(&self, tally: &Tally) -> View {
+        let of_content = View::of_metric(self.metric()).filter(|&view| view == View::Content);
+        self.field().and_then(View::of_field).or(of_content).unwrap_or(tally.view)
+    }
+
     fn readings(&self, tally: &Tally) -> run::Result<Readings> {
+        let view = self.view(tally);
+        tally.require_view(view, "it").map_err(Stop::Failed)?;
         match &self.subject {
             Subject::Total(metric) => {
                 Ok(Readings { each: vec![Reading::of(&tally.total, *metric)], cut: 0.0 })
             }
-            Subject::Group { field, value, metric } => readings::of_groups(tally, field, value, *metric),
+            Subject::Group { field, value, metric } => {
+                readings::of_groups(tally, view, field, value, *metric)
+            }
             Subject::GrossSaving(name) => readings::of_scenarios(tally, name, |saving| saving.saved_usd),
             Subject::NetSaving(name) => readings::of_scenarios(tally, name, |saving| saving.net_usd),
         }
@@ -120,7 +133,7 @@ impl Budget {
             warn(&format!("--fail-if {written}: nothing in the period matches, so it counts as 0"));
             each.push(Reading::default());
         }
-        let whole = tally.total.get(self.metric());
+        let whole = tally.total_in(self.view(tally)).get(self.metric());
         let value_of = |amount| if self.is_share { share(amount, whole).unwrap_or(0.0) } else { amount };
         let crosses = |amount| (self.is_crossed)(&value_of(amount), &self.limit);
 
@@ -139,7 +152,10 @@ impl Budget {
             _ if self.is_share => tally.total.unpriced_tokens(),
             _ => each.iter().fold(0, |sum, reading| reading.unpriced_tokens.saturating_add(sum)),
         };
-        let doubt = if unpriced > 0 {
+        let lacks_requests = tally.has_rows_without_requests || !(tally.has_requests() || tally.is_empty());
+        let doubt = if lacks_requests && View::of_metric(self.metric()) == Some(View::Requests) {
+            "some of the input has no requests".into()
+        } else if unpriced > 0 {
             format!("no price for {}; add it with --prices", plural(unpriced, "token"))
         } else if each.iter().any(|reading| crosses(reading.amount + cut)) {
             "an `other` row may hold enough to cross it; save the rows without --limit".into()

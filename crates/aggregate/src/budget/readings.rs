@@ -9,7 +9,7 @@ use weighbridge_record::session::names_session;
 use weighbridge_record::{Saving, Stage, Usd, scenario};
 
 use crate::sums::{Metric, Sums};
-use crate::tally::Tally;
+use crate::tally::{Tally, View};
 use crate::{groups, scenarios};
 
 /// The name that stands for each value in turn.
@@ -53,13 +53,18 @@ fn names(field: &str, name: &str, value: &str) -> bool {
 }
 
 /// The sum of all the records whose `field` goes by `name`, or for [`ANY`] the sum of each value.
-pub fn of_groups(tally: &Tally, field: &str, name: &str, metric: Metric) -> Result<Readings> {
+pub fn of_groups(tally: &Tally, view: View, field: &str, name: &str, metric: Metric) -> Result<Readings> {
     let stop = if tally.is_unknown_field(field) { Stop::Usage } else { Stop::Failed };
     tally.require_field(field).map_err(stop)?;
     let mut readings = Readings::default();
     let mut matches: BTreeMap<Option<String>, Sums> = BTreeMap::new();
     let mut other_spelling = None;
-    for group in groups::by(&[field], tally, None) {
+    let mut groups = groups::in_view(view, &[field], tally, None);
+    if view == View::Content && View::of_field(field).is_none() {
+        let requests_alone = groups::add_requests(&mut groups, &[field], tally);
+        groups.extend(requests_alone);
+    }
+    for group in groups {
         let Some(value) = group.key.name() else { continue };
         if group.key.is_rest() {
             readings.cut += group.sums.get(metric);

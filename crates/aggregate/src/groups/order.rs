@@ -2,6 +2,7 @@
 
 use std::cmp::{Ordering, Reverse};
 
+use jiff::Timestamp;
 use weighbridge_record::Value;
 
 use super::group::Group;
@@ -26,6 +27,10 @@ impl Order<'_> {
         sort_by_size(groups, sort.and_then(Metric::named).unwrap_or(Metric::Usd));
         if let Some(position) = fields.iter().position(|&field| Some(field) == sort) {
             groups.sort_by(|a, b| compare_values(&a.key, &b.key, position));
+            // Hours are written in their own zones, and those differ within a team and when the clocks change.
+            if matches!(sort, Some("hour" | "block")) {
+                groups.sort_by_cached_key(|group| group.key.text(position)?.parse::<Timestamp>().ok());
+            }
         }
         if self.reverse {
             groups.reverse();

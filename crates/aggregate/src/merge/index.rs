@@ -26,6 +26,7 @@ pub struct Stamp<'r> {
     ts: Option<&'r str>,
     billed_tokens: u64,
     absence: Absence,
+    is_request: bool,
 }
 
 impl<'r> Stamp<'r> {
@@ -49,6 +50,7 @@ impl<'r> Stamp<'r> {
             ts: record.ts.as_deref(),
             billed_tokens: record.billed_tokens.unwrap_or(0),
             absence,
+            is_request: record.is_request(),
         }
     }
 }
@@ -56,6 +58,7 @@ impl<'r> Stamp<'r> {
 struct IndexedRecord {
     transcript: TranscriptId,
     absence: Absence,
+    is_request: bool,
 }
 
 #[derive(Default)]
@@ -74,7 +77,14 @@ pub struct Index {
 impl Index {
     /// Adds one line.
     pub fn add(&mut self, stamp: &Stamp) {
-        self.records.insert(stamp.id, IndexedRecord { transcript: stamp.transcript, absence: stamp.absence });
+        self.records.insert(
+            stamp.id,
+            IndexedRecord {
+                transcript: stamp.transcript,
+                absence: stamp.absence,
+                is_request: stamp.is_request,
+            },
+        );
         let transcript = self.transcripts.entry(stamp.transcript).or_default();
         transcript.billed_tokens = transcript.billed_tokens.saturating_add(stamp.billed_tokens);
         let ts = stamp.ts.unwrap_or_default();
@@ -126,9 +136,11 @@ pub fn replaceable(saved: &Index, fresh: &Index) -> HashSet<TranscriptId> {
     }
 
     // Such a fork's replay passes for its parent, and is charged what was saved as the fork's `earlier`.
-    // So a higher bill is not enough: a transcript must have gained a record.
+    // So a higher bill is not enough: a transcript must have gained content. Requests do not show that,
+    // since a file that was begun without them lacks even the old ones.
     if a_fork_lost_its_parent {
-        let new_records = fresh.records.iter().filter(|(id, _)| !saved.records.contains_key(id));
+        let new_records =
+            fresh.records.iter().filter(|(id, record)| !record.is_request && !saved.records.contains_key(id));
         let grown: HashSet<TranscriptId> = new_records.map(|(_, record)| record.transcript).collect();
         whole.retain(|transcript| grown.contains(transcript));
     }
@@ -143,7 +155,7 @@ mod tests {
     const B: TranscriptId = TranscriptId(2);
 
     fn record(id: u64, transcript: TranscriptId, billed_tokens: u64) -> Stamp<'static> {
-        Stamp { id, transcript, ts: None, billed_tokens, absence: Absence::ContentLost }
+        Stamp { id, transcript, ts: None, billed_tokens, absence: Absence::ContentLost, is_request: false }
     }
 
     fn replaced(saved: &[Stamp], fresh: &[Stamp]) -> Vec<TranscriptId> {

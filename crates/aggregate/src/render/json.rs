@@ -18,7 +18,7 @@ use crate::settings::Layout;
 use crate::sums::{Count, Sums};
 use crate::table::{Cell, Table};
 use crate::tables::Data;
-use crate::tally::{Tally, row_key};
+use crate::tally::{Tally, View, row_key};
 
 /// The first line of a whole report.
 #[derive(Serialize)]
@@ -122,11 +122,15 @@ fn origin<'a>(data: Data<'a>, sums: &Sums, fields: &[&str]) -> RowOrigin<'a> {
     }
 }
 
-/// Leaves out `lines` if nothing counted them.
+/// Leaves out the sums that nothing counted.
 fn row_sums<'a>(tally: &Tally, sums: &'a Sums) -> RowSums<'a> {
     let mut row = sums.to_row();
-    if !tally.has_run(Stage::Classify) {
+    if !tally.has_run(Stage::Classify) || tally.view == View::Requests {
         row.lines = None;
+    }
+    if !tally.has_requests() {
+        row.requests = None;
+        row.miss_usd = None;
     }
     row
 }
@@ -162,6 +166,7 @@ fn row<'a>(data: Data<'a>, fields: &[&'a str], group: &'a Group) -> serde_json::
         by: fields.iter().map(|&field| field.into()).collect(),
         values,
         other: group.key.is_rest(),
+        of_requests: data.now.view == View::Requests,
         sums: row_sums(data.now, sums),
         tokens_estimate: data.settings.chars_per_token.map(|ratio| sums.estimate_tokens(ratio)),
         before: is_compared.then(|| RowBefore {

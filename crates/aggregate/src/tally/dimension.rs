@@ -4,11 +4,14 @@ use std::borrow::Cow;
 
 use weighbridge_record::{Charge, Getter, Kind, Record, Row, Stage, Value};
 
+use super::view::View;
 use crate::key::REST;
 use crate::sums::{Metric, parse_day};
 
 /// The names, other than those of sums, that a row or a table's line has of its own.
-const ROW_NAMES: [&str; 13] = [
+const ROW_NAMES: [&str; 15] = [
+    "of_requests",
+    "limit_hit",
     "marks",
     "v",
     "by",
@@ -33,6 +36,8 @@ pub struct Dimension {
     /// Some row was added up without it, so the total cannot be split by it.
     pub is_lost: bool,
     lookup: Lookup,
+    /// The one view that has it, unless both may.
+    view: Option<View>,
 }
 
 /// Where a dimension's value comes from.
@@ -41,6 +46,9 @@ enum Lookup {
     Week,
     Month,
     Model,
+    Branch,
+    /// It is filled in from the hours, once all are known.
+    Block,
     Kind,
     /// The record's own label, or else this one from `--label`.
     Label(Option<String>),
@@ -60,7 +68,7 @@ pub fn row_key(field: &str) -> Cow<'_, str> {
 
 /// Whether `field` is a span of time, whose groups go in order of date.
 pub fn is_time(field: &str) -> bool {
-    matches!(field, "day" | "week" | "month")
+    matches!(field, "hour" | "block" | "day" | "week" | "month")
 }
 
 fn text(text: &str) -> Value<'_> {
@@ -75,17 +83,19 @@ impl Dimension {
             "week" => Lookup::Week,
             "month" => Lookup::Month,
             "model" => Lookup::Model,
+            "branch" => Lookup::Branch,
+            "block" => Lookup::Block,
             "kind" => Lookup::Kind,
             "label" => Lookup::Label(label.map(String::from)),
             "server" | "role" => Lookup::OfTool,
             _ => Record::getter(name).map_or(Lookup::Path, Lookup::Known),
         };
-        Dimension { name: name.into(), lookup, is_seen: false, is_lost: false }
+        Dimension { name: name.into(), lookup, view: View::of_field(name), is_seen: false, is_lost: false }
     }
 
     /// Whether one record's cost can fall on several of its values, as it does when read again next day.
     pub fn splits_cost(&self) -> bool {
-        matches!(self.lookup, Lookup::Day | Lookup::Week | Lookup::Month | Lookup::Model)
+        matches!(self.lookup, Lookup::Day | Lookup::Week | Lookup::Month | Lookup::Model | Lookup::Branch)
     }
 
     /// The stage that must have run for the field to exist, or `None` for a field of the user's own.
@@ -108,6 +118,11 @@ impl Dimension {
                 let charged = charge.and_then(|charge| charge.model.as_deref());
                 charged.or(record.model.as_deref()).map(text)
             }
+            Lookup::Branch => match charge {
+                Some(charge) => charge.branch.as_deref().map(text),
+                None => record.branch.as_deref().map(text),
+            },
+            Lookup::Block => None,
             Lookup::Kind => match &record.kind {
                 Some(kind) => Some(text(kind.as_str())),
                 None => record.is_call().then(|| text(Kind::Call.name())),
@@ -120,8 +135,13 @@ impl Dimension {
 
     /// Whether `row` was grouped on this field, or on one that it can be worked out from.
     pub fn is_kept_by(&self, row: &Row) -> bool {
+        if self.view == Some(View::Requests) && !row.of_requests {
+            return false;
+        }
+        let has_hour = row.of_requests && row.is_grouped_on("hour");
         let can_be_derived = match self.lookup {
-            Lookup::Week | Lookup::Month => row.is_grouped_on("day"),
+            Lookup::Day | Lookup::Block => has_hour,
+            Lookup::Week | Lookup::Month => has_hour || row.is_grouped_on("day"),
             Lookup::OfTool if self.name == "server" && row.sums.server_overhead_records > Some(0) => false,
             Lookup::OfTool => row.is_grouped_on("tool"),
             Lookup::Label(_) => true,
@@ -150,7 +170,8 @@ impl Dimension {
             _ => None,
         };
         let mut stand_in = Record::default();
-        stand_in.day = text_of("day");
+        let day_of_hour = || Some(text_of("hour")?.get(.."YYYY-MM-DD".len())?.to_owned().into());
+        stand_in.day = text_of("day").or_else(day_of_hour);
         stand_in.tool = text_of("tool");
         match self.of_record(&stand_in, None)? {
             Value::Text(derived) => Some(Value::Text(derived.into_owned().into())),

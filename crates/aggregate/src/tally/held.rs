@@ -9,6 +9,7 @@ use super::marks::Mark;
 use super::overlap::{Arrival, billed_twice};
 use super::packed::{PackedSavings, SavingNames};
 use super::sizes::ResultSet;
+use super::view::View;
 use crate::sums::{Count, Sums};
 use crate::transcript::TranscriptId;
 
@@ -34,6 +35,8 @@ pub struct CellSums {
 
 /// What one record adds to a tally.
 pub struct Contribution {
+    /// The view that its cells are in.
+    pub view: View,
     /// The position of the record's own cell.
     pub cell: u32,
     /// What goes to that cell: everything, or all but the cost if there are `charges`.
@@ -140,8 +143,14 @@ mod tests {
         for (id, billed) in [("a", 5), ("b", 1), ("a", 9), ("a", 7)] {
             let mut sums = Sums::default();
             sums[Count::BilledTokens] = billed;
-            let contribution =
-                Contribution { cell: 0, sums, charges: [].into(), result_set: None, stages: [true; 3] };
+            let contribution = Contribution {
+                view: View::Content,
+                cell: 0,
+                sums,
+                charges: [].into(),
+                result_set: None,
+                stages: [true; 3],
+            };
             let mut record = Record::default();
             record.id = Some(id.into());
             held.hold(id, &record, Mark::of(&record).unwrap(), contribution);

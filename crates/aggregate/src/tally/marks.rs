@@ -40,9 +40,10 @@ impl Mark {
         })
     }
 
-    /// The mark of one of the record's charges, which can be all that a day's or a model's row holds.
+    /// The mark of one of the record's charges, which can be all that a day's, model's or branch's row holds.
     pub fn of_charge(self, charge: &Charge) -> Self {
-        let hash = hash_of(self.hash, [charge.day.as_deref(), charge.model.as_deref()]);
+        let hash =
+            hash_of(self.hash, [charge.day.as_deref(), charge.model.as_deref(), charge.branch.as_deref()]);
         Mark { time: self.time, is_content: false, hash }
     }
 

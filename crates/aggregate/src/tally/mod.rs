@@ -1,6 +1,9 @@
 //! Adds up records and rows. There is one cell of sums for each combination of the fields that the report
-//! groups on; every table is a roll-up of those cells.
+//! groups on, in each [`View`]; every table is a roll-up of those cells.
 
+mod allows;
+mod blocks;
+mod cells;
 mod coverage;
 mod dimension;
 mod examples;
@@ -12,14 +15,16 @@ mod requests;
 mod saved_rows;
 mod sessions;
 mod sizes;
+mod view;
 
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use indexmap::IndexMap;
 use weighbridge_cli::run::{Result, Stop};
 use weighbridge_record::{Charge, Entry, Named, Record, Row, Saving, Stage, Value};
 
+pub use blocks::block_end;
+pub use cells::Cells;
 pub use coverage::Coverage;
 pub use dimension::{is_time, row_key};
 pub use examples::Example;
@@ -28,7 +33,9 @@ pub use marks::{Mark, sample_as_text};
 pub use requests::{ByClass, Name, Request, Requests};
 pub use sessions::{Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};
+pub use view::View;
 
+use self::allows::ROWS_OF_REQUESTS;
 use self::coverage::StagesRun;
 use self::dimension::Dimension;
 use self::examples::Examples;
@@ -44,6 +51,8 @@ use crate::transcript::TranscriptId;
 pub struct Plan<'a> {
     /// The fields to group on. One may be named twice.
     pub fields: Vec<&'a str>,
+    /// The view that the report is of. `None` if either will do: then it is the content's, if there is any.
+    pub view: Option<View>,
     /// The label of records and rows that have none.
     pub label: Option<&'a str>,
     /// How many of the costliest results to keep, if the report names any.
@@ -67,9 +76,14 @@ pub struct ScenarioText {
 pub struct Tally {
     /// The fields that the cells are told apart by, in the order of their keys.
     pub dimensions: Vec<Dimension>,
-    /// Sums by the text of a [`key::Key`], in the order in which they were first met.
-    pub cells: IndexMap<Box<str>, Sums, foldhash::fast::RandomState>,
-    /// All the cells together.
+    /// The content's cells. A saved row of content brings its count of requests with it.
+    pub content_cells: Cells,
+    /// The requests' cells. Their cost is the same bill over again.
+    pub request_cells: Cells,
+    /// The view that the report is of.
+    pub view: View,
+    planned_view: Option<View>,
+    /// The whole input, with the cost that [`Tally::view`] gives.
     pub total: Sums,
     /// Results by their length. Rows add nothing to these.
     pub sizes: Sizes,
@@ -82,10 +96,14 @@ pub struct Tally {
     pub scenarios: BTreeMap<String, ScenarioText>,
     /// The highest threshold that a call was judged by.
     pub min_lines: Option<u64>,
-    /// The marks of what each cell holds, by its position, if the plan asks for them.
-    pub marks: Option<Vec<Vec<Mark>>>,
     /// Some of the input was rows, so what only records can tell is not known.
     pub has_rows: bool,
+    /// Some row was of content.
+    has_content_rows: bool,
+    /// Some row was of requests.
+    has_request_rows: bool,
+    /// Some row has a cost and does not say how many requests it took.
+    pub has_rows_without_requests: bool,
     /// Some of the input was the demo's made-up sample.
     pub is_demo: bool,
     /// Some of the input came from logs with no dates.
@@ -100,7 +118,7 @@ pub struct Tally {
     saved_rows: SavedRows,
     /// The label of records and rows that have none.
     label: Option<String>,
-    /// Some dimension is a time or the model, so each charge goes to a cell of its own.
+    /// Some dimension is a time, the model or the branch, so each charge goes to a cell of its own.
     splits_cost: bool,
     /// The key that is being built. It is kept to spare an allocation for each record.
     key: Vec<u8>,
@@ -110,7 +128,8 @@ impl Tally {
     /// An empty tally.
     pub fn new(plan: &Plan, ids: Ids) -> Self {
         let mut dimensions: Vec<Dimension> = Vec::new();
-        for &field in &plan.fields {
+        let for_blocks = if plan.fields.contains(&"block") { &blocks::FIELDS[..] } else { &[] };
+        for &field in plan.fields.iter().chain(for_blocks) {
             if dimensions.iter().all(|known| known.name != field) {
                 dimensions.push(Dimension::new(field, plan.label));
             }
@@ -118,7 +137,10 @@ impl Tally {
         Tally {
             splits_cost: dimensions.iter().any(Dimension::splits_cost),
             dimensions,
-            cells: IndexMap::default(),
+            content_cells: Cells::new(plan.keeps_marks),
+            request_cells: Cells::new(plan.keeps_marks),
+            view: View::Content,
+            planned_view: plan.view,
             total: Sums::default(),
             sizes: Sizes::default(),
             examples: plan.examples.map(Examples::new),
@@ -126,10 +148,12 @@ impl Tally {
             keeps_requests: plan.keeps_requests,
             scenarios: BTreeMap::new(),
             min_lines: None,
-            marks: plan.keeps_marks.then(Vec::new),
             saved_rows: SavedRows::default(),
             label: plan.label.map(String::from),
             has_rows: false,
+            has_content_rows: false,
+            has_request_rows: false,
+            has_rows_without_requests: false,
             is_demo: false,
             has_undated: false,
             main_threads: HashSet::default(),
@@ -158,11 +182,8 @@ impl Tally {
 
     /// Adds one record.
     pub fn add_record(&mut self, record: &Record) {
-        if record.is_request() {
-            if self.keeps_requests {
-                self.requests.add(record);
-            }
-            return;
+        if self.keeps_requests && record.is_request() {
+            self.requests.add(record);
         }
         self.is_demo |= record.demo == Some(true);
         self.has_undated |= record.undated == Some(true);
@@ -179,7 +200,7 @@ impl Tally {
             examples.offer(contribution.cell as usize, record);
         }
         let may_repeat = self.ids == Ids::MayRepeat;
-        let mark = if may_repeat || self.marks.is_some() { Mark::of(record) } else { None };
+        let mark = if may_repeat || self.content_cells.marks.is_some() { Mark::of(record) } else { None };
         if let Some(mark) = mark {
             self.mark_cells(record, mark, &contribution);
         }
@@ -191,7 +212,7 @@ impl Tally {
 
     /// Notes which cells hold `record` and its charges.
     fn mark_cells(&mut self, record: &Record, mark: Mark, contribution: &Contribution) {
-        let Some(marks) = &mut self.marks else { return };
+        let Some(marks) = &mut self.cells_mut(contribution.view).marks else { return };
         marks[contribution.cell as usize].push(mark);
         for (position, charge) in record.charges.iter().flatten().enumerate() {
             let cell = contribution.charges.get(position).map_or(contribution.cell, |split| split.cell);
@@ -200,8 +221,12 @@ impl Tally {
     }
 
     fn contribution_of(&mut self, record: &Record) -> Contribution {
+        let view = View::of_record(record);
         let cell = self.cell_of(record, None);
-        let mut sums = Sums::of_record(record);
+        let mut sums = match view {
+            View::Content => Sums::of_record(record),
+            View::Requests => Sums::of_request(record),
+        };
         let mut charges = Vec::new();
         for charge in record.charges.iter().flatten() {
             if self.splits_cost {
@@ -213,6 +238,7 @@ impl Tally {
             }
         }
         Contribution {
+            view,
             cell,
             sums,
             charges: charges.into(),
@@ -227,9 +253,10 @@ impl Tally {
         if let Some(set) = contribution.result_set {
             self.sizes.add(set, sums[Count::Lines], sums[Count::ResultChars]);
         }
-        self.cells[contribution.cell as usize].add(sums);
+        let cells = &mut self.cells_mut(contribution.view).sums;
+        cells[contribution.cell as usize].add(sums);
         for charge in &contribution.charges {
-            self.cells[charge.cell as usize].add(&charge.sums);
+            cells[charge.cell as usize].add(&charge.sums);
         }
     }
 
@@ -241,6 +268,9 @@ impl Tally {
 
     fn add_row(&mut self, row: &Row) -> std::result::Result<(), String> {
         self.has_rows = true;
+        self.has_request_rows |= row.of_requests;
+        self.has_content_rows |= !row.of_requests;
+        self.has_rows_without_requests |= row.sums.requests.is_none() && row.sums.billed_tokens > 0;
         self.is_demo |= row.origin.demo;
         self.has_undated |= row.origin.undated;
         if let Some(Value::Number(lines)) = row.value("min_lines") {
@@ -258,20 +288,20 @@ impl Tally {
                 dimension.is_lost = true;
             }
         }
-        let cell = self.cell_of_key();
         let sums = Sums::of_row(row);
+        let view =
+            if row.of_requests || sums.is_of_requests_alone() { View::Requests } else { View::Content };
+        let cell = self.cell_of_key(view);
         let identity = RowIdentity::of(row, &sums, self.label.as_deref());
         let stages = Stage::ALL.map(|stage| row.went_through(stage));
         let contribution =
-            Contribution { cell: cell as u32, sums, charges: [].into(), result_set: None, stages };
+            Contribution { view, cell: cell as u32, sums, charges: [].into(), result_set: None, stages };
         let marks = parse_marks(row.marks.as_deref().unwrap_or_default())?;
         if marks.is_empty() {
             self.saved_rows.hold_unmarked(identity, contribution);
         } else if self.saved_rows.is_new(identity, &marks)? {
             self.count(contribution);
-            if let Some(by_cell) = &mut self.marks {
-                by_cell[cell].extend(marks);
-            }
+            self.cells_mut(view).mark(cell, marks);
         }
         Ok(())
     }
@@ -303,20 +333,30 @@ impl Tally {
             key::push_value(&mut self.key, value.as_ref());
             dimension.is_seen |= value.is_some();
         }
-        self.cell_of_key() as u32
+        self.cell_of_key(View::of_record(record)) as u32
     }
 
     /// The position of the cell for the key that was just built. The cell is made if need be.
-    fn cell_of_key(&mut self) -> usize {
-        let key = str::from_utf8(&self.key).unwrap_or_default();
-        if let Some(position) = self.cells.get_index_of(key) {
-            return position;
+    fn cell_of_key(&mut self, view: View) -> usize {
+        match view {
+            View::Content => self.content_cells.position_of(&self.key),
+            View::Requests => self.request_cells.position_of(&self.key),
         }
-        self.cells.insert(key.into(), Sums::default());
-        if let Some(marks) = &mut self.marks {
-            marks.push(Vec::new());
+    }
+
+    /// The cells of one view.
+    pub fn cells(&self, view: View) -> &Cells {
+        match view {
+            View::Content => &self.content_cells,
+            View::Requests => &self.request_cells,
         }
-        self.cells.len() - 1
+    }
+
+    fn cells_mut(&mut self, view: View) -> &mut Cells {
+        match view {
+            View::Content => &mut self.content_cells,
+            View::Requests => &mut self.request_cells,
+        }
     }
 
     /// Ends the input: counts what was held, and works out the total. Fails if the input overlaps.
@@ -327,9 +367,11 @@ impl Tally {
         for contribution in held.release().map_err(Stop::Failed)?.chain(saved_rows.release()) {
             self.count(contribution);
         }
-        for sums in self.cells.values() {
-            self.total.add(sums);
-        }
+        self.assign_blocks();
+        self.content_cells.close();
+        self.request_cells.close();
+        self.view = self.choose_view()?;
+        self.total = self.total_in(self.view);
         if let Some(examples) = &mut self.examples {
             examples.cut();
         }
@@ -337,64 +379,39 @@ impl Tally {
         Ok(self)
     }
 
+    fn choose_view(&self) -> Result<View> {
+        let has_requests_alone =
+            self.content_cells.is_empty() && !self.request_cells.is_empty() && !self.has_content_rows;
+        let fitting = if has_requests_alone { View::Requests } else { View::Content };
+        let view = self.planned_view.unwrap_or(fitting);
+        if self.has_request_rows && (view == View::Content || self.has_content_rows) {
+            return Err(Stop::Failed(ROWS_OF_REQUESTS.into()));
+        }
+        Ok(view)
+    }
+
+    /// The sums of the whole input, with the cost as `view` has it.
+    pub fn total_in(&self, view: View) -> Sums {
+        let mut total = self.content_cells.total.clone();
+        match view {
+            View::Content => total.add(&self.request_cells.total.without_cost()),
+            View::Requests => {
+                total.clear_cost();
+                total.result_usd = self.content_cells.total.result_usd;
+                total.days = None;
+                total.add(&self.request_cells.total);
+            }
+        }
+        total
+    }
+
     /// Whether there was no record and no row.
     pub fn is_empty(&self) -> bool {
-        self.cells.is_empty()
+        self.content_cells.is_empty() && self.request_cells.is_empty()
     }
 
     /// How many transcripts the records came from.
     pub fn transcript_count(&self) -> u64 {
         (self.main_threads.len() + self.subagents.len()) as u64
-    }
-
-    /// How many calls went through `stage`, and how many did not.
-    pub fn coverage(&self, stage: Stage) -> Coverage {
-        self.stages[stage as usize]
-    }
-
-    /// Whether `stage` has run. It is taken to have, unless there are calls and none went through it.
-    pub fn has_run(&self, stage: Stage) -> bool {
-        !self.coverage(stage).is_missing()
-    }
-
-    /// Fails, saying that `subject` needs `stage`, unless that has run.
-    pub fn require_stage(&self, stage: Stage, subject: &str) -> std::result::Result<(), String> {
-        if self.has_run(stage) {
-            return Ok(());
-        }
-        let name = stage.name();
-        Err(format!("{subject} needs fields that `{name}` adds: pair | classify | intercept | aggregate"))
-    }
-
-    /// The place of `field` in the cells' keys, if it is in the plan.
-    pub fn position_of(&self, field: &str) -> Option<usize> {
-        self.dimensions.iter().position(|dimension| dimension.name == field)
-    }
-
-    /// Fails, saying why, if the input does not allow grouping on `field`, which is one of the plan's.
-    pub fn require_field(&self, field: &str) -> std::result::Result<(), String> {
-        let Some(position) = self.position_of(field) else { return Ok(()) };
-        let dimension = &self.dimensions[position];
-        if dimension.is_lost {
-            return Err(format!("some rows were saved without `{field}`; save them with `--by {field}`"));
-        }
-        if dimension.is_seen || self.is_empty() {
-            return Ok(());
-        }
-        match dimension.stage() {
-            Some(stage) => self.require_stage(stage, &format!("`{field}`")),
-            None => Err(format!("no record has a field `{field}`")),
-        }
-    }
-
-    /// Whether `field`, which is one of the plan's, is no stage's and was met in no record or row.
-    pub fn is_unknown_field(&self, field: &str) -> bool {
-        let is_unknown = |dimension: &Dimension| dimension.stage().is_none() && !dimension.is_seen;
-        self.position_of(field).is_some_and(|position| is_unknown(&self.dimensions[position]))
-    }
-
-    /// Whether `field` is in the plan, and the input allows grouping on it.
-    pub fn can_group_on(&self, field: &str) -> bool {
-        self.position_of(field).is_some() && self.require_field(field).is_ok()
     }
 }

@@ -21,6 +21,8 @@ enum Part {
     CarriedIn,
     /// It is the ledger's own, and is named after the first request that the period charges it for.
     Remainder,
+    /// It is a request, which has one id in every period. Older files lack these, so repeats tell nothing.
+    Request,
     /// It tells nothing, and is never billed under another id.
     Other,
 }
@@ -45,6 +47,7 @@ impl Arrival {
     /// The first arrival of `record`.
     pub fn of(record: &Record, mark: Mark) -> Self {
         let part = match record.known_kind() {
+            Some(Kind::Request) => Part::Request,
             _ if mark.time == 0 || record.source.as_deref() == Some(SIDE_REQUESTS) => Part::Other,
             Some(Kind::Call | Kind::Reply | Kind::Thinking) => Part::Response,
             Some(Kind::Earlier) => Part::CarriedIn,
@@ -93,10 +96,12 @@ pub struct Overlap {
 /// `unlogged`. Given its first two thirds and its last two, no choice of records gives the bill.
 pub fn billed_twice(arrivals: &[Arrival]) -> Result<Vec<usize>, Overlap> {
     let mut by_transcript: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
-    for arrival in arrivals.iter().filter(|arrival| arrival.times > 1) {
+    for arrival in arrivals.iter().filter(|arrival| arrival.times > 1 && arrival.part != Part::Request) {
         by_transcript.entry(arrival.transcript.0).or_default();
     }
-    for (position, arrival) in arrivals.iter().enumerate() {
+    for (position, arrival) in
+        arrivals.iter().enumerate().filter(|(_, arrival)| arrival.part != Part::Request)
+    {
         if let Some(positions) = by_transcript.get_mut(&arrival.transcript.0) {
             positions.push(position);
         }
@@ -174,7 +179,7 @@ fn within_transcript(arrivals: &[Arrival], positions: &[usize]) -> Result<Vec<us
     let is_of_shorter_period = |arrival: &Arrival| match arrival.part {
         Part::CarriedIn if arrival.mark.time == start.time => true,
         Part::CarriedIn | Part::Remainder => arrival.mark.time >= start.time && arrival.times <= start.runs,
-        Part::Response | Part::Other => false,
+        Part::Response | Part::Request | Part::Other => false,
     };
     twice.extend(positions.iter().filter(|&&at| is_of_shorter_period(&arrivals[at])));
     Ok(twice)

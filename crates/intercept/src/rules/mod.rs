@@ -47,7 +47,7 @@ struct Scenario {
 pub enum Origin {
     /// Its scenarios see only calls.
     BuiltIn,
-    /// Its scenarios see every record, and one that matches none is warned of.
+    /// Its scenarios see all content, and one that matches none is warned of.
     User,
 }
 
@@ -78,6 +78,10 @@ impl Rules {
 
     /// Adds to the record's `savings` what each scenario would save. A rule sees those that came before it.
     pub fn apply(&mut self, record: &mut Record) {
+        // Rules shrink content, and a request has none.
+        if record.is_request() {
+            return;
+        }
         let is_call = record.is_call();
         for scenario in &mut self.scenarios {
             if !is_call && scenario.users_file.is_none() {

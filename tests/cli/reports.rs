@@ -159,7 +159,7 @@ fn the_page_fits_a_phone_and_needs_nothing_else() {
     let home = hostile();
     let page = home.out("weighbridge -f html");
     assert!(!["<script", "<link", "<img", "url(", "@import"].iter().any(|outside| page.contains(outside)));
-    let order = ["<h1", "\"bill\"", "\"trend\"", "\"sizes\"", "\"savings\"", "\"top\""]
+    let order = ["<h1", "\"trend\"", "\"bill\"", "\"sizes\"", "\"savings\"", "\"top\""]
         .map(|mark| page.find(mark).unwrap());
     assert!(order.is_sorted());
     // The page forbids scripts, so a second page frames it and measures it.

@@ -30,7 +30,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
         },
         label: settings.label,
         examples: None,
-        keeps_requests: false,
+        keeps_requests: settings.format == Format::Html,
         keeps_marks: settings.format == Format::Json,
     };
     if plan.fields.is_empty() {

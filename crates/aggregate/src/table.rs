@@ -95,12 +95,25 @@ pub struct Table<'a> {
 }
 
 /// A picture that a table can ask for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Chart {
     /// Characters of results by their length.
     ResultLengths,
     /// Each saver's claim beside its net saving.
     Claims,
+    /// The report's groups: along an axis if one of their fields is a time, or else as bars.
+    Groups,
+    /// The costliest session's context over time, and what each of its requests cost.
+    Context,
+    /// A small curve of the context of each of the costliest sessions.
+    SessionCurves,
+    /// A bar for each of the table's first rows.
+    Bars {
+        /// The key of the column that names a bar.
+        label: &'static str,
+        /// The key of the column of dollars that gives its length.
+        usd: &'static str,
+    },
 }
 
 impl Column<'_> {
@@ -114,6 +127,11 @@ impl<'a> Table<'a> {
     /// The columns that have a heading.
     pub fn for_people(&self) -> Vec<&Column<'a>> {
         self.columns.iter().filter(|column| !column.title.is_empty()).collect()
+    }
+
+    /// The column with this key.
+    pub fn column(&self, key: &str) -> Option<&Column<'a>> {
+        self.columns.iter().find(|column| column.key == key)
     }
 
     /// The columns that have a key.

@@ -10,7 +10,7 @@ use crate::groups::{self, Group};
 use crate::key::Key;
 use crate::settings::Format;
 use crate::sums::{Count, Metric};
-use crate::table::{Builder, Cell, Table};
+use crate::table::{Builder, Cell, Chart, Table};
 use crate::tally::{Mark, Tally, View, block_end, row_key, sample_as_text};
 
 /// Groups that can be printed as rows, which aggregate reads back.
@@ -88,7 +88,7 @@ pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
         View::Content => content_columns(data, &rows.fields, &mut table),
         View::Requests => request_columns(data, &rows.fields, &mut table),
     }
-    Table { is_overview: true, ..table.finish() }
+    Table { is_overview: true, chart: Some(Chart::Groups), ..table.finish() }
 }
 
 fn count(count: Count) -> impl Fn(&Group) -> Cell {

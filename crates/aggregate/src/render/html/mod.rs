@@ -1,19 +1,38 @@
 //! One offline page, with no scripts. maud escapes all text.
 
-mod charts;
+mod axis;
+mod bars;
+mod bill;
+mod calendar;
+mod columns;
+mod context;
+mod curve;
+mod head;
+mod measure;
+mod savers;
+mod series;
+mod sessions;
+mod table;
+mod trend;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use weighbridge_cli::Output;
 use weighbridge_cli::run::Result;
 use weighbridge_cli::text::printable;
 
+use self::measure::Measure;
 use crate::report::Report;
 use crate::table::{Chart, Table};
 
-/// Prints `report` as a page: the bill and its overview, the days, and then the other tables.
+/// Prints `report` as a page: the bill, when it was spent, in which sessions and on what, and then the other
+/// tables. One session's context takes the place of the days.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     let has_charts = report.data.settings.is_whole_report() && !report.data.now.is_empty();
-    let (overviews, details): (Vec<_>, Vec<_>) = report.filled_tables().partition(|table| table.is_overview);
+    let mut others: Vec<&Table> = report.filled_tables().collect();
+    others.sort_by_key(|table| !table.is_overview);
+    let mut take = |chart| others.extract_if(.., |table| table.chart == Some(chart)).collect::<Vec<_>>();
+    let openers = take(Chart::Context);
+    let with_curves = take(Chart::SessionCurves);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -25,17 +44,13 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
-                header {
-                    p.brand { "weighbridge" }
-                    @if let Some(answer) = &report.answer { h1 { (printable(answer)) } }
-                    @for text in &report.scope { p.scope { (printable(text)) } }
-                    @for text in report.alerts() { p.alert { (printable(text)) } }
-                }
+                (head::head(report))
                 main {
-                    @if has_charts { (charts::bill(report)) }
-                    @for table in overviews { (section(report, table)) }
-                    @if has_charts { (charts::trend(report)) }
-                    @for table in details { (section(report, table)) }
+                    @for table in &openers { (section(report, table)) }
+                    @if has_charts && openers.is_empty() { (trend::days(report.data)) }
+                    @for table in with_curves { (section(report, table)) }
+                    @if has_charts { (bill::bill(report)) }
+                    @for table in others { (section(report, table)) }
                 }
                 footer { @for note in &report.notes { p { (printable(note)) } } }
             }
@@ -45,30 +60,27 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
 }
 
 fn section(report: &Report, table: &Table) -> Markup {
-    let chart = table.chart.map(|chart| match chart {
-        Chart::ResultLengths => charts::sizes(report.data),
-        Chart::Claims => charts::claims(report.data),
-    });
-    let columns = table.for_people();
     html! {
         section id=(table.name) {
             h2 { (printable(&table.title)) }
-            @if let Some(chart) = chart { (chart) }
-            div.scroll tabindex="0" {
-                table {
-                    thead { tr { @for column in &columns { th.text[column.is_text] { (printable(column.title)) } } } }
-                    tbody {
-                        @for row in 0..table.rows {
-                            tr { @for column in &columns {
-                                @let cell = column.cell(row);
-                                @let shown = cell.display();
-                                td.text[column.is_text].long[shown.len() > 30] { (shown) }
-                            } }
-                        }
-                    }
-                }
-            }
-            @if !table.notes.is_empty() { ul.notes { @for note in &table.notes { li { (printable(note)) } } } }
+            @if let Some(asked) = table.chart { (chart(report, table, asked)) }
+            (table::rows(table))
+        }
+    }
+}
+
+fn chart(report: &Report, table: &Table, chart: Chart) -> Markup {
+    let data = report.data;
+    match chart {
+        Chart::ResultLengths => savers::sizes(data),
+        Chart::Claims => savers::claims(data),
+        Chart::Context => context::context(&data.now.requests),
+        Chart::SessionCurves => sessions::curves(&data.now.requests, table.rows),
+        Chart::Bars { label, usd } => bars::of_table(table, label, usd, Measure::of(data)),
+        Chart::Groups => {
+            let Some(rows) = &report.rows else { return html! {} };
+            trend::of_groups(data, &rows.groups, &rows.fields)
+                .unwrap_or_else(|| bars::of_groups(&rows.groups, rows.fields.len(), Measure::of(data)))
         }
     }
 }

@@ -1,0 +1,73 @@
+//! The top of the page: the bill, a few figures that say why it is that large, and the answer.
+
+use maud::{Markup, html};
+use weighbridge_cli::text::{grouped, printable};
+use weighbridge_record::Usd;
+
+use crate::numbers::{dollars, share};
+use crate::report::Report;
+use crate::tally::{Request, Requests, Session, Spend};
+
+/// A prompt of more tokens than this is a large one.
+const LARGE_CONTEXT: u64 = 200_000;
+
+/// A part of the bill that has one cause. Causes overlap.
+struct Cause {
+    usd: Usd,
+    words: String,
+}
+
+fn cost<'r>(requests: impl IntoIterator<Item = &'r Request>) -> Usd {
+    Spend::of(requests).usd.unwrap_or_default()
+}
+
+fn causes(kept: &Requests) -> Vec<Cause> {
+    let requests = &kept.all;
+    let sum = |part: fn(&Request) -> Usd| requests.iter().fold(Usd::ZERO, |sum, request| sum + part(request));
+    let mut causes = vec![
+        Cause { usd: sum(|request| request.usd_by_class.cache_read), words: "reading context again".into() },
+        Cause {
+            usd: cost(requests.iter().filter(|request| request.context_tokens > LARGE_CONTEXT)),
+            words: format!("requests over {} tokens", grouped(LARGE_CONTEXT)),
+        },
+        Cause { usd: sum(|request| request.miss_usd), words: "extra for cache misses".into() },
+    ];
+    let sessions = Session::all(kept);
+    if let [costliest, _, ..] = &sessions[..] {
+        let words = format!("the costliest of {} sessions", grouped(sessions.len() as u64));
+        causes.push(Cause { usd: costliest.spend.usd.unwrap_or_default(), words });
+    }
+    causes
+}
+
+/// The causes as shares of the bill. They are left out unless the requests are of the same bill as the heading.
+fn figures(requests: &Requests, bill: Usd) -> Markup {
+    let is_same_bill = (cost(&requests.all) - bill).dollars().abs() < 0.005;
+    html! {
+        @if is_same_bill {
+            ul.figures {
+                @for cause in causes(requests) {
+                    @if let Some(part) = share(cause.usd.dollars(), bill.dollars()).filter(|part| *part >= 0.5) {
+                        li { b { (format!("{part:.0}%")) } " " (dollars(cause.usd)) span { (cause.words) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The page's header.
+pub fn head(report: &Report) -> Markup {
+    let now = report.data.now;
+    let bill = now.total.usd;
+    html! {
+        header {
+            p.brand { "weighbridge" }
+            h1 { @if bill > Usd::ZERO { (dollars(bill)) } @else { "Report" } }
+            @for text in &report.scope { p.scope { (printable(text)) } }
+            @for text in report.alerts() { p.alert { (printable(text)) } }
+            @if report.data.settings.is_whole_report() { (figures(&now.requests, bill)) }
+            @if let Some(answer) = &report.answer { p.answer { (printable(answer)) } }
+        }
+    }
+}

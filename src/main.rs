@@ -20,6 +20,7 @@ const EXAMPLES: &str = "Examples:
   weighbridge --demo
   weighbridge --since 30d
   weighbridge --since 7d --format html -o week.html
+  weighbridge --session 1a2b3c4d --show-text
   weighbridge --agent all --by agent,model
   pair --since 30d | classify | intercept | aggregate
   pair | classify | jq -c 'select(.family == \"test\")' | aggregate --by command";
@@ -74,7 +75,7 @@ enum Command {
 
 fn main() -> ExitCode {
     weighbridge_cli::run::main("weighbridge", |args: Args| match args.command {
-        None => report(&args),
+        None => report(args),
         Some(Command::Pair(args)) => weighbridge_pair::run(args),
         Some(Command::Classify(args)) => weighbridge_classify::run(args),
         Some(Command::Intercept(args)) => weighbridge_intercept::run(args),
@@ -90,7 +91,10 @@ fn main() -> ExitCode {
 }
 
 /// The stages' own functions, with no NDJSON between them.
-fn report(args: &Args) -> Result<Status> {
+fn report(mut args: Args) -> Result<Status> {
+    if args.pair.session.len() == 1 {
+        args.aggregate.default_to_story();
+    }
     let prices = Prices::load(&args.prices)?;
     let classifier = Classifier::new(&args.classify)?;
     let mut interceptor = Interceptor::new(&args.intercept, &prices)?;

@@ -9,7 +9,7 @@ use crate::budget::Budget;
 use crate::groups::Order;
 use crate::settings::{Format, Layout, Settings};
 use crate::sums::Metric;
-use crate::tables::Spec;
+use crate::tables::{Spec, story};
 use crate::tally::View;
 
 const EXAMPLES: &str = "Examples:
@@ -63,6 +63,9 @@ pub struct Options {
     /// Also show the article's estimate of tokens: characters divided by N
     #[arg(long, value_name = "N", value_parser = parse_ratio)]
     pub chars_per_token: Option<f64>,
+    /// Show sessions' titles and the first lines of prompts. The report is then not safe to mail
+    #[arg(long)]
+    pub show_text: bool,
     /// Whose rows these are
     #[arg(long, value_name = "NAME")]
     pub label: Option<String>,
@@ -84,6 +87,13 @@ fn parse_ratio(text: &str) -> std::result::Result<f64, &'static str> {
 }
 
 impl Options {
+    /// For a run on one session: people get its story, unless they asked for something else.
+    pub fn default_to_story(&mut self) {
+        if self.format.is_for_people() && self.by.is_empty() && self.compare.is_none() {
+            self.table.get_or_insert(story::timeline::SPEC);
+        }
+    }
+
     /// Checks the options against each other, and gives the settings that they stand for.
     pub(crate) fn settings(&self) -> Result<Settings<'_>> {
         if let Some(sort) = &self.sort
@@ -118,6 +128,7 @@ impl Options {
             thresholds: &self.thresholds,
             chars_per_token: self.chars_per_token,
             label: self.label.as_deref(),
+            shows_text: self.show_text,
         })
     }
 }

@@ -79,9 +79,10 @@ impl<'a> Aggregator<'a> {
         })
     }
 
-    /// Whether a grouping looks at the text of results.
+    /// Whether the report shows transcript text, or a grouping looks at it.
     pub fn needs_text(&self) -> bool {
-        self.now.dimensions.iter().any(|dimension| Record::needs_text(&dimension.name))
+        self.settings.shows_text
+            || self.now.dimensions.iter().any(|dimension| Record::needs_text(&dimension.name))
     }
 
     /// Adds a record.

@@ -9,7 +9,7 @@ use crate::settings::{Format, Layout, Settings};
 use crate::table::Table;
 use crate::tables::by::{self, Rows};
 use crate::tables::{Data, Need, Spec, TABLES};
-use crate::tally::{Plan, View};
+use crate::tally::{Keeping, Plan, View};
 
 /// The fields of the rows that end a JSON report. Every report of tables groups on them.
 const REPORT_FIELDS: [&str; 3] = ["kind", "tool", "server"];
@@ -31,6 +31,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
         label: settings.label,
         examples: None,
         keeps_requests: settings.format == Format::Html,
+        contents: Keeping { all: false, text: settings.shows_text },
         keeps_marks: settings.format == Format::Json,
     };
     if plan.fields.is_empty() {
@@ -41,6 +42,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
             Need::Fields(fields) => plan.fields.extend(fields),
             Need::Examples(count) => plan.examples = settings.limit.or(Some(count)),
             Need::Requests => plan.keeps_requests = true,
+            Need::Contents => plan.contents.all = true,
             Need::Stage(_) | Need::Records => {}
         }
     }
@@ -129,6 +131,10 @@ impl<'a> Report<'a> {
                 Err(cause) => return Err(cause),
             }
         }
+        if let Some(headline) = wanted_tables(&data.settings).find_map(|table| table.headline) {
+            self.answer.get_or_insert_with(|| headline(data));
+        }
+        self.warnings.extend(wanted_tables(&data.settings).find_map(|table| table.choice?(data)));
         if data.settings.is_whole_report() && data.settings.format == Format::Json {
             self.rows = Some(by::rows(Data { before: None, ..data }, self.usable(&REPORT_FIELDS), None));
         }

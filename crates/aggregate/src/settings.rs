@@ -52,6 +52,8 @@ pub struct Settings<'a> {
     pub chars_per_token: Option<f64>,
     /// Whose sums these are.
     pub label: Option<&'a str>,
+    /// Sessions' titles and the first lines of prompts may be shown.
+    pub shows_text: bool,
 }
 
 impl<'a> Settings<'a> {

@@ -65,6 +65,20 @@ impl Cell {
     }
 }
 
+/// How a column of text gives way in a terminal that has no room for it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fit {
+    /// It is shortened, down to this width. After that the table's last columns are left out.
+    AtLeast(usize),
+    /// It is never shortened, since people copy it.
+    Whole,
+    /// It is long prose, and goes on a line of its own under its row.
+    OwnLine,
+}
+
+/// The fit of a column that asks for no other.
+const USUAL_FIT: Fit = Fit::AtLeast(12);
+
 /// A column, and how to make its cells.
 pub struct Column<'a> {
     /// Its name for programs, or "" if it is only for people.
@@ -73,6 +87,8 @@ pub struct Column<'a> {
     pub title: &'a str,
     /// It holds text, which is set to the left and may be shortened.
     pub is_text: bool,
+    /// How far, if it is text.
+    pub fit: Fit,
     cell: Box<dyn Fn(usize) -> Cell + 'a>,
 }
 
@@ -174,12 +190,25 @@ impl<'a, T: 'a> Builder<'a, T> {
 
     fn column(&mut self, key: Cow<'a, str>, title: &'a str, is_text: bool, cell: impl Fn(&T) -> Cell + 'a) {
         let rows = self.rows.clone();
-        self.table.columns.push(Column { key, title, is_text, cell: Box::new(move |row| cell(&rows[row])) });
+        self.table.columns.push(Column {
+            key,
+            title,
+            is_text,
+            fit: USUAL_FIT,
+            cell: Box::new(move |row| cell(&rows[row])),
+        });
     }
 
     /// Adds a column of text. See [`Column`] for `key` and `title`.
     pub fn text(&mut self, key: impl Into<Cow<'a, str>>, title: &'a str, cell: impl Fn(&T) -> Cell + 'a) {
         self.column(key.into(), title, true, cell);
+    }
+
+    /// Sets the fit of the column that was added last.
+    pub fn fit(&mut self, fit: Fit) {
+        if let Some(column) = self.table.columns.last_mut() {
+            column.fit = fit;
+        }
     }
 
     /// Adds a column of numbers.

@@ -7,12 +7,12 @@ use weighbridge_cli::text::printable;
 
 use super::line;
 use crate::report::Report;
-use crate::table::{Column, Table};
+use crate::table::{Column, Fit, Table};
 
 const WIDTH: usize = 100;
 const GAP: &str = "  ";
-/// Sooner than cut text shorter than this, leave out the last columns.
-const NARROWEST: usize = 12;
+/// What a cell on a line of its own starts with.
+const OWN_LINE_START: &str = "  > ";
 
 /// Prints `report` as plain text.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
@@ -47,15 +47,17 @@ fn notes(output: &mut Output, notes: &[String]) -> Result<()> {
     notes.iter().try_for_each(|note| paragraph(output, note, GAP))
 }
 
-/// The columns that fit, each with its width. The widest text is narrowed first.
-fn fit<'t, 'a>(table: &'t Table<'a>) -> Vec<(&'t Column<'a>, usize)> {
+/// Those of `wanted` that fit, each with its width. The widest text is narrowed first.
+fn fit<'t, 'a>(table: &Table, wanted: &[&'t Column<'a>]) -> Vec<(&'t Column<'a>, usize)> {
     let widest =
         |column: &Column| (0..table.rows).map(|row| column.cell(row).display().width()).max().unwrap_or(0);
     let sized =
         |column: &'t Column<'a>| (column, widest(column).max(printable(column.title).width()).min(WIDTH));
-    let mut columns: Vec<_> = table.for_people().into_iter().map(sized).collect();
+    let mut columns: Vec<_> = wanted.iter().copied().map(sized).collect();
     while columns.iter().map(|(_, width)| width + GAP.len()).sum::<usize>() > WIDTH + GAP.len() {
-        let can_shrink = |(column, width): &&mut (&Column, usize)| column.is_text && *width > NARROWEST;
+        let can_shrink = |(column, width): &&mut (&Column, usize)| {
+            column.is_text && matches!(column.fit, Fit::AtLeast(narrowest) if *width > narrowest)
+        };
         match columns.iter_mut().filter(can_shrink).max_by_key(|(_, width)| *width) {
             Some((_, width)) => *width -= 1,
             None => drop(columns.pop()),
@@ -64,27 +66,44 @@ fn fit<'t, 'a>(table: &'t Table<'a>) -> Vec<(&'t Column<'a>, usize)> {
     columns
 }
 
+/// As many of `characters` as fit in `room` columns.
+fn within(characters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
+    let mut kept = Vec::new();
+    let mut used = 0;
+    for character in characters {
+        used += character.width().unwrap_or(0);
+        if used > room {
+            break;
+        }
+        kept.push(character);
+    }
+    kept
+}
+
 /// Cuts out the middle: a path or a tool's name is told by both its ends.
 fn shortened(text: &str, width: usize) -> String {
-    fn within(characters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
-        let mut kept = Vec::new();
-        let mut used = 0;
-        for character in characters {
-            used += character.width().unwrap_or(0);
-            if used > room {
-                break;
-            }
-            kept.push(character);
-        }
-        kept
-    }
     let start = within(text.chars(), width / 4);
     let end = within(text.chars().rev(), width - width / 4 - 1);
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
+/// Prints prose under its row, unless there is none. Prose is told by its start, so the end is cut.
+fn own_line(text: &str, output: &mut Output) -> Result<()> {
+    let room = WIDTH - OWN_LINE_START.len();
+    if text.is_empty() {
+        return Ok(());
+    }
+    if text.width() <= room {
+        return line(output, &format!("{OWN_LINE_START}{text}"));
+    }
+    let start: String = within(text.chars(), room - 1).into_iter().collect();
+    line(output, &format!("{OWN_LINE_START}{start}…"))
+}
+
 fn grid(table: &Table, output: &mut Output) -> Result<()> {
-    let columns = fit(table);
+    let (own_lines, wanted): (Vec<_>, Vec<_>) =
+        table.for_people().into_iter().partition(|column| column.fit == Fit::OwnLine);
+    let columns = fit(table, &wanted);
     let spaces = " ".repeat(WIDTH);
     let mut text = String::new();
     // `None` is the row of headings.
@@ -100,8 +119,11 @@ fn grid(table: &Table, output: &mut Output) -> Result<()> {
             text.extend(if column.is_text { [&shown, padding, GAP] } else { [padding, &shown, GAP] });
         }
         line(output, text.trim_end())?;
+        if let Some(row) = row {
+            own_lines.iter().try_for_each(|column| own_line(&column.cell(row).display(), output))?;
+        }
     }
-    let hidden: Vec<&str> = table.for_people()[columns.len()..].iter().map(|column| column.title).collect();
+    let hidden: Vec<&str> = wanted[columns.len()..].iter().map(|column| column.title).collect();
     if hidden.is_empty() {
         return Ok(());
     }

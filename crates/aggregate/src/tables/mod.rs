@@ -1,12 +1,16 @@
 //! The report's tables. To add one, write a file with its [`Spec`], and name that in [`TABLES`]: it is then
 //! a value of `--table`, and appears in every format.
 
+mod brief;
 pub mod by;
 mod data;
+mod ranking;
 mod savings;
+mod sessions;
 pub mod shunt;
 mod sizes;
 mod spec;
+pub mod story;
 pub mod tools;
 mod top;
 
@@ -16,7 +20,18 @@ pub use data::Data;
 pub use spec::{Need, Spec};
 
 /// Every table, in the order of the report.
-pub const TABLES: &[Spec] = &[tools::SPEC, sizes::SPEC, savings::SPEC, shunt::SWEEP, top::SPEC];
+pub const TABLES: &[Spec] = &[
+    tools::SPEC,
+    sizes::SPEC,
+    savings::SPEC,
+    shunt::SWEEP,
+    top::SPEC,
+    sessions::SPEC,
+    story::reasons::SPEC,
+    story::timeline::SPEC,
+    story::largest::SPEC,
+    story::turns::SPEC,
+];
 
 impl clap::ValueEnum for Spec {
     fn value_variants<'a>() -> &'a [Self] {

@@ -4,6 +4,7 @@ use weighbridge_record::Stage;
 
 use super::data::Data;
 use crate::settings::{Layout, Settings};
+use crate::sums::Count;
 use crate::table::Table;
 use crate::tally::Tally;
 
@@ -18,6 +19,8 @@ pub enum Need {
     Records,
     /// The input has request records, and the tally keeps them one by one.
     Requests,
+    /// The tally keeps content records one by one.
+    Contents,
     /// The tally keeps the costliest results: this many, unless `--limit` says otherwise.
     Examples(usize),
 }
@@ -37,6 +40,10 @@ pub struct Spec {
     pub is_in_whole_report: bool,
     /// A report that has this table opens with the one-sentence answer.
     pub opens_with_answer: bool,
+    /// Makes the words that open a report with this table, in place of that answer.
+    pub headline: Option<fn(Data) -> String>,
+    /// Says which part of the input the table is of, if it is not of all.
+    pub choice: Option<fn(Data) -> Option<String>>,
     /// Makes the table, once its needs are met.
     pub build: fn(Data) -> Table,
 }
@@ -51,6 +58,8 @@ impl Spec {
             goes_with: None,
             is_in_whole_report: true,
             opens_with_answer: false,
+            headline: None,
+            choice: None,
             build,
         }
     }
@@ -68,6 +77,7 @@ impl Spec {
     /// Fails, saying why, if the table cannot be made of `tally`.
     pub fn check(&self, tally: &Tally) -> Result<(), String> {
         let subject = format!("the {} table", self.goes_with.unwrap_or(self.name));
+        let is_billed = tally.total[Count::BilledTokens] > 0;
         for need in self.needs {
             match need {
                 Need::Stage(stage) => tally.require_stage(*stage, &subject)?,
@@ -75,12 +85,13 @@ impl Spec {
                 Need::Records if tally.has_rows => {
                     return Err(format!("{subject} needs records: {} cannot be merged from rows", self.name));
                 }
-                Need::Requests if tally.has_rows || tally.requests.all.is_empty() && !tally.is_empty() => {
+                Need::Requests if tally.has_rows || tally.requests.all.is_empty() && is_billed => {
                     return Err(format!(
-                        "{subject} needs request records, which rows and records saved by 0.1.0 lack"
+                        "the {} table needs request records, which rows and records saved by 0.1.0 lack",
+                        self.name
                     ));
                 }
-                Need::Records | Need::Requests | Need::Examples(_) => {}
+                Need::Records | Need::Requests | Need::Contents | Need::Examples(_) => {}
             }
         }
         Ok(())

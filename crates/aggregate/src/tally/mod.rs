@@ -4,6 +4,7 @@
 mod allows;
 mod blocks;
 mod cells;
+mod contents;
 mod coverage;
 mod dimension;
 mod examples;
@@ -25,13 +26,14 @@ use weighbridge_record::{Charge, Entry, Named, Record, Row, Saving, Stage, Value
 
 pub use blocks::block_end;
 pub use cells::Cells;
+pub use contents::{Content, Contents, Keeping};
 pub use coverage::Coverage;
 pub use dimension::{is_time, row_key};
 pub use examples::Example;
 pub use held::Ids;
 pub use marks::{Mark, sample_as_text};
 pub use requests::{ByClass, Name, Request, Requests};
-pub use sessions::{Session, Spend, seconds_spanned};
+pub use sessions::{Compaction, Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};
 pub use view::View;
 
@@ -61,6 +63,8 @@ pub struct Plan<'a> {
     pub keeps_marks: bool,
     /// Some table needs the requests one by one.
     pub keeps_requests: bool,
+    /// What is kept of content records one by one.
+    pub contents: Keeping,
 }
 
 /// What intercept says of a scenario in words. Either may be empty.
@@ -92,6 +96,8 @@ pub struct Tally {
     /// Every request, if the plan asks for them.
     pub requests: Requests,
     keeps_requests: bool,
+    /// The content records that the plan asks for.
+    pub contents: Contents,
     /// By the name of each scenario that was met.
     pub scenarios: BTreeMap<String, ScenarioText>,
     /// The highest threshold that a call was judged by.
@@ -146,6 +152,7 @@ impl Tally {
             examples: plan.examples.map(Examples::new),
             requests: Requests::default(),
             keeps_requests: plan.keeps_requests,
+            contents: Contents::new(plan.contents),
             scenarios: BTreeMap::new(),
             min_lines: None,
             saved_rows: SavedRows::default(),
@@ -182,7 +189,9 @@ impl Tally {
 
     /// Adds one record.
     pub fn add_record(&mut self, record: &Record) {
-        if self.keeps_requests && record.is_request() {
+        if !record.is_request() {
+            self.contents.add(record, &mut self.requests);
+        } else if self.keeps_requests {
             self.requests.add(record);
         }
         self.is_demo |= record.demo == Some(true);
@@ -376,6 +385,7 @@ impl Tally {
             examples.cut();
         }
         self.requests.close();
+        self.contents.close(&self.requests);
         Ok(self)
     }
 

@@ -119,7 +119,7 @@ impl<'a> Session<'a> {
 
     /// The requests of the main thread's window, in order. Their `context_tokens` are the session's curve.
     pub fn main_thread(&self) -> impl Iterator<Item = &'a Request> {
-        self.requests.iter().copied().filter(|request| request.is_in_window() && request.subagent.is_none())
+        self.requests.iter().copied().filter(|request| request.is_in_main_thread())
     }
 
     /// The value of `field`, such as the model, on which most was spent. It is "" if no request has one.

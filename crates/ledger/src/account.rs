@@ -24,13 +24,15 @@ pub enum Part {
     Result,
 }
 
-/// The day and model that a cost falls on.
+/// The day, model and branch that a cost falls on.
 #[derive(Clone)]
 pub struct Bucket {
     /// The day of the requests that paid, in the period's time zone.
     pub day: Date,
     /// The model that those requests went to.
     pub model: Arc<Model>,
+    /// The git branch on which they were made.
+    pub branch: Option<Arc<str>>,
     /// False if the requests have no price. A finished entry's dollars are then zero.
     pub priced: bool,
     /// If set, what is charged to this bucket is a count, and neither dollars nor further billed tokens.
@@ -56,7 +58,7 @@ impl Eq for Bucket {}
 
 impl Hash for Bucket {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.day, Arc::as_ptr(&self.model), self.priced, self.meter).hash(state);
+        (self.day, Arc::as_ptr(&self.model), &self.branch, self.priced, self.meter).hash(state);
     }
 }
 
@@ -65,14 +67,15 @@ impl PartialEq for Bucket {
         // `Models` makes each model once, so its address identifies it.
         self.day == other.day
             && Arc::ptr_eq(&self.model, &other.model)
+            && self.branch == other.branch
             && self.priced == other.priced
             && self.meter == other.meter
     }
 }
 
-/// What one record was billed on one day, by one model.
+/// What one record was billed on one day and branch, by one model.
 pub struct Cost {
-    /// That day and model.
+    /// That day, model and branch.
     pub bucket: Bucket,
     /// Billed tokens. A result of 100 tokens that three requests carried counts 300.
     pub tokens: u64,
@@ -106,6 +109,7 @@ impl Cost {
     pub fn lots(&self) -> impl Iterator<Item = Lot<'_>> {
         self.unlisted.iter().map(|(key, counts)| Lot {
             day: Some(self.bucket.day.to_string().into()),
+            branch: self.bucket.branch.as_deref().map(Into::into),
             is_result: (key.part == Part::Result).then_some(true),
             ..key.terms.lot(&self.bucket.model.name, |unit| counts[unit as usize])
         })
@@ -149,7 +153,7 @@ pub(crate) struct PartAccount {
 pub struct Account {
     pub(crate) body: PartAccount,
     pub(crate) result: PartAccount,
-    /// One cost for each day and model that billed it.
+    /// One cost for each day, model and branch that billed it.
     pub costs: Vec<Cost>,
     /// Where each bucket is in `costs`, past the first [`FEW_COSTS`].
     pub(crate) later_costs: HashMap<Bucket, usize>,

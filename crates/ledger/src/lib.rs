@@ -22,6 +22,7 @@ pub use model::tokenizer_of;
 pub use names::plain_name;
 pub use period::Period;
 pub use prices::{BUILT_IN_PRICES, Dollars, PriceArgs, Pricer, Prices, Rates, price_file_as_toml};
+pub use window::Held;
 
 use account::{Account, Bucket};
 use model::Model;

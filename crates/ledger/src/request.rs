@@ -23,6 +23,8 @@ pub struct Request {
     pub time: Time,
     /// The day on which it was made, in the period's time zone.
     pub day: Date,
+    /// The git branch on which it was made.
+    pub branch: Option<Arc<str>>,
     /// False for a request outside the period, or replayed. It still sizes what it carried.
     pub charged: bool,
     /// What the first pass over the window was billed.

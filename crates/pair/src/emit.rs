@@ -11,7 +11,7 @@ use weighbridge_record::call::{Input, mcp_server};
 use weighbridge_record::paths::project_of;
 use weighbridge_record::{Json, Kind, Record, Text, VERSION};
 use weighbridge_transcripts::time::{Time, timestamp};
-use weighbridge_transcripts::{FileUse, Place, Subject};
+use weighbridge_transcripts::{FileUse, Key, Place, Subject};
 
 use crate::args::Options;
 use crate::costs::put_costs;
@@ -28,6 +28,31 @@ pub struct Emitter<'a> {
     /// A request's hour. The buffer is reused.
     hour_text: String,
     moment: Moment,
+    turn: TurnId,
+}
+
+/// The id of the prompt that begins a turn, in a buffer that is reused. Most records have the turn of the one before.
+#[derive(Default)]
+struct TurnId {
+    key: Option<Key>,
+    text: String,
+}
+
+impl TurnId {
+    fn of(&mut self, turn: Option<Key>) -> Option<Text<'_>> {
+        let key = turn?;
+        if self.key != turn {
+            self.key = turn;
+            write_id(&mut self.text, Kind::Prompt, key);
+        }
+        text(&self.text)
+    }
+}
+
+/// Replaces `buffer` with the id of a record that has none of its own.
+fn write_id(buffer: &mut String, kind: Kind, key: Key) {
+    buffer.clear();
+    let _ = write!(buffer, "{}:{key}", kind.name());
 }
 
 /// A record's time and day as text, in buffers that are reused.
@@ -65,8 +90,7 @@ fn id_of<'a>(item: &'a Item, buffer: &'a mut String) -> &'a str {
     if let Some(call) = &item.call {
         return &call.id;
     }
-    buffer.clear();
-    let _ = write!(buffer, "{}:{}", item.kind.name(), item.key);
+    write_id(buffer, item.kind, item.key);
     buffer
 }
 
@@ -81,6 +105,7 @@ impl<'a> Emitter<'a> {
             made_id: String::new(),
             hour_text: String::new(),
             moment: Moment::default(),
+            turn: TurnId::default(),
         }
     }
 
@@ -119,6 +144,9 @@ impl<'a> Emitter<'a> {
         record.kind = Some(item.kind.into());
         record.model = model.and_then(|model| text(&model.name));
         record.source = text(&item.source);
+        record.turn = self.turn.of(item.turn);
+        record.branch = item.branch.as_deref().and_then(text);
+        record.title = item.title.as_deref().map(Json);
         put_labels(&mut record, item);
         if !is_from_ledger {
             put_content(&mut record, item);
@@ -160,6 +188,7 @@ impl<'a> Emitter<'a> {
         record.kind = Some(Kind::Request.into());
         record.model = text(&request.model.name);
         record.hour = text(&self.hour_text);
+        record.turn = self.turn.of(request.turn);
         put_request(&mut record, request);
         visit(&mut record)
     }

@@ -26,6 +26,11 @@ pub fn put_request<'a>(record: &mut Record<'a>, request: &'a BilledRequest) {
     record.effort = told.effort.as_deref().and_then(text);
     record.skill = told.skill.as_deref().and_then(text);
 
+    record.pr = request.pull_request.as_deref().and_then(text);
+    record.limit_hit = request.limit_hit.then_some(true);
+    record.held =
+        request.held.map(|held| Named(held.parts().map(|(sort, tokens)| (sort.into(), tokens)).collect()));
+
     let standing = &request.standing;
     record.context_tokens = request.context_tokens();
     record.previous_tokens = standing.previous_tokens;

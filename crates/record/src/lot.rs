@@ -17,6 +17,8 @@ object! {
         optional {
             /// The day of the charge that it is part of.
             day: Text<'a>,
+            /// That charge's branch.
+            branch: Text<'a>,
             /// Their prompts were at most this large. Absent for a sum over requests of unknown sizes.
             prompt_max: u64,
             /// Their prompts were at least this large.
@@ -52,7 +54,7 @@ impl<'a> Record<'a> {
     }
 
     /// Sets `usd`, `result_usd`, `unpriced` and `agent_priced` to the totals of `charges`. The charges are
-    /// kept unless those totals say it all: one charge, on the record's own day and model.
+    /// kept unless those totals say it all: one charge, on the record's own day, model and branch.
     pub fn set_charges(&mut self, charges: Vec<Charge<'a>>) {
         let is_priced = charges.is_empty() || charges.iter().any(|charge| charge.usd.is_some());
         let result_usd: Usd = charges.iter().filter_map(|charge| charge.result_usd).sum();
@@ -60,7 +62,9 @@ impl<'a> Record<'a> {
         self.result_usd = (is_priced && self.has_results()).then_some(result_usd);
         self.unpriced = tokens_by_model(&charges, |charge| charge.usd.is_none());
         self.agent_priced = tokens_by_model(&charges, |charge| charge.agent_priced == Some(true));
-        let falls_elsewhere = |charge: &Charge| charge.day != self.day || charge.model != self.model;
+        let falls_elsewhere = |charge: &Charge| {
+            charge.day != self.day || charge.model != self.model || charge.branch != self.branch
+        };
         self.charges = (charges.len() > 1 || charges.iter().any(falls_elsewhere)).then_some(charges);
     }
 }

@@ -10,6 +10,7 @@ use weighbridge_record::Usd;
 use crate::block::Blocks;
 use crate::circumstances::Circumstances;
 use crate::key::Key;
+use crate::note::SessionNote;
 use crate::shape::{Definition, Shape};
 use crate::time::Time;
 use crate::usage::Usage;
@@ -119,6 +120,20 @@ pub enum Event {
     },
     /// The agent logged a request that belongs to no window.
     SideRequest(SideRequest),
+    /// The transcript told something of a session as a whole. It comes before that session's windows close.
+    Note {
+        /// The key of the session's id.
+        session: Key,
+        /// What it told.
+        note: SessionNote,
+    },
+    /// A plan's limit was hit after the window's latest response.
+    LimitHit {
+        /// The window.
+        window: WindowId,
+        /// When that was logged.
+        time: Time,
+    },
     /// Nothing more will happen to a window.
     Close {
         /// The window.
@@ -139,6 +154,8 @@ pub struct Place {
     pub subagent: String,
     /// What sort of subagent it is, such as `Explore`.
     pub subagent_type: String,
+    /// The key of the id of the call that started the subagent, if the transcript gives it.
+    pub started_by: Option<Key>,
     /// Its lines have no dates, so their time is that of their file, or for a pipe that of the run.
     pub is_undated: bool,
     /// The [`Source::key`](crate::source::Source::key) of the file that tells of it. [`Events`] fills it in.
@@ -155,6 +172,8 @@ pub struct Message {
     pub line: Key,
     /// The working folder at that moment, if the transcript gives it. Relative paths start there.
     pub folder: Option<Arc<str>>,
+    /// The git branch at that moment, if the transcript gives it.
+    pub branch: Option<Arc<str>>,
     /// Set if a model made it. One response can span several messages.
     pub response: Option<Response>,
     /// Its content.

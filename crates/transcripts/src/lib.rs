@@ -15,6 +15,7 @@ mod circumstances;
 mod content;
 mod event;
 mod key;
+mod note;
 mod reading;
 mod shape;
 mod source;
@@ -34,6 +35,7 @@ pub use event::{
     SideRequest, Totals, TotalsForm, TurnTotals, WindowId,
 };
 pub use key::{Key, Occurrences};
+pub use note::{PullRequest, SessionNote, Title, TitleAuthor};
 pub use reading::{Input, Settings, Transcripts};
 pub use shape::{Definition, Loads, Shape};
 pub use subagent::SubagentReport;

@@ -40,6 +40,8 @@ pub struct Source {
     pub subagent: Option<String>,
     /// What sort of subagent that is, if a file beside it says so.
     pub subagent_type: String,
+    /// The key of the id of the call that started it, if that file says so.
+    pub started_by: Option<Key>,
 }
 
 impl Source {

@@ -13,12 +13,14 @@ use super::copied_texts::RecentTexts;
 use super::definitions::Definitions;
 use super::files::Files;
 use super::item::Item;
+use super::links::LatestResponse;
 use super::missing::Trail;
 use super::requests::RequestLog;
 use super::responses::OpenResponse;
 use super::reused_ids::Responses;
 use super::seen::Sighting;
 use super::shared::Shared;
+use super::turns::{BeforeBlocks, Course};
 use crate::{Class, Entry, EntryId, Piece, Window};
 
 /// A rewind goes back to a recent message, so the older half of the marks is dropped at this many.
@@ -100,6 +102,10 @@ pub struct Context {
     pub(super) trail: Trail,
     /// Its requests, and what they have left in the cache.
     pub(super) requests: RequestLog,
+    /// The turn and branch that it is on.
+    pub(super) course: Course,
+    /// Its latest response that was billed.
+    pub(super) latest_response: Option<LatestResponse>,
     /// The latest entry with each body, by the body's fingerprint.
     latest_by_content: HashMap<Key, EntryId>,
 }
@@ -129,6 +135,8 @@ impl Context {
             files: Files::default(),
             trail: Trail::default(),
             requests: RequestLog::default(),
+            course: Course::default(),
+            latest_response: None,
             latest_by_content: HashMap::default(),
         }
     }
@@ -137,6 +145,7 @@ impl Context {
     pub fn add(&mut self, number: MessageNumber, mut message: Message, shared: &mut Shared) {
         self.identities.identify(&mut message, &mut shared.response_ids, |key| shared.seen.has(key));
         self.first_message.get_or_insert(message.key);
+        self.course.follow(&mut message);
         if let Some(folder) = message.folder {
             self.folder = folder;
         }
@@ -159,10 +168,18 @@ impl Context {
         }
         let in_period = shared.period.contains(message.time);
         let arrival = Arrival { time: message.time, line: message.line, in_period, generated };
+        let before = BeforeBlocks { next_entry: self.window.next_id(), own_blocks: self.own_blocks };
         for (index, block) in message.blocks.into_iter().enumerate() {
             let (key, alias) = block.identity(message.key, index, witness);
             let alias = if is_response { alias } else { self.texts.alias(&block, message.time) };
             self.add_block(key, alias, block, arrival, shared);
+        }
+        self.follow_turn(before, message.time, &mut shared.timelines);
+        if generated && let Some(open) = &self.open {
+            self.requests.turn = self.course.work.turn;
+            if open.response.usage.billed() > 0 {
+                self.latest_response = Some(LatestResponse { key: open.response.key, time: open.time });
+            }
         }
         if self.weight > MAX_WEIGHT {
             self.let_older_half_go(MAX_WEIGHT, shared);
@@ -231,7 +248,12 @@ impl Context {
     pub(super) fn add_item(&mut self, mut item: Box<Item>, sighting: Sighting, arrival: Arrival) -> EntryId {
         item.line = arrival.line;
         self.weight += item.weight();
-        self.window.add(item, arrival.in_period && sighting == Sighting::First)
+        item.turn = self.course.work.turn;
+        item.branch = self.course.work.branch.clone();
+        let kind = item.kind;
+        let id = self.window.add(item, arrival.in_period && sighting == Sighting::First);
+        self.window.set_kind(id, kind);
+        id
     }
 
     /// Sends a piece to the window, or holds it until the open response is booked.

@@ -31,6 +31,12 @@ pub struct Item {
     pub time: Time,
     /// Whose window it entered.
     pub place: Arc<Place>,
+    /// The key of the prompt that it serves. For a prompt that begins a turn, its own.
+    pub turn: Option<Key>,
+    /// The git branch on which it entered.
+    pub branch: Option<Arc<str>>,
+    /// On a session's first prompt, the session's title as a JSON string.
+    pub title: Option<Box<str>>,
     /// What injected it. Empty for other kinds.
     pub source: CompactString,
     /// The tool whose definition it is. Empty for anything else.
@@ -75,6 +81,9 @@ impl Item {
             line: Key::default(),
             time,
             place: place.clone(),
+            turn: None,
+            branch: None,
+            title: None,
             source: CompactString::default(),
             defines: CompactString::default(),
             updated_input: None,

@@ -7,6 +7,7 @@ mod copied_texts;
 mod definitions;
 mod files;
 mod item;
+mod links;
 mod memory;
 mod missing;
 mod requests;
@@ -20,6 +21,7 @@ mod strays;
 #[cfg(test)]
 mod tests;
 mod totals;
+mod turns;
 
 use std::sync::Arc;
 
@@ -31,6 +33,7 @@ pub use requests::{BilledRequest, Missed, Standing};
 use weighbridge_transcripts::{Event, Key, Message, MessageNumber, Place, Totals, WindowId};
 
 use self::context::Context;
+use self::links::Outgoing;
 use self::shared::Shared;
 use crate::logged_cost::LoggedCosts;
 use crate::period::Period;
@@ -83,6 +86,7 @@ impl<'a> Ledger<'a> {
 
     /// Books one event, and returns the entries and requests that it finished.
     pub fn book(&mut self, event: Event) -> impl Iterator<Item = Done> {
+        let is_close = matches!(event, Event::Close { .. });
         match event {
             Event::Open { window, place, continues, may_follow } => {
                 self.open(window, place, continues, &may_follow);
@@ -118,12 +122,27 @@ impl<'a> Ledger<'a> {
             }
             Event::Totals { window, totals } => self.add_totals(window, totals),
             Event::SideRequest(request) => side::note(request, &mut self.shared),
+            Event::Note { session, note } => self.shared.links.note(session, note),
+            Event::LimitHit { window, time } => self.with_context(window, |context, shared| {
+                shared.links.note_limit(context.latest_response, time)
+            }),
             Event::Close { window } => self.close_window(window),
         }
         let is_reading_a_session = || self.handles.values().any(|handle| handle.place.subagent.is_empty());
         self.logged_costs.settle(&mut self.shared.finished, is_reading_a_session);
         self.logged_costs.requests.hold(&mut self.shared.requests);
+        if is_close || !self.shared.finished.is_empty() || !self.shared.requests.is_empty() {
+            self.pass_links();
+        }
         self.shared.take_done()
+    }
+
+    /// Holds back the records that later lines may tell more about, and completes the others.
+    fn pass_links(&mut self) {
+        let main_threads = self.handles.values().filter(|handle| handle.place.subagent.is_empty());
+        let being_read: Vec<Key> = main_threads.map(|handle| Key::of(&handle.place.session)).collect();
+        let outgoing = Outgoing { entries: &mut self.shared.finished, requests: &mut self.shared.requests };
+        self.shared.links.pass(outgoing, |session| being_read.contains(&session));
     }
 
     /// Ends the run, and returns what had to wait for that.
@@ -139,6 +158,8 @@ impl<'a> Ledger<'a> {
         self.logged_costs.settle(&mut self.shared.finished, || false);
         self.logged_costs.requests.hold(&mut self.shared.requests);
         self.logged_costs.requests.settle(&mut self.shared.requests);
+        self.handles.clear();
+        self.pass_links();
     }
 
     fn open(&mut self, window: WindowId, place: Place, continues: bool, may_follow: &[WindowId]) {

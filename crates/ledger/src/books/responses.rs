@@ -147,7 +147,8 @@ impl Context {
                 ..Usage::default()
             };
             let late = Response { key: response.key.and_number(response.output()), ..response.clone() };
-            let request = new_request(&late.model, usage, time, shared);
+            let mut request = new_request(&late.model, usage, time, shared);
+            request.branch = response.circumstances.branch.clone();
             self.window.request_aside(&request, &item_maker(&late, time, &self.place));
             self.log_aside(late.key, response, &request, Purpose::Turn);
         }
@@ -160,6 +161,7 @@ impl Context {
         self.enter_early_results();
         let OpenResponse { response, time, place, .. } = &open;
         let mut request = new_request(&response.model, response.usage, *time, shared);
+        request.branch = response.circumstances.branch.clone();
         request.later_passes = response.later_passes.clone();
         request.search_calls = self.search_calls(&request, &open.blocks);
         request.output_is_final = response.is_final;
@@ -192,7 +194,8 @@ impl Context {
         let is_advice = |aside: &&Aside| aside.cause == AsideCause::Advisor;
         let mut calls = self.latest_advisor_calls(response.asides.iter().filter(is_advice).count());
         for (number, aside) in (0..).zip(&response.asides) {
-            let request = new_request(&aside.model, aside.usage, time, shared);
+            let mut request = new_request(&aside.model, aside.usage, time, shared);
+            request.branch = response.circumstances.branch.clone();
             let key = response.key.and("aside").and_number(number);
             self.log_aside(key, response, &request, purpose_of(aside.cause));
             let call = if is_advice(&aside) { calls.pop() } else { None };
@@ -222,6 +225,7 @@ pub(super) fn new_request(model: &str, usage: Usage, time: Time, shared: &mut Sh
         model: shared.models.get(model),
         time,
         day: shared.period.day(time),
+        branch: None,
         charged: shared.period.contains(time),
         usage,
         later_passes: Vec::new(),
@@ -234,6 +238,7 @@ pub(super) fn new_request(model: &str, usage: Usage, time: Time, shared: &mut Sh
 fn item_maker(response: &Response, time: Time, place: &Arc<Place>) -> impl Fn(Kind) -> Box<Item> {
     move |kind| {
         let mut item = Item::new(kind, response.key, time, place);
+        item.branch = response.circumstances.branch.clone();
         if !response.id.is_empty() {
             item.id = format!("{}:{}:{}", kind.name(), response.id, response.key);
         }

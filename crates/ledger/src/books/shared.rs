@@ -2,6 +2,7 @@
 
 use super::Done;
 use super::item::Finished;
+use super::links::Links;
 use super::missing::Gaps;
 use super::requests::BilledRequest;
 use super::reused_ids::ResponseIds;
@@ -9,6 +10,7 @@ use super::seen::Seen;
 use super::side::SideRequests;
 use super::strays::Strays;
 use super::totals::RunningTotals;
+use super::turns::Timelines;
 use crate::model::Models;
 use crate::period::Period;
 use crate::prices::Prices;
@@ -31,6 +33,10 @@ pub struct Shared<'a> {
     pub totals: RunningTotals,
     /// Requests that carried no window, and the summaries that wait for theirs.
     pub side: SideRequests,
+    /// What each window was working on when.
+    pub(super) timelines: Timelines,
+    /// What has been told of each session, and the records that wait for more.
+    pub(super) links: Links,
     /// Entries that are ready to become records.
     pub finished: Vec<Finished>,
     /// Requests that are ready to become records.
@@ -51,6 +57,8 @@ impl<'a> Shared<'a> {
             totals: RunningTotals::default(),
             side: SideRequests::default(),
             gaps: Gaps::default(),
+            timelines: Timelines::default(),
+            links: Links::default(),
             finished: Vec::new(),
             requests: Vec::new(),
         }

@@ -83,22 +83,36 @@ impl SideRequests {
 
     /// Prices a booking, and charges its cause or else an `unlogged` entry. Every request aside passes here.
     fn book(&mut self, booking: &Booking, shared: &mut Shared) {
+        let is_compaction = booking.purpose == Some(Purpose::Compaction);
+        let summary = if is_compaction { self.claim_summary(booking) } else { None };
+        let payer = summary.as_ref().map_or(booking.place, |summary| &summary.content.place);
+        let work = shared.timelines.work_at(payer, booking.time);
         let make = |kind| {
             let mut item = Item::new(kind, booking.key, booking.time, booking.place);
+            item.branch = work.branch.clone();
             if booking.purpose.is_some() {
                 item.source = SIDE_REQUESTS.into();
             }
             item
         };
-        let is_compaction = booking.purpose == Some(Purpose::Compaction);
-        let summary = if is_compaction { self.claim_summary(booking) } else { None };
-        let payer = summary.as_ref().map_or(booking.place, |summary| &summary.content.place);
         let mut window = Window::default();
         for &(model, usage) in &booking.by_model {
-            let request = new_request(model, usage, booking.time, shared);
+            let mut request = new_request(model, usage, booking.time, shared);
+            request.branch = work.branch.clone();
             window.request_aside(&request, &make);
             let key = booking.key.and(model);
-            shared.requests.extend(BilledRequest::new(key, &request, usage, booking.stated_purpose(), payer));
+            let Some(mut billed) = BilledRequest::new(key, &request, usage, booking.stated_purpose(), payer)
+            else {
+                continue;
+            };
+            billed.circumstances.branch = work.branch.clone();
+            billed.circumstances.entrypoint = work.entrypoint.clone();
+            billed.turn = match &summary {
+                Some(summary) => summary.content.turn,
+                // A sum may be over requests of any of the session's turns.
+                None => work.turn.filter(|_| !usage.is_total),
+            };
+            shared.requests.push(billed);
         }
         if let Some(journal) = &mut shared.seen.journal {
             journal.note_aside(booking.key, payer.file);

@@ -20,7 +20,8 @@ fn close(window: u32) -> Event {
 
 fn message(window: u32, id: &str, response: Option<Response>, block: Block) -> Event {
     let key = Key::of(id);
-    let message = Message { time: 0, key, line: key, folder: None, response, blocks: [block].into() };
+    let message =
+        Message { time: 0, key, line: key, folder: None, branch: None, response, blocks: [block].into() };
     Event::Message { window: WindowId(window), number: MessageNumber(0), message }
 }
 

@@ -25,16 +25,17 @@ struct Priced<'a> {
     left: Vec<Lot<'a>>,
 }
 
-/// The day and model that tie lots to their charge.
+/// The day, model and branch that tie lots to their charge.
 #[derive(PartialEq, Eq, Hash)]
 struct Place<'a> {
     day: Option<Text<'a>>,
     model: Option<Text<'a>>,
+    branch: Option<Text<'a>>,
 }
 
 impl<'a> Place<'a> {
     fn of(charge: &Charge<'a>) -> Self {
-        Place { day: charge.day.clone(), model: charge.model.clone() }
+        Place { day: charge.day.clone(), model: charge.model.clone(), branch: charge.branch.clone() }
     }
 }
 
@@ -107,7 +108,8 @@ impl Pricer {
     fn price_charges<'a>(&mut self, record: &mut Record<'a>) {
         let mut lots: IndexMap<Place, Vec<Lot>> = IndexMap::new();
         for lot in record.to_price.take().into_iter().flatten() {
-            let place = Place { day: lot.day.clone(), model: Some(lot.model.clone()) };
+            let place =
+                Place { day: lot.day.clone(), model: Some(lot.model.clone()), branch: lot.branch.clone() };
             lots.entry(place).or_default().push(lot);
         }
         let mut listed: IndexMap<Place, Charge> = IndexMap::new();
@@ -205,7 +207,7 @@ fn usage_of(request: &Record) -> Usage {
 /// The whole cost of a record that lists no charges.
 fn only_charge<'a>(record: &Record<'a>) -> Charge<'a> {
     Charge {
-        branch: None,
+        branch: record.branch.clone(),
         billed_tokens: record.billed_tokens.unwrap_or(0),
         day: record.day.clone(),
         model: record.model.clone(),

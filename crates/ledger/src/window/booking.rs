@@ -284,7 +284,13 @@ fn charge_units(account: Option<&mut Account>, request: &Request, pass: &Usage, 
 
 fn bucket_of(request: &Request) -> Bucket {
     let priced = request.known_rates(&request.usage).is_some();
-    Bucket { day: request.day, model: request.model.clone(), priced, meter: None }
+    Bucket {
+        day: request.day,
+        model: request.model.clone(),
+        branch: request.branch.clone(),
+        priced,
+        meter: None,
+    }
 }
 
 /// The bucket that counts a unit of a pass, if the unit has no list price.

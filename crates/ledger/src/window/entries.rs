@@ -1,5 +1,7 @@
 //! A window's entries, found by id, and which of them pays for a piece of content.
 
+use weighbridge_record::Kind;
+
 use super::slots::{Owed, Slot};
 use crate::{Account, Bucket};
 
@@ -19,6 +21,8 @@ pub struct Entry<T> {
     pub present: bool,
     /// Its size and cost, complete once a compaction or the window's closing has handed the entry back.
     pub account: Account,
+    /// What kind of record it is, if the caller has said.
+    pub(crate) kind: Option<Kind>,
 }
 
 pub(super) struct Entries<T> {
@@ -39,7 +43,14 @@ impl<T> Entries<T> {
         let id = self.next_id;
         self.next_id += 1;
         self.has_uncounted |= !counted;
-        self.list.push(Entry { id, content, counted, present: true, account: Account::default() });
+        self.list.push(Entry {
+            id,
+            content,
+            counted,
+            present: true,
+            account: Account::default(),
+            kind: None,
+        });
         id
     }
 

@@ -3,8 +3,10 @@
 use weighbridge_record::{Growth, Kind};
 
 use super::Window;
+use super::held::Sort;
 use super::sizing::{self, Incoming, room_of, total_room};
-use crate::{Class, Request};
+use super::slots::Slot;
+use crate::{Class, Piece, Request};
 
 /// Estimates may overshoot by this much before it counts as a sign that older content left.
 const ESTIMATE_SLACK: u64 = 500;
@@ -44,7 +46,9 @@ impl<T> Window<T> {
         squeeze(&mut waiting, prompt - self.slots.total());
         self.record_sizes(&waiting, Some(&request.model));
         for incoming in waiting.drain(..) {
-            self.slots.push(incoming.piece.entry, incoming.piece.class, incoming.room);
+            let Piece { entry, class, .. } = incoming.piece;
+            let sort = Sort::of(class, self.entries.get(entry).and_then(|entry| entry.kind));
+            self.slots.messages.push(Slot { sort, ..Slot::new(entry, class, incoming.room, 0) });
         }
         // The response reuses the allocation.
         self.pending = waiting;

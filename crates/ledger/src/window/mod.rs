@@ -8,6 +8,7 @@ mod baseline;
 mod booking;
 mod entries;
 mod growth;
+mod held;
 mod leaving;
 mod lookup;
 mod run;
@@ -27,12 +28,14 @@ pub use booking::Booked;
 use booking::UnloggedEntry;
 use entries::Entries;
 pub use entries::{Entry, EntryId};
+pub use held::Held;
 use leaving::Sifted;
 pub use scale::Scale;
 use sizing::Incoming;
 pub use sizing::{Piece, count_thinking};
 pub use slots::Class;
 use slots::Slots;
+use weighbridge_record::Kind;
 
 use crate::{Estimate, Model, Tokenizer};
 
@@ -95,6 +98,18 @@ impl<T> Window<T> {
         self.entries.add(content, counted)
     }
 
+    /// Says what kind of record an entry is, which decides where [`held`](Self::held) counts its content.
+    pub fn set_kind(&mut self, id: EntryId, kind: Kind) {
+        if let Some(entry) = self.get(id) {
+            entry.kind = Some(kind);
+        }
+    }
+
+    /// What the window holds. Just after a request that logged its prompt, it adds up to exactly that prompt.
+    pub fn held(&self) -> Held {
+        self.slots.held()
+    }
+
     /// Stops counting an entry that no request has carried yet.
     pub fn uncount(&mut self, id: EntryId) {
         self.entries.uncount(id);
@@ -128,7 +143,7 @@ impl<T> Window<T> {
         }
     }
 
-    /// How many pairs of a day and a model have been charged since the last compaction.
+    /// How many buckets (a day, a model and a branch) have been charged since the last compaction.
     pub fn days_and_models(&self) -> usize {
         self.slots.buckets.len()
     }

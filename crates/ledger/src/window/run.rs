@@ -8,6 +8,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use weighbridge_record::Usd;
 
+use super::held::{Held, Sort};
 use super::lookup::Lookup;
 use super::slots::{BucketKey, Owed, Slot, TokenRate};
 use super::sums::{Lengths, Reach, TailSums};
@@ -40,7 +41,7 @@ struct Cut {
 pub(super) struct Run {
     list: Vec<Slot>,
     lengths: Lengths,
-    thinking_tokens: u64,
+    held: Held,
     lookup: Lookup,
     unsettled: IndexMap<BucketKey, Unsettled, foldhash::fast::RandomState>,
     /// Those since the last settlement, oldest first.
@@ -54,7 +55,11 @@ impl Run {
     }
 
     pub fn thinking_tokens(&self) -> u64 {
-        self.thinking_tokens
+        self.held.of(Sort::Thinking)
+    }
+
+    pub fn held(&self) -> Held {
+        self.held
     }
 
     /// The slots, among them any that were emptied since the last settlement.
@@ -70,9 +75,7 @@ impl Run {
     /// Adds a slot at the end, unless it is empty.
     pub fn push(&mut self, slot: Slot) {
         if slot.tokens > 0 {
-            if slot.class == Class::Thinking {
-                self.thinking_tokens += slot.tokens;
-            }
+            self.held.add(slot.sort, slot.tokens);
             self.lengths.push(slot.tokens);
             self.list.push(slot);
         }
@@ -104,9 +107,7 @@ impl Run {
         let slot = &mut self.list[at];
         let tokens = most.min(slot.tokens);
         slot.tokens -= tokens;
-        if slot.class == Class::Thinking {
-            self.thinking_tokens -= tokens;
-        }
+        self.held.remove(slot.sort, tokens);
         self.lengths.shorten(at, tokens);
         self.lookup.note_cut(at, slot, tokens);
         self.cuts.push(Cut { at, tokens, empties: slot.tokens == 0 });

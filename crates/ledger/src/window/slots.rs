@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use jiff::civil::Date;
 use weighbridge_record::Usd;
 
+use super::held::{Held, Sort};
 use super::run::Run;
 use crate::account::Meter;
 use crate::{Bucket, EntryId, Part, Rates, Usage};
@@ -83,6 +84,7 @@ pub(super) struct BucketKey {
     day: Date,
     /// `Models` makes each model once, so its address identifies it.
     model: usize,
+    branch: Option<Arc<str>>,
     priced: bool,
     meter: Option<Meter>,
 }
@@ -92,6 +94,7 @@ impl BucketKey {
         BucketKey {
             day: bucket.day,
             model: Arc::as_ptr(&bucket.model).addr(),
+            branch: bucket.branch.clone(),
             priced: bucket.priced,
             meter: bucket.meter,
         }
@@ -102,6 +105,7 @@ impl BucketKey {
 pub(super) struct Slot {
     pub entry: EntryId,
     pub class: Class,
+    pub sort: Sort,
     pub tokens: u64,
     /// Charged requests that carried it, as of the last settlement.
     pub requests: u64,
@@ -110,7 +114,7 @@ pub(super) struct Slot {
 impl Slot {
     /// A slot that `requests` have carried before.
     pub fn new(entry: EntryId, class: Class, tokens: u64, requests: u64) -> Self {
-        Slot { entry, class, tokens, requests }
+        Slot { entry, class, sort: Sort::of(class, None), tokens, requests }
     }
 }
 
@@ -134,6 +138,13 @@ impl Slots {
     /// The tokens of the baseline.
     pub fn baseline_tokens(&self) -> u64 {
         self.baseline.total()
+    }
+
+    /// The tokens in all slots, by sort.
+    pub fn held(&self) -> Held {
+        let mut held = self.messages.held();
+        held.add(Sort::Overhead, self.baseline.total());
+        held
     }
 
     /// Adds a message's slot at the end, unless it would be empty.
@@ -207,6 +218,7 @@ mod tests {
         Bucket {
             day: jiff::civil::Date::ZERO,
             model: Models::new(&prices).get("any"),
+            branch: None,
             priced: true,
             meter: None,
         }

@@ -28,6 +28,7 @@ fn request(model: &str, usage: Usage) -> Request {
     let prices = Prices::load(&PriceArgs::default()).unwrap();
     let model = Models::new(&prices).get(model);
     Request {
+        branch: None,
         model,
         time: 0,
         day: Date::ZERO,

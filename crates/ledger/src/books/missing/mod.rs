@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
-pub(super) use noting::Trail;
+pub(super) use noting::{SUBAGENT_TOOLS, Trail};
 use weighbridge_record::{Kind, MissingCause, Usd};
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Key, Place, RANDOM_ID, SubagentReport};
@@ -203,5 +203,5 @@ pub fn settle(shared: &mut Shared) {
 fn own_entry(key: Key, gap: &Gap) -> Finished {
     let content = Item::new(Kind::Unlogged, key.and("missing"), gap.time, &gap.place);
     let account = Account { model: Some(gap.model.clone()), ..Account::default() };
-    Finished { id: 0, content, counted: true, present: false, account }
+    Finished { id: 0, content, counted: true, present: false, account, kind: None }
 }

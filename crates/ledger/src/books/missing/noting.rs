@@ -13,7 +13,7 @@ use crate::books::shared::Shared;
 use crate::{Class, EntryId, Piece, Request};
 
 /// Claude Code's tools that start a subagent.
-const SUBAGENT_TOOLS: [&str; 2] = ["Agent", "Task"];
+pub(in crate::books) const SUBAGENT_TOOLS: [&str; 2] = ["Agent", "Task"];
 /// How the ids start of the subagents in which some versions of Claude Code compact.
 const COMPACTING_SUBAGENT: &str = "acompact-";
 /// More growth than this after a response is not its hidden thinking.

@@ -9,7 +9,7 @@ use weighbridge_transcripts::{Circumstances, Key, Place, Usage};
 
 use super::misses::Standing;
 use crate::prices::{Dollars, KnownRates, Terms, Unit, miss_usd};
-use crate::{Model, Request};
+use crate::{Held, Model, Request};
 
 /// One charged pass over one prompt. It has one model and one set of rates.
 pub struct BilledRequest {
@@ -37,6 +37,14 @@ pub struct BilledRequest {
     pub is_agent_priced: bool,
     /// How it follows on from its window's previous request. All empty if it carried no window.
     pub standing: Standing,
+    /// Its prompt, by the sort of content. `None` if it carried no window.
+    pub held: Option<Held>,
+    /// The key of the prompt that it serves.
+    pub turn: Option<Key>,
+    /// The pull request that it worked towards, such as `owner/repo#12`.
+    pub pull_request: Option<Arc<str>>,
+    /// It was its window's last before a plan's limit was hit.
+    pub limit_hit: bool,
     /// Its list prices, if it has any.
     rates: Option<KnownRates>,
 }
@@ -67,6 +75,10 @@ impl BilledRequest {
             dollars: Dollars::of(&usage, |unit, count| Some(rates?.rate(unit)?.times(count))),
             is_agent_priced: false,
             standing: Standing::default(),
+            held: None,
+            turn: None,
+            pull_request: None,
+            limit_hit: false,
             rates,
         })
     }

@@ -25,6 +25,8 @@ const CLAUDE_CODE: &str = "claude";
 pub(super) struct RequestLog {
     /// Those since the last compaction. They wait, since later lines can tell more about them.
     pub waiting: Vec<BilledRequest>,
+    /// The key of the prompt that the open response serves.
+    pub turn: Option<Key>,
     cache: Cache,
     /// The shape that the open response was asked for with.
     shape: Option<Arc<Shape>>,
@@ -51,6 +53,7 @@ impl RequestLog {
     fn add(&mut self, mut billed: BilledRequest, response: &Response) {
         billed.response_id.clone_from(&response.id);
         billed.circumstances = response.circumstances.clone();
+        billed.turn = self.turn;
         self.waiting.push(billed);
     }
 }
@@ -80,6 +83,7 @@ impl Context {
             let key = if number == 0 { response.key } else { response.key.and("pass").and_number(number) };
             if let Some(mut billed) = BilledRequest::new(key, request, usage, Purpose::Turn, place) {
                 billed.stand(standing);
+                billed.held = billed.context_tokens().map(|prompt| self.window.held().fitted_to(prompt));
                 self.requests.add(billed, response);
             }
         }

@@ -1,6 +1,7 @@
 //! The members of a response's line that tell how and where its request was made.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use weighbridge_json::{Result, Scanner, Str};
 
@@ -37,10 +38,17 @@ impl<'a> RawCircumstances<'a> {
         Ok(())
     }
 
+    /// The branch, which other lines than a response's have too.
+    pub fn branch(&self) -> Option<Arc<str>> {
+        let text = self.branch?.text();
+        LAST.with_borrow_mut(|last| last.branch.share(&text))
+    }
+
     /// What the members say.
     pub fn finish(&self) -> Circumstances {
+        let branch = self.branch();
         LAST.with_borrow_mut(|last| Circumstances {
-            branch: self.branch.and_then(|text| last.branch.share(&text.text())),
+            branch,
             entrypoint: self.entrypoint.and_then(|text| last.entrypoint.share(&text.text())),
             effort: self.effort.and_then(|text| last.effort.share(&text.text())),
             skill: self.skill.and_then(|text| last.skill.share(&text.text())),

@@ -8,6 +8,7 @@ use weighbridge_cli::input::bare_name;
 
 use super::model_calls;
 use crate::agent::path_variable;
+use crate::key::Key;
 use crate::source::{Head, Rank, Source, read_side_file};
 use crate::time::Time;
 
@@ -16,6 +17,7 @@ use crate::time::Time;
 #[serde(default, rename_all = "camelCase")]
 struct SubagentMeta {
     agent_type: String,
+    tool_use_id: Option<String>,
 }
 
 /// What the choice of files needs from a `cost-state` line.
@@ -63,6 +65,7 @@ pub fn describe(start: &[u8], source: &mut Source) -> Option<Head> {
         let meta: SubagentMeta = meta.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
         source.subagent = Some(subagent.into());
         source.subagent_type = meta.agent_type;
+        source.started_by = meta.tool_use_id.as_deref().and_then(Key::of_id);
         Rank::Subagent
     } else if start.trim_ascii_start().starts_with(b"{") && has("\"sessionId\"") {
         Rank::Main

@@ -40,6 +40,10 @@ pub struct Line {
     pub session: Arc<str>,
     /// The working folder.
     pub cwd: Arc<str>,
+    /// The git branch.
+    pub branch: Option<Arc<str>>,
+    /// It says that a plan's limit was hit.
+    pub tells_of_limit: bool,
     /// It belongs to a subagent.
     pub is_sidechain: bool,
     /// It comes from stream-json, and not from a saved transcript.

@@ -8,6 +8,7 @@ mod files;
 mod line;
 mod listing;
 mod model_calls;
+mod notes;
 mod parse;
 mod reader;
 mod shapes;

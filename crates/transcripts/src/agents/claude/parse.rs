@@ -12,6 +12,7 @@ use super::blocks::read_blocks;
 use super::circumstances::RawCircumstances;
 use super::line::{Entry, Line, Link};
 use super::model_calls::{self, CallLine};
+use super::notes::{self, NoteLine};
 use super::shapes::{RequestLine, read_shape};
 use super::tool_details::ToolDetails;
 use super::totals::RawTotals;
@@ -24,6 +25,9 @@ use crate::content::evidence::Notice;
 use crate::event::Response;
 use crate::key::Key;
 use crate::time::parse_time;
+
+/// The model of a text that Claude Code wrote in the model's place.
+const SYNTHETIC: &str = "<synthetic>";
 
 /// A line's members as they were logged. They come in any order, so they are judged once all are read.
 #[derive(Default)]
@@ -141,8 +145,7 @@ impl<'a> RawLine<'a> {
     }
 
     fn take_response(&mut self) -> Option<Response> {
-        // `<synthetic>` marks text that Claude Code wrote in the model's place.
-        if self.model == "<synthetic>" {
+        if self.model == SYNTHETIC {
             return None;
         }
         let usage = self.usage.counts;
@@ -246,7 +249,7 @@ fn shared(last: &'static std::thread::LocalKey<RefCell<Arc<str>>>, text: &str) -
     })
 }
 
-/// Reads one line as a [`Line`], a [`Link`] or a [`RequestLine`].
+/// Reads one line as a [`Line`], a [`Link`], a [`RequestLine`] or a [`NoteLine`].
 pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
     let start = scanner.position();
     let mut raw = RawLine::default();
@@ -257,8 +260,18 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
     if let Some(line) = raw.request_line() {
         return Ok(Parsed::Line(Box::new(line)));
     }
+    let text = &scanner.text()[start..scanner.position()];
+    if notes::KINDS.contains(&raw.kind)
+        && let Some(note) = NoteLine::read(raw.kind, text, bodies)?
+    {
+        return Ok(if raw.has_envelope() {
+            Parsed::Line(Box::new(note))
+        } else {
+            Parsed::Bare(Box::new(note))
+        });
+    }
     if raw.subagent == model_calls::AGENT_ID {
-        return Ok(Parsed::Line(Box::new(CallLine::read(&scanner.text()[start..scanner.position()])?)));
+        return Ok(Parsed::Line(Box::new(CallLine::read(text)?)));
     }
     let uuid = Key::of_id(raw.uuid);
     let parent = Key::of_id(raw.parent);
@@ -274,12 +287,14 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
         Some(entry) => Box::new(Line {
             uuid,
             origin: raw.forked_from.map(|uuid| Key::of(uuid.escaped())).or(uuid),
-            fingerprint: uuid.unwrap_or_else(|| Key::of(&scanner.text()[start..scanner.position()])),
+            fingerprint: uuid.unwrap_or_else(|| Key::of(text)),
             parent,
             time: parse_time(raw.timestamp),
             is_undated: false,
             session: shared(&LAST_SESSION, raw.session),
             cwd: shared(&LAST_CWD, &raw.cwd.map(Str::text).unwrap_or_default()),
+            branch: raw.circumstances.branch(),
+            tells_of_limit: raw.model == SYNTHETIC && notes::tells_of_limit(text),
             is_sidechain: raw.is_sidechain || !raw.subagent.is_empty(),
             is_streamed: raw.is_streamed,
             subagent: raw.subagent.into(),

@@ -3,11 +3,14 @@
 use super::dates::Dates;
 use super::line::{Entry, Line, Link};
 use super::model_calls::{CallLine, ModelCalls};
+use super::notes::{About, NoteLine};
 use super::shapes::Shapes;
 use super::turns::Turns;
 use super::windows::Windows;
 use crate::agent::{self, Reader};
 use crate::event::{Event, Events};
+use crate::key::Key;
+use crate::note::SessionNote;
 use crate::source::Source;
 
 /// The state of the file being read.
@@ -18,6 +21,8 @@ pub struct ClaudeReader {
     windows: Windows,
     turns: Turns,
     model_calls: ModelCalls,
+    /// Notes that name their session by a line, which may be yet to come.
+    notes_by_line: Vec<(Key, SessionNote)>,
 }
 
 impl Reader for ClaudeReader {
@@ -42,6 +47,12 @@ impl Reader for ClaudeReader {
                     }
                 } else if let Some(request) = other.downcast_ref() {
                     self.shapes.note(request);
+                } else if let Some(NoteLine { about, note }) = other.downcast_ref() {
+                    let note = note.clone();
+                    match *about {
+                        About::Session(session) => events.send(Event::Note { session, note }),
+                        About::Line(line) => self.notes_by_line.push((line, note)),
+                    }
                 } else if let Ok(line) = other.downcast::<CallLine>()
                     && let Some(request) = self.model_calls.add(*line, source.modified)
                 {
@@ -52,8 +63,13 @@ impl Reader for ClaudeReader {
     }
 
     fn finish(&mut self, source: &Source, events: &mut Events) {
-        let ClaudeReader { dates, mut windows, .. } = std::mem::take(self);
+        let ClaudeReader { dates, mut windows, notes_by_line, .. } = std::mem::take(self);
         dates.finish(source.modified, |line, time| windows.add(line, time, source, events));
+        for (line, note) in notes_by_line {
+            if let Some(session) = windows.session_of(line) {
+                events.send(Event::Note { session, note });
+            }
+        }
         windows.close(events);
     }
 }

@@ -94,6 +94,7 @@ impl Windows {
                     key,
                     line: line.uuid.unwrap_or_default(),
                     folder: Some(line.cwd).filter(|cwd| !cwd.is_empty()),
+                    branch: line.branch,
                     response: response.map(|response| Response {
                         totalled_in: totalled_in.flatten(),
                         marks: Some(marks(key, line.time, line.parent, &blocks)),
@@ -102,6 +103,9 @@ impl Windows {
                     blocks,
                 };
                 current.last_message = Some(events.message(window, message));
+                if line.tells_of_limit {
+                    events.send(Event::LimitHit { window, time });
+                }
             }
             Entry::Compaction(preserved) => {
                 current.weight = 0;
@@ -123,6 +127,12 @@ impl Windows {
             self.positions.insert(uuid, Position { window, last_message: current.last_message });
         }
         self.close_idle(&line.session, events);
+    }
+
+    /// The key of the session that the line with this uuid is in, if its window is open.
+    pub fn session_of(&self, line: Key) -> Option<Key> {
+        let window = self.positions.get(&line)?.window;
+        self.open.iter().find(|open| open.id == window).map(|open| Key::of(&open.place.session))
     }
 
     /// Closes every window, the least recently used first.
@@ -183,6 +193,7 @@ impl Windows {
                 None => key.to_string(),
             };
             place.subagent_type = source.subagent_type.clone();
+            place.started_by = if line.is_streamed { Key::of_id(&line.subagent) } else { source.started_by };
         }
         // A fork goes on from its replayed history under a new session id, or a new subagent id.
         let may_be_its_history = |open: &&OpenWindow| match open.subagent {

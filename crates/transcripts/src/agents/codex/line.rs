@@ -7,6 +7,7 @@ use weighbridge_json::{Result, Scanner, Str, quote};
 use weighbridge_record::Kind;
 
 use super::item::{as_object, tool_name, tool_result};
+use super::limits::Allowance;
 use super::payload::Payload;
 use super::script::Command;
 use super::usage::Count;
@@ -17,6 +18,7 @@ use crate::content::estimate::{Estimate, Form};
 use crate::content::{Bodies, Content};
 use crate::event::Place;
 use crate::key::Key;
+use crate::note::{SessionNote, TitleAuthor};
 use crate::shape::{Definition, Shape};
 use crate::time::{Time, parse_time};
 use crate::usage::ServiceTier;
@@ -39,8 +41,10 @@ const RESTATED_HISTORY: u32 = 8000;
 pub struct Line {
     /// When it was logged.
     pub time: Option<Time>,
-    /// What it says.
-    pub entry: Entry,
+    /// How much of the plan is left, if it tells.
+    pub allowance: Option<Allowance>,
+    /// What else it says.
+    pub entry: Option<Entry>,
 }
 
 /// What a line says.
@@ -86,6 +90,13 @@ pub enum Entry {
     Compaction(Block),
     /// The user took back so many turns.
     Rollback(usize),
+    /// A thread was named.
+    Named {
+        /// The key of its id.
+        thread: Option<Key>,
+        /// Its title.
+        note: SessionNote,
+    },
 }
 
 /// A `session_meta` line.
@@ -213,7 +224,7 @@ impl Payload<'_> {
         Entry::Input(Block::text(if is_prompt { Kind::Prompt } else { Kind::Injected }, self.content, bodies))
     }
 
-    fn into_event(self) -> Option<Entry> {
+    fn into_event(self, bodies: Bodies) -> Option<Entry> {
         match self.kind {
             "thread_settings_applied" => Some(Entry::Settings(self.settings())),
             "token_count" if self.last.is_some() || self.total.is_some() => {
@@ -221,6 +232,10 @@ impl Payload<'_> {
                 Some(Entry::Usage { count, reasoning: self.reasoning, settings: self.settings() })
             }
             "item_completed" => self.command.finish(self.started_at).map(Entry::Command),
+            "thread_name_updated" => {
+                let note = SessionNote::title(self.thread_name?, TitleAuthor::Agent, bodies)?;
+                Some(Entry::Named { thread: Key::of_id(self.thread_id), note })
+            }
             "thread_rolled_back" => Some(Entry::Rollback(self.num_turns as usize)),
             _ => None,
         }
@@ -239,13 +254,14 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
         _ => scanner.skip(),
     })?;
     let Some(mut payload) = payload else { return Ok(Parsed::Foreign) };
+    let allowance = payload.allowance;
     let entry = match (kind, payload.kind) {
         ("session_meta", _) => Some(payload.into_session()),
         ("turn_context", _) | ("event_msg", "task_started") => {
             Some(Entry::Turn { id: Key::of_id(payload.turn_id), settings: payload.settings() })
         }
         ("response_item", _) => payload.into_item(bodies),
-        ("event_msg", _) => payload.into_event(),
+        ("event_msg", _) => payload.into_event(bodies),
         ("token_usage_record", _) => payload.last.map(|usage| {
             let count = Count::Record { usage, response: Key::of_id(payload.response_id) };
             Entry::Usage { count, reasoning: payload.reasoning, settings: payload.settings() }
@@ -257,6 +273,8 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
         ("world_state", _) => None,
         _ => return Ok(Parsed::Foreign),
     };
-    let Some(entry) = entry else { return Ok(Parsed::Idle) };
-    Ok(Parsed::Line(Box::new(Line { time: parse_time(timestamp), entry })))
+    if entry.is_none() && allowance.is_none() {
+        return Ok(Parsed::Idle);
+    }
+    Ok(Parsed::Line(Box::new(Line { time: parse_time(timestamp), allowance, entry })))
 }

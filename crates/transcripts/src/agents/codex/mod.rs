@@ -4,6 +4,7 @@
 //! content, within its family of forks and its turn. A fork with a `history_base` replays nothing.
 
 mod item;
+mod limits;
 mod line;
 mod payload;
 mod reader;

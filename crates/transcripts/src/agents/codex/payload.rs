@@ -8,6 +8,7 @@ use std::sync::Arc;
 use weighbridge_json::{Result, Scanner, Str, member};
 
 use super::item::{read_parts, tool_name};
+use super::limits::{Allowance, read_error_info, read_rate_limits};
 use super::script::Command;
 use super::usage::read_usage;
 use crate::agent::{read_list, read_string};
@@ -51,6 +52,9 @@ pub(super) struct Payload<'a> {
     /// The reasoning tokens of `last`.
     pub reasoning: u64,
     pub total: Option<Usage>,
+    pub allowance: Option<Allowance>,
+    pub thread_name: Option<Str<'a>>,
+    pub thread_id: &'a str,
     pub num_turns: u64,
     pub started_at: Option<Time>,
     pub command: RawCommand<'a>,
@@ -140,6 +144,10 @@ impl<'a> Payload<'a> {
                 "internal_chat_message_metadata_passthrough" => self.read_content_kinds(scanner)?,
                 "info" => self.read_info(scanner)?,
                 "usage" => self.read_last(scanner)?,
+                "rate_limits" => self.allowance = read_rate_limits(scanner)?,
+                "codex_error_info" => self.allowance = read_error_info(scanner)?,
+                "thread_name" => self.thread_name = scanner.string()?,
+                "thread_id" => self.thread_id = scanner.name()?,
                 "num_turns" => self.num_turns = scanner.count()?.unwrap_or(0),
                 "started_at_ms" => self.started_at = scanner.count()?.and_then(|time| time.try_into().ok()),
                 "item" => self.command.read(scanner)?,

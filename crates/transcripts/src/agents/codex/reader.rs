@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use weighbridge_record::Kind;
 
+use super::limits::Allowance;
 use super::line::{Entry, Line, Origin, Session, Settings};
 use super::script::Script;
 use super::usage::{Bill, Count, Meter, Position, key_with_counts};
@@ -72,6 +73,9 @@ struct Rollout {
     turn: Key,
     settings: Settings,
     circumstances: Circumstances,
+    allowance: Allowance,
+    /// When the plan ran out in this turn. The turn may go on, so the ledger is told when it ends.
+    limit_hit: Option<Time>,
     meter: Meter,
     shape: Arc<Shape>,
     /// The ledger has not been told of `shape` yet.
@@ -112,17 +116,22 @@ impl Held {
 
 impl Rollout {
     fn feed(&mut self, line: Line, forks: &mut Forks, events: &mut Events) {
+        if line.allowance == Some(Allowance::UsedUp) && self.allowance == Allowance::Left {
+            self.limit_hit = Some(line.time.unwrap_or(self.time));
+        }
+        self.allowance = line.allowance.unwrap_or(self.allowance);
+        let Some(entry) = line.entry else { return };
         self.time = line.time.unwrap_or(self.time);
         self.is_dated |= line.time.is_some();
         if self.held.len() + self.ready.len() > MAX_HELD {
             self.flush(events);
         }
-        match line.entry {
+        match entry {
             Entry::Compaction(_) => self.bill_compaction(events),
-            Entry::Usage { .. } | Entry::Settings(_) => {}
+            Entry::Usage { .. } | Entry::Settings(_) | Entry::Named { .. } => {}
             _ => self.release_contentless(events),
         }
-        match line.entry {
+        match entry {
             Entry::Session(session) => self.start(session, forks, events),
             Entry::Turn { id, settings } => {
                 self.flush(events);
@@ -165,6 +174,9 @@ impl Rollout {
                 self.last_sent = Some(events.message(window, message));
             }
             Entry::Rollback(turns) => self.roll_back(turns, events),
+            Entry::Named { thread, note } => {
+                events.send(Event::Note { session: thread.unwrap_or(self.session), note })
+            }
         }
     }
 
@@ -276,7 +288,16 @@ impl Rollout {
             key_with_counts(self.root.and_key(self.turn), &self.meter.total.unwrap_or_default())
         };
         let key = self.occurrences.identify(scope.and_key(block.fingerprint()));
-        Message { time: self.time, key, line: key, folder: None, response: None, blocks: [block].into() }
+        let branch = self.circumstances.branch.clone();
+        Message {
+            time: self.time,
+            key,
+            line: key,
+            folder: None,
+            branch,
+            response: None,
+            blocks: [block].into(),
+        }
     }
 
     /// Sends the held response with its usage, unless this line only repeats an earlier count.
@@ -302,8 +323,15 @@ impl Rollout {
         if self.held.is_empty() {
             let response = Some(response);
             let blocks = Default::default();
-            self.contentless =
-                Some(Message { time: self.time, key, line: key, folder: None, response, blocks });
+            self.contentless = Some(Message {
+                time: self.time,
+                key,
+                line: key,
+                folder: None,
+                branch: None,
+                response,
+                blocks,
+            });
         } else {
             self.release(Some(response), events);
         }
@@ -365,6 +393,11 @@ impl Rollout {
         self.running.clear();
         self.ready.extend(self.contentless.take());
         self.release(None, events);
+        if let Some(time) = self.limit_hit.take()
+            && let Some(window) = self.window
+        {
+            events.send(Event::LimitHit { window, time });
+        }
     }
 
     fn close(&mut self, events: &mut Events) {

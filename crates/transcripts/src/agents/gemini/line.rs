@@ -10,6 +10,7 @@ use crate::block::{Block, Call, Outcome};
 use crate::content::estimate::Form;
 use crate::content::{Bodies, read_input};
 use crate::key::Key;
+use crate::note::{SessionNote, TitleAuthor};
 use crate::time::{Time, parse_time};
 use crate::usage::Usage;
 
@@ -37,6 +38,8 @@ pub struct Line {
     pub is_subagent: bool,
     /// What a `$patch` line changes.
     pub patch: Option<Patch>,
+    /// The chat's summary, which is its title.
+    pub title: Option<SessionNote>,
 }
 
 /// A change to messages that were logged earlier. Their order costs nothing, so `orderIds` is not read.
@@ -174,6 +177,11 @@ impl<'a> RawObject<'a> {
             }
             "sessionId" => self.line.session = read_string(scanner)?,
             "projectHash" => self.line.project = read_string(scanner)?,
+            "summary" if level != Level::Message => {
+                let text = scanner.string()?;
+                self.line.title =
+                    text.and_then(|text| SessionNote::title(text, TitleAuthor::Summary, bodies));
+            }
             "$rewindTo" => self.line.rewind_to = Key::of_id(scanner.name()?),
             "$set" if level == Level::Top => {
                 self.read(scanner, Level::Update, bodies)?;

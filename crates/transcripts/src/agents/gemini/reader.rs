@@ -9,6 +9,7 @@ use super::line::{Answer, Line};
 use crate::agent::{self, Reader};
 use crate::event::{Event, Events, Message, MessageNumber, Place, Response};
 use crate::key::Key;
+use crate::note::SessionNote;
 use crate::source::{Source, read_side_file};
 
 /// Holds a chat until its end, since any of its messages may yet be replaced.
@@ -17,6 +18,7 @@ pub struct GeminiReader {
     session: String,
     project: String,
     is_subagent: bool,
+    title: Option<SessionNote>,
     history: History,
 }
 
@@ -40,6 +42,7 @@ impl Reader for GeminiReader {
             self.project = line.project;
             self.is_subagent |= line.is_subagent;
         }
+        self.title = line.title.or(self.title.take());
         if let Some(id) = line.rewind_to {
             self.history.rewind(id);
         }
@@ -63,6 +66,9 @@ impl Reader for GeminiReader {
         });
         let place = Place { is_undated: first_time.is_none(), ..chat.place(&source.path) };
         let window = events.open(place, false, Vec::new());
+        if let Some(note) = chat.title {
+            events.send(Event::Note { session: session_key, note });
+        }
 
         let mut time = first_time.unwrap_or(source.modified);
         let mut last_message = None;
@@ -93,8 +99,15 @@ impl Reader for GeminiReader {
                         is_final: true,
                         ..Response::default()
                     });
-                    let message =
-                        Message { time, key, line: key, folder: None, response, blocks: turn.blocks.into() };
+                    let message = Message {
+                        time,
+                        key,
+                        line: key,
+                        folder: None,
+                        branch: None,
+                        response,
+                        blocks: turn.blocks.into(),
+                    };
                     last_message = Some(events.message(window, message));
                 }
             }

@@ -25,6 +25,7 @@ mod pricing_afterwards;
 mod properties;
 mod real_data;
 mod reports;
+mod request_records;
 mod rows;
 mod savings;
 mod scripts;

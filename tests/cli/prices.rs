@@ -41,6 +41,27 @@ fn a_new_model_costs_what_the_agent_logged_and_is_labelled() {
 }
 
 #[test]
+fn requests_share_a_logged_cost_to_the_last_digit_until_a_list_price_is_known() {
+    let mut parent = on_new_model("a");
+    parent.fetch(777).compact().fetch(1313).reply();
+    let mut fork = parent.fork("b");
+    log_cost(&mut parent, 0.7, true);
+    fork.prompt().fetch(91).reply();
+    log_cost(&mut fork, 1.01, true);
+    let home = Home::with(&[&parent, &fork]);
+    let records = home.json("pair");
+    assert_one_bill(&records);
+    near(sum(having(&records, "session", "a"), "request_usd"), 0.7, 1e-8);
+    assert_each(having(&records, "kind", "request"), |request| request["agent_priced"].is_object());
+    assert_one_bill(&home.json("pair --since 2026-09-01T10:00:05Z"));
+
+    home.write("p.toml", format!("{NEW_MODEL:?} = {{ input = 4, output = 9, cache_read = 1 }}"));
+    let repriced = home.json("pair | intercept --prices p.toml");
+    assert_one_bill(&repriced);
+    assert_each(&repriced, |record| record.get("agent_priced").is_none());
+}
+
+#[test]
 fn a_fork_pays_only_what_it_added_to_the_logged_cost() {
     let mut parent = on_new_model("a");
     let mut fork = parent.fork("b");

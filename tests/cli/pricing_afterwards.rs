@@ -50,6 +50,10 @@ fn comparable(home: &Home, script: &str) -> Vec<Value> {
     records
 }
 
+fn has_dollars(record: &Value) -> bool {
+    record.get("usd").or(record.get("request_usd")).is_some()
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 24, max_shrink_iters: 20, rng_seed: RngSeed::Fixed(1), failure_persistence: None,
@@ -63,6 +67,7 @@ proptest! {
         home.out("pair | classify | intercept --prices p.toml > later");
         let at_once = comparable(&home, "pair --prices p.toml | classify | intercept --prices p.toml");
         let later = comparable(&home, "cat later");
+        assert_one_bill(&later);
         prop_assert_eq!(later.len(), at_once.len());
         for (later, at_once) in later.iter().zip(&at_once) {
             prop_assert_eq!(later, at_once);
@@ -76,12 +81,12 @@ proptest! {
 fn the_built_in_table_prices_a_model_that_it_has_gained() {
     let home = Home::with(&[&session(&[(0, 100)])]);
     let records = home.json("pair | sed s/tiered/claude-opus-4-6/g | intercept");
-    assert_each(&records, |record| record.get("unpriced").is_none() && record.get("usd").is_some());
+    assert_each(&records, |record| record.get("unpriced").is_none() && has_dollars(record));
 }
 
 #[test]
 fn tokens_stay_unpriced_where_their_size_does_not_tell_the_tier() {
     let home = Home::with(&[&session(&[])]);
     home.write("p.toml", PRICES.replace("32000", "5000"));
-    assert_each(home.json("pair | intercept --prices p.toml"), |record| record.get("usd").is_none());
+    assert_each(home.json("pair | intercept --prices p.toml"), |record| !has_dollars(record));
 }

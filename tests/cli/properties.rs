@@ -76,6 +76,7 @@ fn dollars(sessions: &[Session], prices: &Prices) -> i64 {
 }
 
 /// Billed tokens, dollars, characters and calls. The ids go in `ids`, which must not have them yet.
+/// The requests must add up to the same bill.
 fn totals(
     home: &Home,
     prices: &Prices,
@@ -93,12 +94,17 @@ fn totals(
         ..Options::default()
     };
     let mut totals = [0; 4];
+    let mut views = Views::default();
     weighbridge_pair::each_record(&options, prices, Job::default(), &mut |record| {
         let id = record.id.as_deref().unwrap().to_owned();
         let usd = record.usd.unwrap_or_default();
         let result_usd = record.result_usd.unwrap_or_default();
         assert!(!ids.contains(&id) && 0 <= result_usd.0 && result_usd <= usd, "{record:?}");
         ids.push(id);
+        views.add(record);
+        if record.is_request() {
+            return Ok(());
+        }
         if let Some(charges) = &record.charges {
             assert_eq!(Some(charges.iter().map(|charge| charge.billed_tokens).sum()), record.billed_tokens);
         }
@@ -112,6 +118,7 @@ fn totals(
         Ok(())
     })
     .unwrap();
+    views.assert_equal();
     totals
 }
 

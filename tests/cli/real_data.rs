@@ -89,6 +89,36 @@ fn claude_code_counts_equal_the_expected_ones() {
 
 #[test]
 #[ignore = "needs WEIGHBRIDGE_SHARED"]
+fn requests_add_up_to_the_bill_and_their_misses_agree_with_the_api() {
+    let home = unpacked();
+    for options in ["--agent all", "--agent all --since 2025-09-20T04:45:00Z --until 2026-06", "stream-json"]
+    {
+        assert_one_bill(&home.json(&format!("pair {options} | classify --drop-text")));
+    }
+    let requests = home.json("pair | grep '\"kind\":\"request\"'");
+    assert_eq!(requests.iter().filter(|request| request.get("context_tokens").is_some()).count(), 8673);
+    for (cause, count, usd) in [("expired", 65, 62.0), ("model", 7, 1.3)] {
+        let misses = having(&requests, "miss", cause);
+        assert_eq!(misses.len(), count);
+        near(sum(misses, "miss_usd"), usd, 0.03 * usd);
+    }
+    near(requests.iter().filter(|request| request.get("miss").is_some()).count(), 157.0, 2.0);
+
+    let lines = home.json("find .claude -name '*.jsonl' -exec grep -h '\"cache_miss_reason\":{' {} +");
+    assert_each(&lines, |line| {
+        let start = format!("request:{}:", line["message"]["id"].as_str().unwrap());
+        let request = requests.iter().find(|request| request["id"].as_str().unwrap().starts_with(&start));
+        let Some(cause) = request.unwrap()["miss"].as_str() else { return true };
+        match line["message"]["diagnostics"]["cache_miss_reason"]["type"].as_str().unwrap() {
+            "unavailable" => true,
+            "previous_message_not_found" => cause == "expired",
+            reason => reason == format!("{cause}_changed"),
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
 fn each_days_row_equals_a_run_limited_to_that_day() {
     let home = unpacked();
     let days = home.json("pair --agent all | classify | aggregate --by day -f json");

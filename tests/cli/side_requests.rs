@@ -359,7 +359,9 @@ fn bill(home: &Home, prices: &Prices, since: Option<&str>, until: Option<&str>) 
         ..Options::default()
     };
     let mut bill = Bill::default();
+    let mut views = Views::default();
     weighbridge_pair::each_record(&options, prices, Job::default(), &mut |record| {
+        views.add(record);
         let tokens = record.billed_tokens.unwrap_or(0);
         bill.tokens += tokens;
         bill.usd += record.usd.unwrap_or_default().0;
@@ -369,6 +371,7 @@ fn bill(home: &Home, prices: &Prices, since: Option<&str>, until: Option<&str>) 
         Ok(())
     })
     .unwrap();
+    views.assert_equal();
     bill
 }
 

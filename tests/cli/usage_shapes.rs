@@ -30,7 +30,9 @@ fn text(text: &str) -> Value {
 fn with_replays(session: &Session) -> Vec<Value> {
     let home = Home::with(&[&session.fork("z")]);
     home.write(".claude/projects/p/a.jsonl", session.text().repeat(2));
-    home.json("pair")
+    let records = home.json("pair");
+    assert_one_bill(&records);
+    records
 }
 
 #[test]

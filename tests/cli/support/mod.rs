@@ -1,6 +1,7 @@
 //! A scratch home with the executables on its PATH.
 
 mod session;
+mod views;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::process::{Command, Stdio};
 
 pub use serde_json::{Value, json};
 pub use session::*;
+pub use views::*;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 

@@ -80,8 +80,8 @@ pub(super) struct Cache {
     last: Option<Sent>,
     /// The lifetime of the latest write.
     ttl: Option<u64>,
-    /// Some request has read it or written to it.
-    is_in_use: bool,
+    /// Some request has logged a write.
+    logs_writes: bool,
     /// The window has been compacted since `last`.
     pub is_compacted: bool,
 }
@@ -89,7 +89,7 @@ pub(super) struct Cache {
 impl Cache {
     /// Takes the window's next request, which must have a prompt, and says where it stands.
     pub fn serve(&mut self, sent: Sent) -> Standing {
-        self.is_in_use |= sent.usage.input < sent.usage.prompt();
+        self.logs_writes |= sent.written() > 0;
         let mut standing = Standing {
             after_compaction: self.is_compacted,
             cache_ttl: self.ttl.or(sent.ttl()).or(sent.asked_ttl),
@@ -131,7 +131,7 @@ impl Cache {
             return change;
         }
         // Other providers fill their caches without logging a write.
-        let would_log_a_write = sent.is_anthropic || !self.is_in_use;
+        let would_log_a_write = sent.is_anthropic || self.logs_writes;
         if sent.written() == 0 && would_log_a_write { Miss::Uncached } else { Miss::Unknown }
     }
 }

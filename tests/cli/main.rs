@@ -5,6 +5,7 @@ mod agents;
 mod archive;
 mod article;
 mod budgets;
+mod cache;
 mod classify;
 mod damage;
 mod docs;

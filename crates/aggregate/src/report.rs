@@ -32,6 +32,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
         examples: None,
         keeps_requests: settings.format == Format::Html,
         contents: Keeping { all: false, text: settings.shows_text },
+        keeps_overhead: false,
         keeps_marks: settings.format == Format::Json,
     };
     if plan.fields.is_empty() {
@@ -43,6 +44,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
             Need::Examples(count) => plan.examples = settings.limit.or(Some(count)),
             Need::Requests => plan.keeps_requests = true,
             Need::Contents => plan.contents.all = true,
+            Need::Overhead => plan.keeps_overhead = true,
             Need::Stage(_) | Need::Records => {}
         }
     }

@@ -229,6 +229,7 @@ fn put_labels<'a>(record: &mut Record<'a>, item: &'a Item) {
     match item.body.as_ref().and_then(|body| body.subject.as_deref()) {
         Some(Subject::Skill(name)) => record.skill = text(name),
         Some(Subject::Server(name)) => record.server = text(name),
+        Some(Subject::LoadedServer(name)) => record.loads_server = text(name),
         Some(Subject::File(path)) => record.file = text(path),
         None => {}
     }

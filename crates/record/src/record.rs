@@ -217,6 +217,8 @@ record! {
         defines: Text<'a>,
         /// The MCP server that it calls, defines a tool of, lists or gives the instructions of.
         server: Text<'a>,
+        /// The MCP server whose deferred tools a call loads, if it loads no others.
+        loads_server: Text<'a>,
         /// The skill that it lists or invokes.
         skill: Text<'a>,
         /// The file of instructions that it is, such as a CLAUDE.md.

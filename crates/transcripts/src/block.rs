@@ -7,7 +7,7 @@ use weighbridge_record::Kind;
 use crate::content::estimate::{Estimate, Form};
 use crate::content::evidence::ReadEvidence;
 use crate::content::file_use::FileUse;
-use crate::content::{Bodies, Body, Content, MeasuredResult, within_reach_of_jq};
+use crate::content::{Bodies, Body, Content, MeasuredResult, Subject, within_reach_of_jq};
 use crate::key::Key;
 use crate::shape::Loads;
 
@@ -143,6 +143,7 @@ impl Outcome {
     pub fn load(&mut self, tools: Vec<CompactString>) {
         if !tools.is_empty() {
             let loads = Loads { tools, rest: self.body.estimate };
+            self.body.subject = loads.server().map(|server| Box::new(Subject::LoadedServer(server.into())));
             self.body.estimate = loads.estimate(|_| None);
             self.loads = Some(Box::new(loads));
         }

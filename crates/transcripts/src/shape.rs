@@ -2,6 +2,7 @@
 
 use compact_str::CompactString;
 use weighbridge_json::{Counts, Str};
+use weighbridge_record::call::mcp_server;
 
 use crate::content::estimate::{Estimate, Form};
 
@@ -43,6 +44,12 @@ pub struct Loads {
 }
 
 impl Loads {
+    /// The MCP server that all the tools belong to, if there is one.
+    pub fn server(&self) -> Option<&str> {
+        let server = mcp_server(self.tools.first()?)?;
+        self.tools.iter().all(|tool| mcp_server(tool) == Some(server)).then_some(server)
+    }
+
     /// The size of the whole result, with a rough one for each tool whose `definition` is not known.
     pub fn estimate(&self, definition: impl Fn(&str) -> Option<Estimate>) -> Estimate {
         let mut estimate = self.rest;

@@ -40,7 +40,8 @@ fn write_tables(report: &Report, keys: &[&str], writer: &mut csv::Writer<&mut Ou
 
 /// Prints every table under one header, with `delimiter` between fields.
 pub fn render(report: &Report, delimiter: u8, output: &mut Output) -> Result<()> {
-    let mut keys: Vec<&str> = if report.data.settings.is_whole_report() { vec!["table"] } else { Vec::new() };
+    let has_several = report.data.settings.is_whole_report() || report.tables.len() > 1;
+    let mut keys: Vec<&str> = if has_several { vec!["table"] } else { Vec::new() };
     for column in report.tables.iter().flat_map(|table| table.for_programs()) {
         if !keys.contains(&&*column.key) {
             keys.push(&column.key);

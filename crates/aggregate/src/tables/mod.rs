@@ -3,7 +3,9 @@
 
 mod brief;
 pub mod by;
+mod cache;
 mod data;
+mod overhead;
 mod ranking;
 mod savings;
 mod sessions;
@@ -31,6 +33,11 @@ pub const TABLES: &[Spec] = &[
     story::timeline::SPEC,
     story::largest::SPEC,
     story::turns::SPEC,
+    cache::classes::SPEC,
+    cache::misses::SPEC,
+    cache::worst::SPEC,
+    cache::context::SPEC,
+    overhead::SPEC,
 ];
 
 impl clap::ValueEnum for Spec {

@@ -21,6 +21,8 @@ pub enum Need {
     Requests,
     /// The tally keeps content records one by one.
     Contents,
+    /// The tally keeps what requests carry before any work.
+    Overhead,
     /// The tally keeps the costliest results: this many, unless `--limit` says otherwise.
     Examples(usize),
 }
@@ -36,6 +38,8 @@ pub struct Spec {
     pub needs: &'static [Need],
     /// People who ask for the table of this name get this one too.
     pub goes_with: Option<&'static str>,
+    /// Whoever asks for the table of this name gets this one too, in every format.
+    pub part_of: Option<&'static str>,
     /// It is part of the whole report. Otherwise it must be asked for.
     pub is_in_whole_report: bool,
     /// A report that has this table opens with the one-sentence answer.
@@ -56,6 +60,7 @@ impl Spec {
             help: None,
             needs,
             goes_with: None,
+            part_of: None,
             is_in_whole_report: true,
             opens_with_answer: false,
             headline: None,
@@ -68,7 +73,7 @@ impl Spec {
     pub fn is_wanted(&self, settings: &Settings) -> bool {
         match settings.layout {
             Layout::WholeReport => self.is_in_whole_report,
-            Layout::OneTable(name) if name == self.name => true,
+            Layout::OneTable(name) if name == self.name || self.part_of == Some(name) => true,
             Layout::OneTable(name) => self.goes_with == Some(name) && settings.format.is_for_people(),
             Layout::By(_) => false,
         }
@@ -91,7 +96,7 @@ impl Spec {
                         self.name
                     ));
                 }
-                Need::Records | Need::Requests | Need::Contents | Need::Examples(_) => {}
+                Need::Records | Need::Requests | Need::Contents | Need::Overhead | Need::Examples(_) => {}
             }
         }
         Ok(())

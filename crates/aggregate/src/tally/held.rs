@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::coverage::StagesRun;
 use super::marks::Mark;
+use super::overhead::Finding;
 use super::overlap::{Arrival, billed_twice};
 use super::packed::{PackedSavings, SavingNames};
 use super::sizes::ResultSet;
@@ -47,6 +48,8 @@ pub struct Contribution {
     pub result_set: Option<ResultSet>,
     /// The stages that the record went through.
     pub stages: StagesRun,
+    /// What it means for the overhead.
+    pub overhead: Option<Finding>,
 }
 
 impl Contribution {
@@ -150,6 +153,7 @@ mod tests {
                 charges: [].into(),
                 result_set: None,
                 stages: [true; 3],
+                overhead: None,
             };
             let mut record = Record::default();
             record.id = Some(id.into());

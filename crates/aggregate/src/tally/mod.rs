@@ -10,6 +10,7 @@ mod dimension;
 mod examples;
 mod held;
 mod marks;
+pub mod overhead;
 mod overlap;
 mod packed;
 mod requests;
@@ -43,6 +44,7 @@ use self::dimension::Dimension;
 use self::examples::Examples;
 use self::held::{CellSums, Contribution, Held};
 use self::marks::parse_marks;
+use self::overhead::Overhead;
 use self::saved_rows::{RowIdentity, SavedRows};
 use self::sizes::Sizes;
 use crate::key;
@@ -65,6 +67,8 @@ pub struct Plan<'a> {
     pub keeps_requests: bool,
     /// What is kept of content records one by one.
     pub contents: Keeping,
+    /// Some table needs the overhead.
+    pub keeps_overhead: bool,
 }
 
 /// What intercept says of a scenario in words. Either may be empty.
@@ -98,6 +102,9 @@ pub struct Tally {
     keeps_requests: bool,
     /// The content records that the plan asks for.
     pub contents: Contents,
+    /// What requests carry before any work, if the plan asks for it.
+    pub overhead: Overhead,
+    keeps_overhead: bool,
     /// By the name of each scenario that was met.
     pub scenarios: BTreeMap<String, ScenarioText>,
     /// The highest threshold that a call was judged by.
@@ -153,6 +160,8 @@ impl Tally {
             requests: Requests::default(),
             keeps_requests: plan.keeps_requests,
             contents: Contents::new(plan.contents),
+            overhead: Overhead::default(),
+            keeps_overhead: plan.keeps_overhead,
             scenarios: BTreeMap::new(),
             min_lines: None,
             saved_rows: SavedRows::default(),
@@ -253,12 +262,16 @@ impl Tally {
             charges: charges.into(),
             result_set: if record.is_call() { ResultSet::of(record) } else { None },
             stages: Stage::ALL.map(|stage| record.went_through(stage)),
+            overhead: if self.keeps_overhead { self.overhead.find(record) } else { None },
         }
     }
 
     fn count(&mut self, contribution: Contribution) {
         let sums = &contribution.sums;
         self.count_stages(contribution.stages, sums[Count::Calls]);
+        if let Some(finding) = &contribution.overhead {
+            self.overhead.count(finding);
+        }
         if let Some(set) = contribution.result_set {
             self.sizes.add(set, sums[Count::Lines], sums[Count::ResultChars]);
         }
@@ -303,8 +316,15 @@ impl Tally {
         let cell = self.cell_of_key(view);
         let identity = RowIdentity::of(row, &sums, self.label.as_deref());
         let stages = Stage::ALL.map(|stage| row.went_through(stage));
-        let contribution =
-            Contribution { view, cell: cell as u32, sums, charges: [].into(), result_set: None, stages };
+        let contribution = Contribution {
+            view,
+            cell: cell as u32,
+            sums,
+            charges: [].into(),
+            result_set: None,
+            stages,
+            overhead: None,
+        };
         let marks = parse_marks(row.marks.as_deref().unwrap_or_default())?;
         if marks.is_empty() {
             self.saved_rows.hold_unmarked(identity, contribution);

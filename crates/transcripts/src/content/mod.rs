@@ -57,6 +57,8 @@ pub enum Subject {
     Skill(String),
     /// It lists this MCP server's tools, or gives its instructions.
     Server(String),
+    /// It is a result that loads deferred tools, all of this MCP server.
+    LoadedServer(String),
     /// It is this file of instructions, such as a CLAUDE.md.
     File(String),
 }

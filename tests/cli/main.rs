@@ -32,6 +32,7 @@ mod savings;
 mod scripts;
 mod side_requests;
 mod support;
+mod turns;
 mod usage_shapes;
 mod windows;
 mod worker;

@@ -73,6 +73,15 @@ fn a_turn_outlasts_a_compaction_and_ends_at_the_next_prompt() {
 }
 
 #[test]
+fn an_interruption_begins_no_turn() {
+    let mut session = Session::new("s");
+    session.reply().user(json!("[Request interrupted by user]"), PROMPT).reply();
+    let records = Home::with(&[&session]).json(PAIR);
+    let first = prompt_ids(&records)[0];
+    assert_eq!(of_requests(&records, "turn"), json!([first, first]));
+}
+
+#[test]
 fn a_background_subagent_and_its_own_subagent_serve_the_prompt_that_started_them() {
     let mut session = Session::new("s");
     session.call("Agent", json!({}), "started");
@@ -189,7 +198,7 @@ fn content_and_requests_agree_by_branch_even_when_priced_afterwards() {
         }
         assert_eq!(paid.len(), 2);
         assert_eq!(the(&records, "purpose", "side")["entrypoint"], "cli");
-        let rows = home.json(&format!("{script} | aggregate --by branch,tool -f ndjson"));
+        let rows = home.json(&format!("{script} | aggregate --by branch,tool -f json"));
         for (branch, usd) in paid {
             near(sum(having(&rows, "branch", branch), "usd"), usd, 1e-6);
         }

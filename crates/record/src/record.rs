@@ -49,7 +49,7 @@ impl Stage {
 }
 
 object! {
-    /// The part of a record's cost that fell on one day and model.
+    /// The part of a record's cost that fell on one day, model and branch.
     Charge {
         always {
             /// Tokens paid for on that day and model.
@@ -265,7 +265,7 @@ record! {
         unpriced: Named<'a, u64>,
         /// Billed tokens by model, for models that are priced from the agent's own logged cost.
         agent_priced: Named<'a, u64>,
-        /// The cost by day and model, if any falls on another day or model than its own.
+        /// The cost by day, model and branch, if any falls on another than its own.
         charges: Vec<Charge<'a>>,
         /// The billed tokens that have no list price, in the detail that pricing them needs.
         to_price: Vec<Lot<'a>>,

@@ -30,8 +30,8 @@ const MAX_MARKS: usize = 200_000;
 /// never marks its compactions cannot fill memory.
 const MAX_WEIGHT: u64 = 32 << 20;
 
-/// Each entry has a cost for each day and model that carried it, so the two counts multiply. The older half
-/// of the entries is let go past this many pairs of a day and a model,
+/// Each entry has a cost for each day, model and branch that carried it, so the two counts multiply. The older half
+/// of the entries is let go past this many combinations of those,
 const MAX_DAYS_AND_MODELS: usize = 200;
 /// or past this many costs.
 const MAX_COSTS: usize = 2_000_000;

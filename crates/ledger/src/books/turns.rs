@@ -52,9 +52,15 @@ impl Timelines {
         changes[..later].last().map(|change| &change.work)
     }
 
-    fn note(&mut self, place: &Place, time: Time, work: Work) {
+    fn note(&mut self, place: &Place, time: Time, mut work: Work) {
         let changes = self.changes.entry(owner(place)).or_default();
         let at = changes.partition_point(|change| change.time <= time);
+        // A second log of the same session, such as a stream's, may tell less than the first.
+        if let Some(Change { work: known, .. }) = changes[..at].last() {
+            work.turn = work.turn.or(known.turn);
+            work.branch = work.branch.or_else(|| known.branch.clone());
+            work.entrypoint = work.entrypoint.or_else(|| known.entrypoint.clone());
+        }
         changes.insert(at, Change { time, work });
     }
 }
@@ -144,7 +150,11 @@ impl Context {
     ) -> Option<Key> {
         let is_own = self.own_blocks > before.own_blocks;
         let is_start = before.own_blocks == 0;
-        if !is_own || (!is_start && prompt.is_none()) {
+        if !is_own {
+            // A replayed prompt is its parent's, and stands until it has content of its own.
+            return prompt.filter(|_| is_start);
+        }
+        if !is_start && prompt.is_none() {
             return None;
         }
         let session = Key::of(&self.place.session);
@@ -157,6 +167,7 @@ impl Context {
 /// The prompt that stands for a message, given its entries from the last: its first text, or else its first image.
 fn leading_prompt<'a>(entries: impl Iterator<Item = &'a Entry<Box<Item>>>) -> Option<Key> {
     let is_image = |item: &Item| item.body.as_ref().is_some_and(|body| body.images > 0);
-    let prompts = entries.filter(|entry| entry.content.kind == Kind::Prompt);
+    let asks_nothing = |item: &Item| item.body.as_ref().is_some_and(|body| body.is_interruption);
+    let prompts = entries.filter(|entry| entry.content.kind == Kind::Prompt && !asks_nothing(&entry.content));
     prompts.min_by_key(|entry| (is_image(&entry.content), entry.id)).map(|entry| entry.content.key)
 }

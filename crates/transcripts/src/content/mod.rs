@@ -46,6 +46,8 @@ pub struct Body {
     pub bytes: u32,
     /// What it says of a subagent's work, if it is a subagent's result or the notice of its end.
     pub subagent: Option<Box<SubagentReport>>,
+    /// It is the note that Claude Code logs as a prompt when the person stops a response.
+    pub is_interruption: bool,
     /// What it is about, where the transcript says.
     pub subject: Option<Box<Subject>>,
 }
@@ -143,7 +145,8 @@ impl<'a> Content<'a> {
     /// Measures the content as it is sent in `form`.
     pub fn finish(self, form: Form, bodies: Bodies) -> Body {
         let subagent = SubagentReport::of_notice(self.escaped());
-        Body { subagent, ..self.body(&Counts::of_escaped(self.escaped()), form, bodies) }
+        let is_interruption = self.escaped().starts_with("[Request interrupted by user");
+        Body { subagent, is_interruption, ..self.body(&Counts::of_escaped(self.escaped()), form, bodies) }
     }
 
     /// Measures the content as a tool's result.
@@ -166,6 +169,7 @@ impl<'a> Content<'a> {
             images: self.rest.images,
             bytes: self.escaped().len() as u32,
             estimate,
+            is_interruption: false,
             subject: None,
             fingerprint: self.rest.fingerprint.and(self.escaped()),
         }

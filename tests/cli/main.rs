@@ -19,6 +19,7 @@ mod missing;
 mod output;
 mod overhead;
 mod overlap;
+mod page;
 mod pairing;
 mod pipe;
 mod prices;

@@ -123,13 +123,8 @@ pub enum Chart {
     Context,
     /// A small curve of the context of each of the costliest sessions.
     SessionCurves,
-    /// A bar for each of the table's first rows.
-    Bars {
-        /// The key of the column that names a bar.
-        label: &'static str,
-        /// The key of the column of dollars that gives its length.
-        usd: &'static str,
-    },
+    /// A bar for each of the table's first rows, named by its first cell and as long as its `usd`.
+    Bars,
 }
 
 impl Column<'_> {
@@ -143,11 +138,6 @@ impl<'a> Table<'a> {
     /// The columns that have a heading.
     pub fn for_people(&self) -> Vec<&Column<'a>> {
         self.columns.iter().filter(|column| !column.title.is_empty()).collect()
-    }
-
-    /// The column with this key.
-    pub fn column(&self, key: &str) -> Option<&Column<'a>> {
-        self.columns.iter().find(|column| column.key == key)
     }
 
     /// The columns that have a key.

@@ -66,6 +66,11 @@ impl Clock {
         Clock(hour.ok().and_then(|hour| hour.offset()).unwrap_or(Offset::UTC))
     }
 
+    /// What it shows at `time`.
+    pub fn shows(self, time: Timestamp) -> jiff::civil::DateTime {
+        self.0.to_datetime(time)
+    }
+
     /// `Sep 01`.
     pub fn day(self, time: Timestamp) -> Cell {
         Cell::Text(self.0.to_datetime(time).strftime("%b %d").to_string())

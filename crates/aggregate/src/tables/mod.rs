@@ -1,14 +1,14 @@
 //! The report's tables. To add one, write a file with its [`Spec`], and name that in [`TABLES`]: it is then
 //! a value of `--table`, and appears in every format.
 
-mod brief;
+pub mod brief;
 pub mod by;
 mod cache;
 mod data;
 mod overhead;
 mod ranking;
 mod savings;
-mod sessions;
+pub mod sessions;
 pub mod shunt;
 mod sizes;
 mod spec;

@@ -8,7 +8,7 @@ use super::data::Data;
 use super::ranking;
 use super::spec::{Need, Spec};
 use crate::key::OTHER;
-use crate::table::{Builder, Cell, Fit, Table};
+use crate::table::{Builder, Cell, Chart, Fit, Table};
 use crate::tally::{Name, Request, Session, Spend, Tally};
 
 /// Rows in the whole report, unless `--limit` says otherwise.
@@ -132,5 +132,5 @@ fn table<'a>(data: Data<'a>) -> Table<'a> {
     }
     table.note("Requests, peak context in tokens, compactions and cache misses include those of subagents.");
     table.note("`weighbridge --session ID` says why one cost what it did.");
-    table.finish()
+    Table { chart: Some(Chart::SessionCurves), ..table.finish() }
 }

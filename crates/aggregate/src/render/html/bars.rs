@@ -5,6 +5,7 @@ use weighbridge_cli::text::printable;
 
 use super::axis::sized;
 use super::measure::Measure;
+use super::paths::shortened;
 use crate::groups::{self, Group};
 use crate::numbers::share;
 use crate::table::Table;
@@ -46,21 +47,28 @@ pub fn of_groups(groups: &[Group], field_count: usize, measure: Measure) -> Mark
     let mut groups = groups.to_vec();
     groups::sort_by_size(&mut groups, measure.metric);
     groups::cut(&mut groups, field_count, MOST_BARS);
+    let values = |group: &Group| -> Vec<String> {
+        (0..field_count).filter_map(|position| group.key.text(position)).map(String::from).collect()
+    };
+    let all_values: Vec<String> = groups.iter().flat_map(values).collect();
     let bar = |group: &Group| {
         let amount = measure.amount(&group.sums);
         if group.key.is_rest() {
             return Bar { label: "all the rest".into(), amount, colour: "muted" };
         }
-        let values: Vec<_> = (0..field_count).filter_map(|position| group.key.text(position)).collect();
-        let label = if values.is_empty() { "(none)".into() } else { values.join(" · ") };
+        let own = values(group);
+        let names: Vec<&str> = own.iter().map(|value| shortened(value, &all_values)).collect();
+        let label = if names.is_empty() { "(none)".into() } else { names.join(" · ") };
         Bar { label, amount, colour: "accent" }
     };
     draw(&groups.iter().map(bar).collect::<Vec<_>>(), measure)
 }
 
-/// A bar for each of a table's first rows: the dollars under the key `usd`, named by the key `label`.
-pub fn of_table(table: &Table, label: &str, usd: &str, measure: Measure) -> Markup {
-    let (Some(labels), Some(amounts)) = (table.column(label), table.column(usd)) else {
+/// A bar for each of a table's first rows, named by its first cell and as long as its `usd`.
+pub fn of_table(table: &Table, measure: Measure) -> Markup {
+    let columns = table.for_people();
+    let (Some(labels), Some(amounts)) = (columns.first(), columns.iter().find(|column| column.key == "usd"))
+    else {
         return html! {};
     };
     let bar = |row| {

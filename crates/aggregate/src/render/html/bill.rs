@@ -2,9 +2,11 @@
 
 use maud::{Markup, html};
 use weighbridge_cli::text::printable;
+use weighbridge_record::{Kind, Vocabulary};
 
 use super::axis::sized;
 use super::measure::Measure;
+use super::paths::shortened;
 use crate::groups::{self, Group};
 use crate::key::Key;
 use crate::numbers::share;
@@ -46,6 +48,17 @@ fn label(part: &Group, level: usize) -> String {
     printable(if level == 0 { kind_name(&name) } else { &name }).into()
 }
 
+/// What a kind holds, where its name does not say.
+fn meaning(kind: &str) -> &'static str {
+    match Kind::named(kind) {
+        Some(Kind::Baseline) => "system prompt and tool definitions",
+        Some(Kind::Injected) => "reminders, hooks and instructions",
+        Some(Kind::Earlier) => "history that was carried in",
+        Some(Kind::Unlogged) => "not in the transcripts",
+        _ => "",
+    }
+}
+
 /// One level of the picture, and beside each of its boxes the next.
 fn boxes(cells: &[&Group], level: usize, measure: Measure) -> Markup {
     let all = parts(cells, level, measure);
@@ -63,7 +76,7 @@ fn boxes(cells: &[&Group], level: usize, measure: Measure) -> Markup {
             div class=(class) style=(sized("height", share(amount, whole).unwrap_or(0.0))) {
                 div.box title={ (label(part, level)) ": " (measure.name(amount)) } {
                     @if lines > 0 {
-                        span { (label(part, level)) }
+                        span { (label(part, level)) @if level == 0 { small { (meaning(&part.name())) } } }
                         b { (format!("{:.0}%", measure.share(amount))) }
                     }
                 }
@@ -92,13 +105,13 @@ fn within(cells: &[&Group], name: &str, level: usize, lines: usize, measure: Mea
 }
 
 fn list(parts: &[Group], level: usize, lines: usize, measure: Measure) -> Markup {
+    let labels: Vec<String> = parts.iter().take(lines).map(|part| label(part, level)).collect();
     html! {
         ol.largest {
-            @for part in parts.iter().take(lines) {
-                @let label = label(part, level);
+            @for (part, label) in parts.iter().zip(&labels) {
                 @let amount = measure.amount(&part.sums);
                 li title=(label) {
-                    span { (label.rsplit(['/', '\\']).find(|last| !last.is_empty()).unwrap_or(&label)) }
+                    span { (shortened(label, &labels)) }
                     @if measure.is_cost() { (measure.name(amount)) } @else { (format!("{:.1}%", measure.share(amount))) }
                 }
             }

@@ -1,8 +1,9 @@
 //! Spans of local time, for the axis of a chart.
 
 use jiff::civil::{Date, DateTime, ISOWeekDate, Weekday};
-use jiff::{SignedDuration, Timestamp, ToSpan};
+use jiff::{SignedDuration, ToSpan};
 
+use crate::tables::brief::Clock;
 use crate::tally::{Request, Requests};
 
 /// How long a column of a chart is.
@@ -112,11 +113,7 @@ pub fn axis_label(time: DateTime, period: Period, length: SignedDuration) -> Str
 
 /// What the clock showed when `request` was made, in the time zone of its `hour`. Without one it is UTC.
 pub fn local_time(request: &Request, requests: &Requests) -> DateTime {
-    let hour = requests.text(request.hour);
-    match (hour.parse::<DateTime>(), hour.parse::<Timestamp>()) {
-        (Ok(clock), Ok(instant)) => clock.saturating_add(request.time.duration_since(instant)),
-        _ => jiff::tz::Offset::UTC.to_datetime(request.time),
-    }
+    Clock::of(request, requests).shows(request.time)
 }
 
 #[cfg(test)]

@@ -28,13 +28,15 @@ pub fn context(requests: &Requests) -> Markup {
     let labels = clock_labels(&curve, requests);
     let thread = if curve.requests[0].subagent.is_some() { "longest subagent" } else { "main thread" };
     html! {
-        h3 { "Context, in tokens" }
-        p.caption {
-            "The " (thread) "'s " (plural(curve.requests.len() as u64, "request")) " in order, without the pauses. "
-            "Each pays for all that is under the curve. The peak is " (grouped(curve.peak())) " tokens."
+        section #context {
+            h2 { "What the context held, in tokens" }
+            p.caption {
+                "The " (thread) "'s " (plural(curve.requests.len() as u64, "request")) " in order, without the pauses. "
+                "Each pays for all that is under the curve. The peak is " (grouped(curve.peak())) " tokens."
+            }
+            (held_chart(&curve, &labels, requests))
+            (cost_chart(&curve, &labels))
         }
-        (held_chart(&curve, &labels, requests))
-        (cost_chart(&curve, &labels))
     }
 }
 
@@ -160,7 +162,7 @@ fn cost_chart(curve: &Curve, labels: &[Label]) -> Markup {
     let scale = Scale::up_to(peak, Unit::Dollars);
     let title = match curve.run {
         1 => "Cost of each request".into(),
-        run => format!("Cost of each {} requests", grouped(run as u64)),
+        run => format!("Cost, {} requests at a time", grouped(run as u64)),
     };
     html! {
         @if peak > 0.0 {

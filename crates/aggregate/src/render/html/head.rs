@@ -6,10 +6,8 @@ use weighbridge_record::Usd;
 
 use crate::numbers::{dollars, share};
 use crate::report::Report;
+use crate::tables::story::reasons::LARGE_CONTEXT;
 use crate::tally::{Request, Requests, Session, Spend};
-
-/// A prompt of more tokens than this is a large one.
-const LARGE_CONTEXT: u64 = 200_000;
 
 /// A part of the bill that has one cause. Causes overlap.
 struct Cause {
@@ -27,7 +25,11 @@ fn causes(kept: &Requests) -> Vec<Cause> {
     let mut causes = vec![
         Cause { usd: sum(|request| request.usd_by_class.cache_read), words: "reading context again".into() },
         Cause {
-            usd: cost(requests.iter().filter(|request| request.context_tokens > LARGE_CONTEXT)),
+            usd: cost(
+                requests
+                    .iter()
+                    .filter(|request| request.is_in_window() && request.context_tokens > LARGE_CONTEXT),
+            ),
             words: format!("requests over {} tokens", grouped(LARGE_CONTEXT)),
         },
         Cause { usd: sum(|request| request.miss_usd), words: "extra for cache misses".into() },

@@ -20,11 +20,11 @@ pub struct Measure {
 impl Measure {
     /// The measure of a report's period.
     pub fn of(data: Data) -> Self {
-        let mut metric = data.measure();
-        if data.total().get(metric) <= 0.0 {
-            metric = Metric::Count(Count::BilledTokens);
-        }
-        Measure { metric, whole: data.total().get(metric) }
+        let total = data.now.total_in(data.now.view);
+        let metrics = [Metric::Usd, Metric::Count(Count::Chars)];
+        let metric = metrics.into_iter().find(|&metric| total.get(metric) > 0.0);
+        let metric = metric.unwrap_or(Metric::Count(Count::BilledTokens));
+        Measure { metric, whole: total.get(metric) }
     }
 
     /// Whether it is dollars.

@@ -9,6 +9,7 @@ mod context;
 mod curve;
 mod head;
 mod measure;
+mod paths;
 mod savers;
 mod series;
 mod sessions;
@@ -28,11 +29,10 @@ use crate::table::{Chart, Table};
 /// tables. One session's context takes the place of the days.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     let has_charts = report.data.settings.is_whole_report() && !report.data.now.is_empty();
-    let mut others: Vec<&Table> = report.filled_tables().collect();
+    let is_of_a_session = report.filled_tables().any(|table| table.chart == Some(Chart::Context));
+    let (with_curves, mut others): (Vec<_>, Vec<_>) =
+        report.filled_tables().partition(|table| table.chart == Some(Chart::SessionCurves));
     others.sort_by_key(|table| !table.is_overview);
-    let mut take = |chart| others.extract_if(.., |table| table.chart == Some(chart)).collect::<Vec<_>>();
-    let openers = take(Chart::Context);
-    let with_curves = take(Chart::SessionCurves);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -46,8 +46,8 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
             body {
                 (head::head(report))
                 main {
-                    @for table in &openers { (section(report, table)) }
-                    @if has_charts && openers.is_empty() { (trend::days(report.data)) }
+                    @if is_of_a_session { (context::context(&report.data.now.requests)) }
+                    @if has_charts && !is_of_a_session { (trend::days(report.data)) }
                     @for table in with_curves { (section(report, table)) }
                     @if has_charts { (bill::bill(report)) }
                     @for table in others { (section(report, table)) }
@@ -74,9 +74,10 @@ fn chart(report: &Report, table: &Table, chart: Chart) -> Markup {
     match chart {
         Chart::ResultLengths => savers::sizes(data),
         Chart::Claims => savers::claims(data),
-        Chart::Context => context::context(&data.now.requests),
-        Chart::SessionCurves => sessions::curves(&data.now.requests, table.rows),
-        Chart::Bars { label, usd } => bars::of_table(table, label, usd, Measure::of(data)),
+        // It opens the page, apart from its table.
+        Chart::Context => html! {},
+        Chart::SessionCurves => sessions::curves(&data.now.requests, data.settings.limit),
+        Chart::Bars => bars::of_table(table, Measure::of(data)),
         Chart::Groups => {
             let Some(rows) = &report.rows else { return html! {} };
             trend::of_groups(data, &rows.groups, &rows.fields)

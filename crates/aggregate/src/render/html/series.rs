@@ -49,13 +49,14 @@ pub fn held_sorts() -> Vec<Series> {
     series
 }
 
-/// The layers of a cost, from the bottom up, in the order of [`cost_by_class`].
+/// The layers of a cost, from the bottom up, in the order of [`cost_by_class`]. They share no colour with a
+/// context's layers, which are drawn just above them.
 pub fn billing_classes() -> Vec<Series> {
     vec![
-        Series::new("cache reads", "blue"),
-        Series::new("cache writes", "amber"),
-        Series::new("fresh input", "violet"),
-        Series::new("output", "green"),
+        Series::new("cache reads", "indigo"),
+        Series::new("cache writes", "coral"),
+        Series::new("fresh input", "yellow"),
+        Series::new("output", "pine"),
     ]
 }
 

@@ -7,15 +7,16 @@ use super::axis::{self, Scale, Unit, compact};
 use super::context::{MissText, marks_of};
 use super::curve::{self, Curve};
 use crate::numbers::dollars;
+use crate::tables::sessions::folder_name;
 use crate::tally::{Requests, Session};
 
 const MOST_SESSIONS: usize = 12;
 const MOST_STEPS: usize = 60;
 
-/// The curves of the `count` costliest sessions. They share a scale, so that their heights can be compared.
-pub fn curves(requests: &Requests, count: usize) -> Markup {
+/// The curves of the costliest sessions, within `limit`. They share a scale, so that their heights can be compared.
+pub fn curves(requests: &Requests, limit: Option<usize>) -> Markup {
     let mut sessions = Session::all(requests);
-    sessions.truncate(count.min(MOST_SESSIONS));
+    sessions.truncate(limit.unwrap_or(MOST_SESSIONS).min(MOST_SESSIONS));
     let curves: Vec<Curve> =
         sessions.iter().map(|session| Curve::of(&session.requests, MOST_STEPS)).collect();
     let peak = curves.iter().map(Curve::peak).max().unwrap_or(0);
@@ -32,7 +33,7 @@ pub fn curves(requests: &Requests, count: usize) -> Markup {
 fn figure(session: &Session, curve: &Curve, scale: Scale) -> Markup {
     let heights = curve.steps.iter().map(|step| step.largest.context_tokens as f64);
     let project = session.chief(|request| request.project);
-    let folder = project.rsplit(['/', '\\']).next().unwrap_or(project);
+    let folder = folder_name(project);
     html! {
         figure {
             figcaption {

@@ -6,7 +6,7 @@ use weighbridge_cli::text::plural;
 use weighbridge_record::{Purpose, Usd};
 
 use crate::numbers::dollars;
-use crate::table::{Builder, Cell, Table};
+use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::sessions::count_subagents;
 use crate::tables::{Data, Spec, brief, ranking};
 use crate::tally::{Request, Session, Spend};
@@ -18,7 +18,7 @@ pub const SPEC: Spec = Spec {
 };
 
 /// A context above this is large: it is the whole window of many models.
-const LARGE_CONTEXT: u64 = 200_000;
+pub const LARGE_CONTEXT: u64 = 200_000;
 
 /// Why money was spent. Every dollar of a request has exactly one of these.
 #[derive(Clone, Copy)]
@@ -166,5 +166,5 @@ fn table(data: Data) -> Table {
     if let Some(cost) = cost_of(&session, |request| request.subagent.is_some()) {
         table.note(format!("{} cost {cost}.", plural(count_subagents(&session.requests), "subagent")));
     }
-    table.finish()
+    Table { chart: Some(Chart::Bars), ..table.finish() }
 }

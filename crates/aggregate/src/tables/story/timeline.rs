@@ -9,7 +9,8 @@ use weighbridge_record::{Miss, Usd};
 use super::events::{self, Event};
 use crate::misses;
 use crate::numbers::dollars;
-use crate::table::{Builder, Cell, Table};
+use crate::settings::Format;
+use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::brief::{self, Clock};
 use crate::tables::{Data, Spec, ranking};
 use crate::tally::{Compaction, Request, Session, Spend};
@@ -136,7 +137,9 @@ fn table(data: Data) -> Table {
     table.text("", "when", |row| Clock::of(row.request, names).minute(row.request.time));
     table.number("context_tokens", "", move |row| count(row.context_tokens));
     table.number("", "size", |row| Cell::text(row.context_tokens.map(brief::tokens).unwrap_or_default()));
-    table.text("", "main thread", move |row| {
+    // A page has the chart instead of these bars.
+    let bars_title = if data.settings.format == Format::Html { "" } else { "main thread" };
+    table.text("", bars_title, move |row| {
         let length = row.context_tokens.unwrap_or(0).saturating_mul(BAR_WIDTH).div_ceil(peak);
         Cell::text("█".repeat(length as usize))
     });
@@ -157,5 +160,5 @@ fn table(data: Data) -> Table {
     table.text("session", "", |row| Cell::text(names.text(row.request.session)));
     table.text("subagent", "", |row| Cell::text(names.text(row.request.subagent)));
     notes.into_iter().for_each(|note| table.note(note));
-    table.finish()
+    Table { chart: Some(Chart::Context), ..table.finish() }
 }

@@ -182,3 +182,14 @@ fn the_demo_has_a_long_session_a_break_a_model_switch_and_a_compaction() {
     near(sum(&requests, "request_usd"), sum(&records, "usd"), 1e-6);
     assert_eq!(sum(&records, "missing_usd"), 0.0);
 }
+
+#[test]
+fn a_part_that_only_the_earlier_period_had_does_not_blank_the_others_uses() {
+    let mut session = Session::new("s");
+    list_skills(&mut session);
+    let home = Home::with(&[session.reply()]);
+    home.out("pair > before");
+    let parts = home.json("weighbridge --demo --compare before --table overhead --limit 2 -f json");
+    let skills: Vec<Value> = having(&parts, "what", "skill").into_iter().cloned().collect();
+    assert_eq!(the(&skills, "name", "other")["uses"], 3);
+}

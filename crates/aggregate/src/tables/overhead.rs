@@ -83,7 +83,7 @@ impl Row<'_> {
         self.others = Some(self.others.unwrap_or(1) + 1);
         self.part.tokens = self.part.tokens.saturating_add(other.part.tokens);
         self.part.usd = add_priced(self.part.usd, other.part.usd);
-        self.part.uses = self.part.uses.zip(other.part.uses).map(|(own, added)| own + added);
+        self.part.uses = self.part.uses.into_iter().chain(other.part.uses).reduce(u64::saturating_add);
         self.usd_before = add_priced(self.usd_before, other.usd_before);
     }
 }

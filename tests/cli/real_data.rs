@@ -121,15 +121,19 @@ fn requests_add_up_to_the_bill_and_their_misses_agree_with_the_api() {
 #[ignore = "needs WEIGHBRIDGE_SHARED"]
 fn each_days_row_equals_a_run_limited_to_that_day() {
     let home = unpacked();
-    let days = home.json("pair --agent all | classify | aggregate --by day -f json");
+    let rows_of = |period: &str| {
+        let mut rows =
+            home.json(&format!("pair --agent all {period} | classify | aggregate --by day -f json"));
+        // Marks name the records that paid, and a period has its own `earlier` record for what came before it.
+        rows.iter_mut().for_each(|row| row["marks"] = Value::Null);
+        rows
+    };
+    let days = rows_of("");
     assert!(!days.is_empty());
     for row in days.iter().step_by(4) {
         let day: jiff::civil::Date = row["day"].as_str().unwrap().parse().unwrap();
         let period = format!("--since {day} --until {}", day.tomorrow().unwrap());
-        assert_eq!(
-            home.json(&format!("pair --agent all {period} | classify | aggregate --by day -f json")),
-            std::slice::from_ref(row)
-        );
+        assert_eq!(rows_of(&period), std::slice::from_ref(row));
     }
 }
 

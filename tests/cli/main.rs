@@ -31,6 +31,7 @@ mod request_records;
 mod rows;
 mod savings;
 mod scripts;
+mod sessions;
 mod side_requests;
 mod support;
 mod turns;

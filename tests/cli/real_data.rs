@@ -275,3 +275,18 @@ fn every_small_case_gives_its_right_value() {
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
+
+#[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
+fn each_codex_session_is_selected_alone_by_the_id_that_is_shown() {
+    let home = unpacked();
+    let sessions = home.json("weighbridge --agent codex --table sessions -f json");
+    let table = home.out("weighbridge --agent codex --table sessions --limit 1000");
+    let rows = table.lines().skip_while(|line| !line.starts_with("session ")).skip(1);
+    assert_each(rows.zip(&sessions), |(row, session)| {
+        let shown = row.split(' ').next().unwrap();
+        let alone =
+            home.json(&format!("weighbridge --agent codex --session {shown} --table sessions -f json"));
+        alone.len() == 1 && alone[0]["session"] == session["session"] && alone[0]["usd"] == session["usd"]
+    });
+}

@@ -15,7 +15,7 @@ use crate::tally::{Name, Request, Session, Spend, Tally};
 const ROWS_IN_REPORT: usize = 5;
 /// Rows for people who asked for this table.
 const ROWS_ALONE: usize = 20;
-/// With this, the three columns of names fit beside the longest short id.
+/// With this, the three columns of names fit beside the short id of a Codex session.
 const NAME_FIT: Fit = Fit::AtLeast(6);
 
 /// The table's entry in the list.
@@ -117,7 +117,7 @@ fn table<'a>(data: Data<'a>) -> Table<'a> {
     table.number("", "span", of_session(|session| Cell::text(brief::duration(session.seconds()))));
     table.text("model", "", of_session(move |session| Cell::text(model(session))));
     table.text("", "model", of_session(move |session| Cell::text(short_model(model(session)))));
-    table.fit(Fit::AtLeast(10));
+    table.fit(Fit::AtLeast(11));
     table.number("requests", "reqs", |row| Cell::Count(row.spend.requests));
     table.number("subagents", "", of_session(|session| Cell::Count(count_subagents(&session.requests))));
     ranking::peak_columns(&mut table, |row| &row.spend);

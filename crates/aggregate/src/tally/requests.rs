@@ -68,11 +68,6 @@ impl Request {
         matches!(self.purpose, Some(Purpose::Turn) | None)
     }
 
-    /// Whether it is a response in the main thread's window.
-    pub fn is_in_main_thread(&self) -> bool {
-        self.is_in_window() && self.subagent.is_none()
-    }
-
     /// All its tokens, in and out.
     pub fn billed_tokens(&self) -> u64 {
         let ByClass { cache_read, cache_write, input, output } = self.tokens;

@@ -60,6 +60,8 @@ pub struct Session<'a> {
     pub requests: Vec<&'a Request>,
     /// Their sums.
     pub spend: Spend,
+    /// The subagent that stands in for the main thread, if that made no request: the one that cost most.
+    pub stand_in: Option<Name>,
     names: &'a Requests,
 }
 
@@ -94,7 +96,14 @@ impl<'a> Session<'a> {
         for (name, own) in by_name {
             let id = requests.text(name);
             let spend = Spend::of(own.iter().copied());
-            sessions.push(Session { id, short_id: id, requests: own, spend, names: requests });
+            let has_main_thread =
+                own.iter().any(|request| request.is_in_window() && request.subagent.is_none());
+            let mut session =
+                Session { id, short_id: id, requests: own, spend, stand_in: None, names: requests };
+            if !has_main_thread {
+                session.stand_in = session.costliest(|request| request.subagent);
+            }
+            sessions.push(session);
         }
         // In order of their ids, the id most like a session's own is next to it.
         sessions.sort_unstable_by_key(|session| session.id);
@@ -117,22 +126,33 @@ impl<'a> Session<'a> {
         seconds_spanned(&self.requests)
     }
 
+    /// Whether `request` is a response in the main thread's window, or in its stand-in's.
+    pub fn is_in_main_thread(&self, request: &Request) -> bool {
+        request.is_in_window() && request.subagent == self.stand_in
+    }
+
     /// The requests of the main thread's window, in order. Their `context_tokens` are the session's curve.
     pub fn main_thread(&self) -> impl Iterator<Item = &'a Request> {
-        self.requests.iter().copied().filter(|request| request.is_in_main_thread())
+        self.requests.iter().copied().filter(|request| self.is_in_main_thread(request))
     }
 
     /// The value of `field`, such as the model, on which most was spent. It is "" if no request has one.
     pub fn chief(&self, field: fn(&Request) -> Option<Name>) -> &'a str {
+        self.names.text(self.costliest(field))
+    }
+
+    fn costliest(&self, field: fn(&Request) -> Option<Name>) -> Option<Name> {
         let mut by_value: HashMap<Name, Vec<&Request>> = HashMap::default();
         for request in &self.requests {
             if let Some(value) = field(request) {
                 by_value.entry(value).or_default().push(request);
             }
         }
-        let ranked =
-            by_value.into_iter().map(|(value, own)| (Spend::of(own).rank(), self.names.text(Some(value))));
-        ranked.max().map_or("", |(_, text)| text)
+        // The text settles a tie, so that the order of the records does not.
+        let costliest = by_value.into_iter().max_by_key(|(value, own)| {
+            (Spend::of(own.iter().copied()).rank(), self.names.text(Some(*value)))
+        });
+        costliest.map(|(value, _)| value)
     }
 
     /// The compactions of all its windows, in order.

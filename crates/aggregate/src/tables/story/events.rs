@@ -20,6 +20,8 @@ pub enum Event {
     Compaction(Compaction),
     /// It missed the cache.
     Miss(Miss),
+    /// It was the main thread's last.
+    End,
 }
 
 impl Event {
@@ -30,6 +32,7 @@ impl Event {
             Event::Growth => "growth",
             Event::Compaction(_) => "compaction",
             Event::Miss(_) => "miss",
+            Event::End => "end",
         }
     }
 }
@@ -42,7 +45,7 @@ pub struct Events {
     pub left_out: usize,
 }
 
-/// Chooses at most `limit` compactions and misses, and adds the start and the steps of growth between them.
+/// Chooses at most `limit` compactions and misses, and adds the start, the end and the steps of growth.
 ///
 /// The main thread's compactions come first, since they shape its curve; then whatever cost most.
 pub fn choose(session: &Session, limit: usize) -> Events {
@@ -56,12 +59,15 @@ pub fn choose(session: &Session, limit: usize) -> Events {
     let mut ranked: Vec<(usize, Event)> = all.into_iter().collect();
     ranked.sort_by_key(|(position, event)| {
         let request = session.requests[*position];
-        let shapes_curve = matches!(event, Event::Compaction(_)) && request.subagent.is_none();
+        let shapes_curve = matches!(event, Event::Compaction(_)) && request.subagent == session.stand_in;
         Reverse((shapes_curve, cost(session, *position, event), request.missed_tokens))
     });
     let left_out = ranked.len().saturating_sub(limit);
     let mut shown: BTreeMap<usize, Event> = ranked.into_iter().take(limit).collect();
     shown.entry(0).or_insert(Event::Start);
+    if let Some(last) = session.requests.iter().rposition(|request| session.is_in_main_thread(request)) {
+        shown.entry(last).or_insert(Event::End);
+    }
     add_growth(session, &mut shown);
     Events { shown, left_out }
 }
@@ -71,7 +77,7 @@ pub fn cost(session: &Session, position: usize, event: &Event) -> Option<Usd> {
     let request = session.requests[position];
     request.usd?;
     match event {
-        Event::Start | Event::Growth => None,
+        Event::Start | Event::Growth | Event::End => None,
         Event::Compaction(compaction) => Some(compaction.usd),
         Event::Miss(_) => Some(request.miss_usd),
     }
@@ -86,7 +92,7 @@ fn add_growth(session: &Session, shown: &mut BTreeMap<usize, Event>) {
         if shown.contains_key(&position) {
             lowest = None;
         }
-        if !request.is_in_main_thread() {
+        if !session.is_in_main_thread(request) {
             continue;
         }
         let size = request.context_tokens;

@@ -68,5 +68,21 @@ fn headline(data: Data) -> String {
     if let Some(sentence) = reasons::chief(&session) {
         headline += &format!(" {sentence}");
     }
+    if let Some(sentence) = growth(&session) {
+        headline += &format!(" {sentence}");
+    }
     headline
+}
+
+/// A sentence on how large the main thread became, if it made any request.
+fn growth(session: &Session) -> Option<String> {
+    let peak = brief::tokens(session.main_thread().map(|request| request.context_tokens).max()?);
+    let compactions = session.compactions();
+    let own = compactions
+        .iter()
+        .filter(|compaction| session.requests[compaction.position].subagent == session.stand_in);
+    Some(match own.count() as u64 {
+        0 => format!("Its context reached {peak}, with no compaction."),
+        count => format!("Its context reached {peak}, with {}.", plural(count, "compaction")),
+    })
 }

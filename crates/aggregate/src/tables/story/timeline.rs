@@ -17,8 +17,10 @@ use crate::tally::{Compaction, Request, Session, Spend};
 
 /// Compactions and misses that get a row for people, unless `--limit` says otherwise.
 const EVENTS: usize = 24;
+/// A wait of this long is shown beside a miss of unknown cause. No cache is known to expire sooner.
+const BREAK_SECONDS: u64 = 300;
 /// The characters of the bar that stands for the largest context.
-const BAR_WIDTH: u64 = 12;
+const BAR_WIDTH: u64 = 10;
 
 /// The table's entry in the list.
 pub const SPEC: Spec = Spec {
@@ -32,6 +34,8 @@ struct Row<'a> {
     event: Event,
     event_usd: Option<Usd>,
     request: &'a Request,
+    /// The event is in another window than the one whose size is shown.
+    is_of_subagent: bool,
     /// The main thread's first context in these requests, or else its latest before them.
     context_tokens: Option<u64>,
     spend: Spend,
@@ -49,6 +53,7 @@ impl Row<'_> {
         let what = match &self.event {
             Event::Start => "start".into(),
             Event::Growth => "grew".into(),
+            Event::End => "end".into(),
             Event::Compaction(compaction) => {
                 let size = |word, tokens: Option<u64>| {
                     tokens.map(|tokens| format!(" {word} {}", brief::tokens(tokens))).unwrap_or_default()
@@ -60,13 +65,13 @@ impl Row<'_> {
                 )
             }
             Event::Miss(miss) => match self.request.idle_seconds {
-                Some(idle) if *miss == Miss::Expired => {
+                Some(idle) if *miss == Miss::Expired || (*miss == Miss::Unknown && idle >= BREAK_SECONDS) => {
                     format!("miss: {}, idle {}", misses::cause(*miss), brief::duration(idle))
                 }
                 _ => format!("miss: {}", misses::cause(*miss)),
             },
         };
-        if self.request.subagent.is_some() { format!("subagent {what}") } else { what }
+        if self.is_of_subagent { format!("subagent {what}") } else { what }
     }
 }
 
@@ -75,13 +80,14 @@ fn rows<'a>(session: &Session<'a>, shown: impl DoubleEndedIterator<Item = (usize
     let mut end = session.requests.len();
     for (position, event) in shown.rev() {
         let stretch = &session.requests[position..end];
-        let is_main = |request: &&&Request| request.is_in_main_thread();
+        let is_main = |request: &&&Request| session.is_in_main_thread(request);
         let main =
             stretch.iter().find(is_main).or_else(|| session.requests[..position].iter().rfind(is_main));
         rows.push(Row {
             event_usd: events::cost(session, position, &event),
             event,
             request: stretch[0],
+            is_of_subagent: stretch[0].subagent.is_some() && stretch[0].subagent != session.stand_in,
             context_tokens: main.map(|request| request.context_tokens),
             spend: Spend::of(stretch.iter().copied()),
         });
@@ -116,11 +122,16 @@ fn table(data: Data) -> Table {
     let limit = ranking::limit(&data.settings, EVENTS);
     let mut all_rows = Vec::new();
     let mut notes = vec![
-        "A row's requests and cost run up to the next row. \"Extra\" is the part that its event caused."
+        "Size is the main thread's. A row's requests run up to the next row; its event caused \"extra\"."
             .to_owned(),
     ];
     let mut peak = 1;
     if let Some(session) = super::subject(data) {
+        if session.stand_in.is_some() {
+            notes.push(
+                "The main thread has no request here, so the costliest subagent stands in for it.".into(),
+            );
+        }
         let events = events::choose(&session, limit);
         if events.left_out > 0 {
             let count = plural(events.left_out as u64, "smaller event");
@@ -138,7 +149,7 @@ fn table(data: Data) -> Table {
     table.number("context_tokens", "", move |row| count(row.context_tokens));
     table.number("", "size", |row| Cell::text(row.context_tokens.map(brief::tokens).unwrap_or_default()));
     // A page has the chart instead of these bars.
-    let bars_title = if data.settings.format == Format::Html { "" } else { "main thread" };
+    let bars_title = if data.settings.format == Format::Html { "" } else { "context" };
     table.text("", bars_title, move |row| {
         let length = row.context_tokens.unwrap_or(0).saturating_mul(BAR_WIDTH).div_ceil(peak);
         Cell::text("█".repeat(length as usize))
@@ -148,6 +159,9 @@ fn table(data: Data) -> Table {
     table.number("event_usd", "extra", |row| row.event_usd.map_or(Cell::Empty, Cell::Usd));
     table.number("requests", "reqs", |row| Cell::Count(row.spend.requests));
     table.number("usd", "cost", |row| row.spend.usd.map_or(Cell::Empty, Cell::Usd));
+    table.number("", "each", |row| {
+        row.spend.usd.map_or(Cell::Empty, |usd| Cell::Usd(usd.scaled(1.0 / row.spend.requests as f64)))
+    });
     table.text("miss", "", |row| Cell::text(row.request.miss.map_or("", Miss::name)));
     table.number("missed_tokens", "", move |row| count(row.request.miss.map(|_| row.request.missed_tokens)));
     table.number("idle_seconds", "", move |row| count(row.request.idle_seconds));

@@ -135,7 +135,8 @@ fn the_id_shown_selects_that_session_alone() {
         "0199aaaa-2222-7222-8333-444444444444",
         "0199aaaa-2222-7999-8333-444444444444",
         "5b5b5b5b-1111-4222-8333-444444444444",
-        "a-long-name-that-a-script-chose",
+        "a-name-that-a-script-chose-1",
+        "a-name-that-a-script-chose-10",
     ];
     let home = Home::new();
     ids.iter().for_each(|id| home.save(&long(id)));

@@ -100,9 +100,9 @@ fn bars_beyond_the_largest_are_added_up() {
 fn names_in_charts_stay_text() {
     let mut records = [request(0, 60), request(1, 60)];
     for field in ["session", "project", "model", "branch"] {
-        records[0][field] = json!("\"><script>\u{202e}");
+        records[1][field] = json!("\"><script>\u{202e}");
     }
-    for options in ["--table sessions", "--by hour,model", "--by branch,purpose"] {
+    for options in ["--table sessions", "--table timeline", "--by hour,model", "--by branch,purpose"] {
         let page = page_of(&records, options);
         assert!(chart(&page).contains("&quot;&gt;&lt;"), "{options}");
         assert!(!page.contains("<script") && !page.contains('\u{202e}'), "{options}");

@@ -165,7 +165,9 @@ fn the_page_fits_a_phone_and_needs_nothing_else() {
     // The page forbids scripts, so a second page frames it and measures it.
     home.write("page.html", page);
     let measure = "const page = this.contentDocument; document.title = [page.documentElement.scrollWidth <= 360, \
-        page.querySelector('.box').offsetHeight > 20, this.contentWindow.getComputedStyle(page.body).backgroundColor].join()";
+        page.querySelector('.box').offsetHeight > 20 && \
+        [...page.querySelectorAll('td')].every(function (cell) { return cell.getBoundingClientRect().right <= 360 }), \
+        this.contentWindow.getComputedStyle(page.body).backgroundColor].join()";
     home.write("frame.html", format!("<iframe src=page.html width=360 onload=\"{measure}\"></iframe>"));
     let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
         --disable-component-update --disable-sync --allow-file-access-from-files $([ $(id -u) != 0 ] || echo --no-sandbox)";

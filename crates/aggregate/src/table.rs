@@ -123,7 +123,7 @@ pub enum Chart {
     Context,
     /// A small curve of the context of each of the costliest sessions.
     SessionCurves,
-    /// A bar for each of the table's first rows, named by its first cell and as long as its `usd`.
+    /// A bar for each of the table's first rows, named by its first cell and as long as its cost.
     Bars,
 }
 

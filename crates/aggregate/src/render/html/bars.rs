@@ -6,6 +6,7 @@ use weighbridge_cli::text::printable;
 use super::axis::sized;
 use super::measure::Measure;
 use super::paths::shortened;
+use super::table::leading_column;
 use crate::groups::{self, Group};
 use crate::numbers::share;
 use crate::table::Table;
@@ -64,11 +65,11 @@ pub fn of_groups(groups: &[Group], field_count: usize, measure: Measure) -> Mark
     draw(&groups.iter().map(bar).collect::<Vec<_>>(), measure)
 }
 
-/// A bar for each of a table's first rows, named by its first cell and as long as its `usd`.
+/// A bar for each of a table's first rows, named by its first cell and as long as its cost.
 pub fn of_table(table: &Table, measure: Measure) -> Markup {
     let columns = table.for_people();
-    let (Some(labels), Some(amounts)) = (columns.first(), columns.iter().find(|column| column.key == "usd"))
-    else {
+    let amounts = leading_column(table, &columns).map(|place| columns[place]);
+    let (Some(labels), Some(amounts)) = (columns.first(), amounts) else {
         return html! {};
     };
     let bar = |row| {

@@ -1,7 +1,7 @@
 //! One session: its context over time, stacked by what it held, and under that what each request cost.
 
 use maud::{Markup, html};
-use weighbridge_cli::text::{grouped, plural};
+use weighbridge_cli::text::{grouped, plural, printable};
 use weighbridge_record::Usd;
 
 use super::axis::{self, Label, Scale, Unit, sized};
@@ -31,7 +31,8 @@ pub fn context(requests: &Requests) -> Markup {
         section #context {
             h2 { "What the context held, in tokens" }
             p.caption {
-                "The " (thread) "'s " (plural(curve.requests.len() as u64, "request")) " in order, without the pauses. "
+                "Session " (printable(session.short_id)) ": the " (thread) "'s "
+                (plural(curve.requests.len() as u64, "request")) " in order, without the pauses. "
                 "Each pays for all that is under the curve. The peak is " (grouped(curve.peak())) " tokens."
             }
             (held_chart(&curve, &labels, requests))

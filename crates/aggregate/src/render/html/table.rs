@@ -11,8 +11,8 @@ const MOST_NARROW_COLUMNS: usize = 3;
 /// Longer text than this may be wrapped.
 const LONG_TEXT: usize = 24;
 
-/// The column that a card shows beside its name: the net saving, the cost, or else the first of dollars.
-fn leading_column(table: &Table, columns: &[&Column]) -> Option<usize> {
+/// The column that a card shows beside its name, and that bars are of: the net saving, the cost, or else the first of dollars.
+pub fn leading_column(table: &Table, columns: &[&Column]) -> Option<usize> {
     let has_dollars = |column: &&Column| (0..table.rows).any(|row| matches!(column.cell(row), Cell::Usd(_)));
     let with_key = |key| columns.iter().position(|column| column.key == key);
     with_key("net_usd").or(with_key("usd")).or_else(|| columns.iter().position(has_dollars))

@@ -4,7 +4,7 @@ use weighbridge_record::Usd;
 
 use super::{Cost, Costs, WHOLE_COST, cost_columns, earlier_requests};
 use crate::numbers::percent_of;
-use crate::table::{Builder, Cell, Table};
+use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::{Data, Need, Spec};
 use crate::tally::{ByClass, Request, Requests};
 
@@ -138,5 +138,5 @@ fn table(data: Data) -> Table {
     if let Some(note) = note {
         table.note(note);
     }
-    table.finish()
+    Table { chart: Some(Chart::Bars), ..table.finish() }
 }

@@ -5,7 +5,7 @@ use weighbridge_record::{Purpose, Usd};
 
 use super::{Costs, WHOLE_COST, bill, cost_columns, earlier_requests, part};
 use crate::numbers::{dollars, percent_of};
-use crate::table::{Builder, Cell, Table};
+use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::{Data, Spec};
 use crate::tally::Request;
 
@@ -114,5 +114,5 @@ fn table(data: Data) -> Table {
     if let Some(note) = note {
         table.note(note);
     }
-    table.finish()
+    Table { chart: Some(Chart::Bars), ..table.finish() }
 }

@@ -8,7 +8,7 @@ use weighbridge_record::{Miss, Usd};
 use super::{CostNames, Costs, bill, cost_columns, earlier_requests, part};
 use crate::misses::{cause, remedy};
 use crate::numbers::{dollars, percent_of};
-use crate::table::{Builder, Cell, Table};
+use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::{Data, Spec};
 use crate::tally::Requests;
 
@@ -116,5 +116,5 @@ fn table(data: Data) -> Table {
     cost_columns(data, &mut table, &EXTRA_COST, |row| row.costs);
     table.text("remedy", "", |row| Cell::text(remedy(row.miss)));
     notes.into_iter().for_each(|note| table.note(note));
-    table.finish()
+    Table { chart: Some(Chart::Bars), ..table.finish() }
 }

@@ -10,12 +10,15 @@ const UNKNOWN_MODEL: &str = "house-model";
 const PRICES: &str = "\"house-model\" = { input = 2, output = 8, cache_read = 0.5, cache_write = 3 }\n";
 const ZONES: [&str; 3] = ["UTC", "-05:00", "+13:00"];
 
-/// Tokens and dollars by `fields`, of the records that `records` prints.
+/// Tokens and dollars by `fields`, of the records that `records` prints. A row of requests also gives their
+/// count and their misses.
 fn bill(home: &Home, records: &str, fields: &str) -> Vec<Value> {
     let rows = home.json(&format!("{records} | aggregate --by {fields} -f json"));
     let line = |row: &Value| {
         let key: Vec<&Value> = fields.split(',').map(|field| &row[field]).collect();
-        json!([key, row["billed_tokens"], format!("{:.6}", row["usd"].as_f64().unwrap_or(0.0))])
+        let dollars = |name: &str| format!("{:.6}", row[name].as_f64().unwrap_or(0.0));
+        let of_requests = (row["of_requests"] == true).then(|| json!([row["requests"], dollars("miss_usd")]));
+        json!([key, row["billed_tokens"], dollars("usd"), of_requests])
     };
     let mut lines: Vec<Value> = rows.iter().filter(|row| row["billed_tokens"] != 0).map(line).collect();
     lines.sort_by_key(Value::to_string);
@@ -195,6 +198,8 @@ proptest! {
         home.out(&format!("{ARCHIVE} --prices prices.toml; {ARCHIVE}"));
         // A deleted transcript keeps the days of the zone that it was last archived in.
         assert_whole(&home, "--prices prices.toml", if changes_zone { "model" } else { "model,day" });
+        let of_requests = if changes_zone { "purpose,miss,model" } else { "purpose,miss,model,hour" };
+        assert_whole(&home, "--prices prices.toml", of_requests);
     }
 }
 
@@ -215,6 +220,7 @@ fn a_fork_that_outlives_its_parent_keeps_its_own_records_and_totals() {
             save(&home, &fork.session);
             home.out(ARCHIVE);
             assert_whole(&home, "", "session,kind,model,day");
+            assert_whole(&home, "", "session,ts,purpose,turn,previous_tokens,idle_seconds");
         }
     }
 }
@@ -268,6 +274,32 @@ fn an_archive_begun_by_the_first_release_goes_on_whole() {
         assert_whole(&home, "--prices prices.toml", "model,day");
         home.out(&format!("rm archive/.index.zst; {ARCHIVE}"));
         assert_whole(&home, "--prices prices.toml", "model,day");
+    }
+}
+
+#[test]
+fn an_archive_begun_without_requests_gains_those_of_the_transcripts_that_are_left() {
+    for deleted in ["nothing", "house"] {
+        let home = Home::new();
+        home.write("prices.toml", PRICES);
+        first_release_sessions().iter().for_each(|session| save(&home, session));
+        home.out(
+            "mkdir archive; gzip < $ROOT/tests/cli/saved/archive-0.1.0.ndjson > archive/2026-09.ndjson.gz",
+        );
+        delete(&home, deleted);
+        for script in [format!("{ARCHIVE} --prices prices.toml"), format!("rm archive/.index.zst; {ARCHIVE}")]
+        {
+            home.out(&script);
+            let fields = "session,hour";
+            assert_eq!(
+                bill(&home, "gzip -dc archive/*.gz", fields),
+                bill(&home, "pair --prices prices.toml", fields)
+            );
+            assert_eq!(
+                home.prose("aggregate archive/*.gz").contains("saved without requests"),
+                deleted == "house"
+            );
+        }
     }
 }
 

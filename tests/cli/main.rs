@@ -36,5 +36,6 @@ mod side_requests;
 mod support;
 mod turns;
 mod usage_shapes;
+mod views;
 mod windows;
 mod worker;

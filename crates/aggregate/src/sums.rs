@@ -237,9 +237,19 @@ impl Sums {
         sums[Count::BilledTokens] = billed;
         sums.miss_usd = record.miss_usd.unwrap_or_default();
         sums.limit_hit = record.limit_hit == Some(true);
-        sums.add_named(&record.savings, &record.sweep, &record.unpriced);
-        if record.request_usd.is_none() && record.unpriced.is_none() && billed > 0 {
-            sums.add_unpriced(record.model.as_deref().unwrap_or("unknown"), billed);
+        sums.add_named(&record.savings, &record.sweep, &None);
+        let awaiting_a_price = record
+            .to_price
+            .iter()
+            .flatten()
+            .flat_map(|lot| [lot.input, lot.cache_write, lot.cache_write_1h, lot.cache_read, lot.output]);
+        let unpriced = match record.request_usd {
+            None => billed,
+            Some(_) if record.agent_priced.is_some() => 0,
+            Some(_) => awaiting_a_price.flatten().fold(0, u64::saturating_add),
+        };
+        if unpriced > 0 {
+            sums.add_unpriced(record.model.as_deref().unwrap_or("unknown"), unpriced);
         }
         for (model, tokens) in record.agent_priced.iter().flat_map(|named| &named.0) {
             sums.add_agent_priced(model, *tokens);

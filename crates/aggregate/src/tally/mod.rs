@@ -4,6 +4,7 @@
 mod allows;
 mod blocks;
 mod cells;
+mod closing;
 mod contents;
 mod coverage;
 mod dimension;
@@ -38,7 +39,6 @@ pub use sessions::{Compaction, Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};
 pub use view::View;
 
-use self::allows::ROWS_OF_REQUESTS;
 use self::coverage::StagesRun;
 use self::dimension::Dimension;
 use self::examples::Examples;
@@ -386,53 +386,6 @@ impl Tally {
             View::Content => &mut self.content_cells,
             View::Requests => &mut self.request_cells,
         }
-    }
-
-    /// Ends the input: counts what was held, and works out the total. Fails if the input overlaps.
-    pub fn close(mut self) -> Result<Self> {
-        let held = std::mem::take(&mut self.held);
-        let saved_rows = std::mem::take(&mut self.saved_rows);
-        saved_rows.check_records(&self.label, held.marks()).map_err(Stop::Failed)?;
-        for contribution in held.release().map_err(Stop::Failed)?.chain(saved_rows.release()) {
-            self.count(contribution);
-        }
-        self.assign_blocks();
-        self.content_cells.close();
-        self.request_cells.close();
-        self.view = self.choose_view()?;
-        self.total = self.total_in(self.view);
-        if let Some(examples) = &mut self.examples {
-            examples.cut();
-        }
-        self.requests.close();
-        self.contents.close(&self.requests);
-        Ok(self)
-    }
-
-    fn choose_view(&self) -> Result<View> {
-        let has_requests_alone =
-            self.content_cells.is_empty() && !self.request_cells.is_empty() && !self.has_content_rows;
-        let fitting = if has_requests_alone { View::Requests } else { View::Content };
-        let view = self.planned_view.unwrap_or(fitting);
-        if self.has_request_rows && (view == View::Content || self.has_content_rows) {
-            return Err(Stop::Failed(ROWS_OF_REQUESTS.into()));
-        }
-        Ok(view)
-    }
-
-    /// The sums of the whole input, with the cost as `view` has it.
-    pub fn total_in(&self, view: View) -> Sums {
-        let mut total = self.content_cells.total.clone();
-        match view {
-            View::Content => total.add(&self.request_cells.total.without_cost()),
-            View::Requests => {
-                total.clear_cost();
-                total.result_usd = self.content_cells.total.result_usd;
-                total.days = None;
-                total.add(&self.request_cells.total);
-            }
-        }
-        total
     }
 
     /// Whether there was no record and no row.

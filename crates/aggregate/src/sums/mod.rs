@@ -1,143 +1,19 @@
 //! What is added up for any set of records. To add a sum, give it a [`Count`], a line in
-//! [`Sums::of_record`], and a field in [`RowSums`].
+//! [`Sums::of_record`], and a field in [`RowSums`](weighbridge_record::RowSums).
 
-use std::borrow::Cow;
+mod metric;
+mod named;
+mod row;
+
 use std::ops::{Index, IndexMut};
 
 use jiff::civil::Date;
-use weighbridge_record::{
-    Charge, Kind, Named, Reason, Record, Row, RowSums, SIDE_REQUESTS, Saving, Usd, Value,
-};
+use weighbridge_record::{Charge, Kind, Named, Reason, Record, SIDE_REQUESTS, Saving, Usd};
 
-/// A summed whole number. Each is described at the field of [`RowSums`] with its name.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Count {
-    Calls,
-    Chars,
-    ResultChars,
-    Lines,
-    Images,
-    Tokens,
-    ResultTokens,
-    MeasuredTokens,
-    EstimatedTokens,
-    BilledTokens,
-    BlockedCalls,
-    UnloggedTokens,
-    SideTokens,
-    CallsWithoutUsage,
-    OtherAgentCalls,
-    ServerOverheadRecords,
-    Requests,
-}
+pub use metric::{Count, Metric};
+pub use named::{ByName, NamedSums};
 
-/// Every count, with the name that users know it by.
-const COUNTS: [(Count, &str); 17] = [
-    (Count::Calls, "calls"),
-    (Count::Chars, "chars"),
-    (Count::ResultChars, "result_chars"),
-    (Count::Lines, "lines"),
-    (Count::Images, "images"),
-    (Count::Tokens, "tokens"),
-    (Count::ResultTokens, "result_tokens"),
-    (Count::MeasuredTokens, "measured_tokens"),
-    (Count::EstimatedTokens, "estimated_tokens"),
-    (Count::BilledTokens, "billed_tokens"),
-    (Count::BlockedCalls, "blocked_calls"),
-    (Count::UnloggedTokens, "unlogged_tokens"),
-    (Count::SideTokens, "side_tokens"),
-    (Count::CallsWithoutUsage, "calls_without_usage"),
-    (Count::OtherAgentCalls, "other_agent_calls"),
-    (Count::ServerOverheadRecords, "server_overhead_records"),
-    (Count::Requests, "requests"),
-];
-
-/// A sum that users can name, to sort by or to set a budget on.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Metric {
-    /// A whole number.
-    Count(Count),
-    /// The cost.
-    Usd,
-    /// The cost of tool results alone.
-    ResultUsd,
-    /// What cache misses cost beyond cache reads.
-    MissUsd,
-}
-
-impl Metric {
-    /// The sum that `name` stands for.
-    pub fn named(name: &str) -> Option<Metric> {
-        match name {
-            "usd" => Some(Metric::Usd),
-            "result_usd" => Some(Metric::ResultUsd),
-            "miss_usd" => Some(Metric::MissUsd),
-            _ => COUNTS.iter().find(|(_, known)| *known == name).map(|&(count, _)| Metric::Count(count)),
-        }
-    }
-
-    /// All the names, as a list for an error message.
-    pub fn names() -> String {
-        format!("usd, result_usd, miss_usd, {}", COUNTS.map(|(_, name)| name).join(", "))
-    }
-}
-
-/// Sums by name, in order of name. It is a sorted list because there are many of these, nearly all tiny.
-#[derive(Clone, Default)]
-pub struct ByName<T>(pub Vec<(Box<str>, T)>);
-
-impl<T: Default> ByName<T> {
-    /// The sum under `name`, which starts at zero.
-    pub fn entry(&mut self, name: &str) -> &mut T {
-        let position = match self.position(name) {
-            Ok(position) => position,
-            Err(position) => {
-                self.0.reserve_exact(1);
-                self.0.insert(position, (name.into(), T::default()));
-                position
-            }
-        };
-        &mut self.0[position].1
-    }
-
-    /// The sum under `name`, if there is one.
-    pub fn get(&self, name: &str) -> Option<&T> {
-        Some(&self.0[self.position(name).ok()?].1)
-    }
-
-    fn position(&self, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(known, _)| known.as_ref().cmp(name))
-    }
-
-    /// Whether there are no names.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// The same in the form that a row has, or `None` if there are no names.
-    pub fn to_named(&self) -> Option<Named<'_, T>>
-    where
-        T: Clone,
-    {
-        let members = self.0.iter().map(|(name, sum)| (Cow::Borrowed(name.as_ref()), sum.clone()));
-        (!self.is_empty()).then(|| Named(members.collect()))
-    }
-}
-
-/// The sums that go by name. Few records have any, so they are kept out of line.
-#[derive(Clone, Default)]
-pub struct NamedSums {
-    /// By scenario.
-    pub savings: ByName<Saving<'static>>,
-    /// By threshold.
-    pub sweep: ByName<Saving<'static>>,
-    /// Billed tokens by model, for models with no price.
-    pub unpriced: ByName<u64>,
-    /// Estimates of cost that was not logged, by cause.
-    pub missing: ByName<Usd>,
-    /// The same for models that are priced from the agent's own logged cost.
-    pub agent_priced: ByName<u64>,
-}
+use self::metric::COUNTS;
 
 /// The first and last day with content or cost.
 #[derive(Clone, Copy)]
@@ -283,82 +159,6 @@ impl Sums {
         }
         sums.include_day(charge.day.as_deref());
         sums
-    }
-
-    /// What a saved row adds.
-    pub fn of_row(row: &Row) -> Sums {
-        let saved = &row.sums;
-        let mut sums = Sums::of_dollars(saved.usd, saved.result_usd);
-        sums[Count::Calls] = saved.calls;
-        sums[Count::Chars] = saved.chars.unwrap_or(saved.result_chars);
-        sums[Count::ResultChars] = saved.result_chars;
-        sums[Count::Lines] = saved.lines.unwrap_or(0);
-        sums[Count::Images] = saved.images;
-        sums[Count::Tokens] = saved.tokens;
-        sums[Count::ResultTokens] = saved.result_tokens;
-        sums[Count::MeasuredTokens] = saved.measured_tokens;
-        sums[Count::EstimatedTokens] = saved.estimated_tokens;
-        sums[Count::BilledTokens] = saved.billed_tokens;
-        sums[Count::BlockedCalls] = saved.blocked_calls.unwrap_or(0);
-        sums[Count::UnloggedTokens] = saved.unlogged_tokens.unwrap_or(0);
-        sums[Count::SideTokens] = saved.side_tokens.unwrap_or(0);
-        sums[Count::CallsWithoutUsage] = saved.calls_without_usage.unwrap_or(0);
-        sums[Count::OtherAgentCalls] = saved.other_agent_calls.unwrap_or(0);
-        sums[Count::ServerOverheadRecords] = saved.server_overhead_records.unwrap_or(0);
-        sums[Count::Requests] = saved.requests.unwrap_or(0);
-        sums.miss_usd = saved.miss_usd.unwrap_or_default();
-        sums.limit_hit = saved.limit_hit;
-        // A row that 0.1.0 saved has no such sum, but may be of that kind alone.
-        if saved.unlogged_tokens.is_none()
-            && row.marks.is_none()
-            && row.value("kind") == Some(Value::Text(Kind::Unlogged.name().into()))
-        {
-            sums[Count::UnloggedTokens] = saved.billed_tokens;
-        }
-        sums.add_named(&row.savings, &row.sweep, &saved.unpriced);
-        for (model, tokens) in saved.agent_priced.iter().flat_map(|named| &named.0) {
-            sums.add_agent_priced(model, *tokens);
-        }
-        match (&saved.missing_by_cause, saved.missing_usd) {
-            (Some(Named(causes)), _) => causes.iter().for_each(|(cause, usd)| sums.add_missing(cause, *usd)),
-            (None, Some(usd)) => sums.add_missing("unknown", usd),
-            (None, None) => {}
-        }
-        sums.include_day(row.origin.first_day.as_deref());
-        sums.include_day(row.origin.last_day.as_deref());
-        sums
-    }
-
-    /// The sums as a row has them.
-    pub fn to_row(&self) -> RowSums<'_> {
-        let unless_zero = |count| Some(self[count]).filter(|&sum: &u64| sum > 0);
-        RowSums {
-            calls: self[Count::Calls],
-            chars: Some(self[Count::Chars]),
-            result_chars: self[Count::ResultChars],
-            lines: Some(self[Count::Lines]),
-            images: self[Count::Images],
-            tokens: self[Count::Tokens],
-            result_tokens: self[Count::ResultTokens],
-            measured_tokens: self[Count::MeasuredTokens],
-            estimated_tokens: self[Count::EstimatedTokens],
-            billed_tokens: self[Count::BilledTokens],
-            blocked_calls: unless_zero(Count::BlockedCalls),
-            unlogged_tokens: unless_zero(Count::UnloggedTokens),
-            side_tokens: unless_zero(Count::SideTokens),
-            calls_without_usage: unless_zero(Count::CallsWithoutUsage),
-            other_agent_calls: unless_zero(Count::OtherAgentCalls),
-            server_overhead_records: unless_zero(Count::ServerOverheadRecords),
-            usd: self.priced(),
-            result_usd: self.priced().map(|_| self.result_usd),
-            unpriced: self.named().unpriced.to_named(),
-            missing_usd: self.missing_usd(),
-            missing_by_cause: self.named().missing.to_named(),
-            agent_priced: self.named().agent_priced.to_named(),
-            requests: Some(self[Count::Requests]),
-            miss_usd: Some(self.miss_usd).filter(|&usd| usd != Usd::ZERO || self.priced().is_some()),
-            limit_hit: self.limit_hit,
-        }
     }
 
     fn of_dollars(usd: Option<Usd>, result_usd: Option<Usd>) -> Sums {
@@ -523,19 +323,6 @@ impl Sums {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_count_survives_a_row_under_its_own_name() {
-        let mut sums = Sums::default();
-        for (count, _) in COUNTS {
-            sums[count] = count as u64 + 1;
-        }
-        let line = serde_json::to_string(&Row { sums: sums.to_row(), ..Row::default() }).unwrap();
-        for (count, name) in COUNTS {
-            assert!(line.contains(&format!("\"{name}\":{},", sums[count])), "{name} in {line}");
-        }
-        assert_eq!(Sums::of_row(&Row::parse(&line).unwrap()).counts, sums.counts);
-    }
 
     #[test]
     fn tokens_with_no_price_are_not_shown_as_free() {

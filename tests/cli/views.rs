@@ -203,6 +203,7 @@ fn a_filter_that_parts_the_views_is_told() {
     home.same(&format!("{filtered} --by hour -f tsv"), "weighbridge --by hour -f tsv");
     let misses = home.json("pair | grep '\"miss\":' | aggregate --by session -f json");
     assert_eq!(misses[0]["usd"], the(&home.json("weighbridge --by miss -f json"), "miss", "expired")["usd"]);
+    assert_eq!(home.json("pair | grep '\"miss\":' | aggregate -f json")[0]["usd"], misses[0]["usd"]);
 }
 
 #[test]
@@ -237,6 +238,7 @@ fn what_the_first_release_saved_says_what_it_is_too_old_for() {
     for file in ["v1-records", "v1-rows"] {
         let aggregate = format!("aggregate $ROOT/tests/cli/saved/{file}.ndjson");
         assert!(home.prose(&aggregate).contains("it is too old"));
+        assert!(home.prose(&aggregate).contains("needed for the tables sessions"));
         assert!(home.json(&format!("{aggregate} -f json"))[0]["requests"].is_null());
         home.fails(&format!("{aggregate} --by hour"), 1, "`hour`");
         home.fails(&format!("{aggregate} --fail-if 'miss_usd>1'"), 3, "cannot be checked");

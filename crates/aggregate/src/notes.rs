@@ -6,7 +6,7 @@ use weighbridge_record::{MissingCause, Stage, Usd, Vocabulary};
 use crate::numbers::{dollars, percent, share};
 use crate::sums::{ByName, Count, Days, Sums};
 use crate::table::Cell;
-use crate::tables::{Data, Need, TABLES};
+use crate::tables::{Data, TABLES};
 use crate::tally::{Tally, View};
 
 /// Real transcripts leave a few percent of their tokens unexplained. This many means a format we misread.
@@ -123,16 +123,14 @@ fn views_differ(tally: &Tally) -> Option<String> {
 
 /// Names the tables that cannot be made of input with no requests.
 fn tables_without_requests(tally: &Tally) -> Option<String> {
-    let needs_requests = |needs: &[Need]| needs.iter().any(|need| matches!(need, Need::Requests));
-    let names: Vec<&str> =
-        TABLES.iter().filter(|table| needs_requests(table.needs)).map(|table| table.name).collect();
     if tally.has_requests() || tally.total[Count::BilledTokens] == 0 {
         return None;
     }
-    let tables =
-        if names.is_empty() { String::new() } else { format!("these tables: {}; or for ", names.join(", ")) };
+    let tables = TABLES.iter().filter(|table| table.needs_requests() && table.goes_with.is_none());
+    let names: Vec<&str> = tables.map(|table| table.name).collect();
     Some(format!(
-        "This input has no requests: it is too old (0.1.0 saved none), or was filtered. So it will not do for {tables}--by hour, block, turn or miss."
+        "This input has no requests: it is too old (0.1.0 saved none), or was filtered. They are needed for the tables {}, and for --by hour, block, turn and miss.",
+        names.join(", ")
     ))
 }
 

@@ -24,10 +24,7 @@ fn wanted_tables(settings: &Settings) -> impl Iterator<Item = &'static Spec> {
 pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
     let mut plan = Plan {
         fields: settings.by(),
-        view: match settings.layout {
-            Layout::By(_) => View::of_fields(&settings.by()),
-            Layout::WholeReport | Layout::OneTable(_) => Some(View::Content),
-        },
+        view: View::of_fields(&settings.by()),
         label: settings.label,
         examples: None,
         keeps_requests: settings.format == Format::Html,
@@ -82,6 +79,11 @@ impl<'a> Report<'a> {
     /// Makes the report. It fails if the input does not allow what was asked for by name.
     pub fn new(data: Data<'a>, budgets: &[Budget]) -> Result<Self> {
         let settings = data.settings;
+        if settings.by().is_empty() {
+            for tally in [Some(data.now), data.before].into_iter().flatten() {
+                tally.require_view(View::Content, "the report").map_err(Stop::Failed)?;
+            }
+        }
         let has_content = !data.now.content_cells.is_empty();
         let has_answer = data.now.is_empty()
             || (has_content && wanted_tables(&settings).any(|table| table.opens_with_answer));
@@ -127,6 +129,10 @@ impl<'a> Report<'a> {
     fn add_tables(&mut self) -> std::result::Result<(), String> {
         let data = self.data;
         for table in wanted_tables(&data.settings) {
+            // Input with no content would give tables of zeros.
+            if data.settings.is_whole_report() && data.now.view == View::Requests && !table.needs_requests() {
+                continue;
+            }
             match table.check(data.now) {
                 Ok(()) => self.tables.push((table.build)(data)),
                 Err(_) if data.settings.is_whole_report() => {}

@@ -79,6 +79,11 @@ impl Spec {
         }
     }
 
+    /// Whether it is made of request records.
+    pub fn needs_requests(&self) -> bool {
+        self.needs.iter().any(|need| matches!(need, Need::Requests))
+    }
+
     /// Fails, saying why, if the table cannot be made of `tally`.
     pub fn check(&self, tally: &Tally) -> Result<(), String> {
         let subject = format!("the {} table", self.goes_with.unwrap_or(self.name));

@@ -1,6 +1,8 @@
 //! The record that flows through the pipe, and its NDJSON form.
 
+mod agents;
 pub mod call;
+pub mod catalog;
 mod dataframe;
 mod entry;
 mod field;
@@ -18,6 +20,7 @@ pub mod session;
 pub mod tools;
 mod words;
 
+pub use agents::{Agent, Agents};
 pub use entry::Entry;
 pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
 pub use filter::filter;
@@ -29,4 +32,4 @@ pub use record::{
 };
 pub use row::{Row, RowBefore, RowOrigin, RowSums, RowValues};
 pub use savings::{Saving, scenario};
-pub use words::{Kind, Miss, MissingCause, Purpose, ReadShape, Reason, Verdict, Vocabulary, Word};
+pub use words::{Evidence, Kind, Miss, MissingCause, Purpose, ReadShape, Reason, Verdict, Vocabulary, Word};

@@ -1,7 +1,7 @@
 //! What one scenario would save. The same shape serves a record and a sum of records.
 
 use crate::field::object;
-use crate::{Text, Usd};
+use crate::{Agents, Evidence, Text, Usd, Word};
 
 /// The built-in scenarios. A record names only those that reach it, so a report needs this list to show
 /// the ones that reach nothing.
@@ -22,6 +22,24 @@ pub mod scenario {
     pub const ARTICLE: &str = "article";
     /// The same, with the long results of any shell command.
     pub const ARTICLE_ANY_BASH: &str = "article-any-bash";
+    /// A smaller compaction window.
+    pub const COMPACT_EARLIER: &str = "compact-earlier";
+    /// A cache of an hour, for main threads.
+    pub const CACHE_1H: &str = "cache-1h";
+    /// A cache of five minutes, for main threads.
+    pub const CACHE_5M: &str = "cache-5m";
+    /// A cache of an hour, for subagents.
+    pub const CACHE_1H_SUBAGENTS: &str = "cache-1h-subagents";
+    /// A cache of five minutes, for subagents.
+    pub const CACHE_5M_SUBAGENTS: &str = "cache-5m-subagents";
+    /// A compaction before each break that outlasts the cache.
+    pub const COMPACT_BEFORE_BREAK: &str = "compact-before-break";
+    /// No tools, MCP servers or skills that are never used.
+    pub const UNUSED_TOOLS: &str = "unused-tools";
+    /// Less read of the files that session after session reads.
+    pub const HOT_FILES: &str = "hot-files";
+    /// The same requests to a cheaper model.
+    pub const CHEAPER_MODEL: &str = "cheaper-model";
 
     /// The scenarios that a report ranks.
     pub const SAVERS: [&str; 5] = [SHUNT, RTK, CAP_OUTPUT, SCREENSHOTS, REPEAT_READS];
@@ -57,7 +75,7 @@ object! {
             requests_usd: Usd,
             /// The cost of the model that the saver delegates to.
             worker_usd: Usd,
-            /// The net saving at the low end of the saver's claimed range.
+            /// The net saving at the low end of its range.
             net_low_usd: Usd,
             /// The net saving at the high end of that range.
             net_high_usd: Usd,
@@ -65,6 +83,12 @@ object! {
             claim: Text<'a>,
             /// What the figures take for granted, as a sentence.
             assumes: Text<'a>,
+            /// What the figures rest on, where the catalog does not say or says otherwise.
+            evidence: Word<'a, Evidence>,
+            /// What to do to get the saving, for a user's own rule.
+            action: Text<'a>,
+            /// The agents whose records are in a row's sum. A record has its own `agent` instead.
+            agents: Agents,
         }
     }
 }
@@ -77,12 +101,29 @@ impl Saving<'_> {
         self.saved_chars = self.saved_chars.saturating_add(other.saved_chars);
         self.usd += other.usd;
         self.saved_usd += other.saved_usd;
+        if self.net_low_usd.or(other.net_low_usd).is_some() {
+            self.net_low_usd = Some(self.low() + other.low());
+        }
+        if self.net_high_usd.or(other.net_high_usd).is_some() {
+            self.net_high_usd = Some(self.high() + other.high());
+        }
         self.net_usd += other.net_usd;
         add_optional(&mut self.edited_usd, other.edited_usd);
         add_optional(&mut self.requests_usd, other.requests_usd);
         add_optional(&mut self.worker_usd, other.worker_usd);
-        add_optional(&mut self.net_low_usd, other.net_low_usd);
-        add_optional(&mut self.net_high_usd, other.net_high_usd);
+        if let Some(agents) = other.agents {
+            self.agents = Some(agents.union(self.agents.unwrap_or_default()));
+        }
+    }
+
+    /// The low end of the net saving. A saving with no range has its net at both ends.
+    pub fn low(&self) -> Usd {
+        self.net_low_usd.unwrap_or(self.net_usd)
+    }
+
+    /// The high end of the net saving.
+    pub fn high(&self) -> Usd {
+        self.net_high_usd.unwrap_or(self.net_usd)
     }
 }
 

@@ -126,6 +126,21 @@ vocabulary! {
     }
 }
 
+vocabulary! {
+    /// What a scenario's figure rests on, from the strongest to the weakest.
+    Evidence {
+        /// The arithmetic matched the real client's bill on a fixed conversation. That says nothing about
+        /// the quality of the work.
+        Verified = "verified",
+        /// Results were put through the saver's own program.
+        Replayed = "replayed",
+        /// Worked out from the transcripts, under stated assumptions.
+        Modelled = "modelled",
+        /// It takes the saver's word for how much is cut.
+        Claimed = "claimed",
+    }
+}
+
 impl Kind {
     /// Whether the ledger makes records of this kind. They have a cost, and no content.
     pub fn is_from_ledger(self) -> bool {

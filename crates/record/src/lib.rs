@@ -19,6 +19,7 @@ pub mod serde_field;
 pub mod session;
 pub mod tools;
 mod words;
+pub mod worlds;
 
 pub use agents::{Agent, Agents};
 pub use entry::Entry;

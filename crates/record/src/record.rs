@@ -6,6 +6,7 @@ use weighbridge_json::{Result, Scanner, Str};
 
 use crate::call::{Input, Role};
 use crate::field::{object, read_into};
+use crate::worlds::Worlds;
 use crate::{
     Field, Json, Kind, Lot, Miss, MissingCause, Named, ObjectWriter, Purpose, ReadShape, Reason, Saving,
     Text, Usd, Value, Verdict, Word,
@@ -383,6 +384,8 @@ record! {
         savings: Named<'a, Saving<'a>>,
         /// What blocking it would save, by each threshold that would.
         sweep: Named<'a, Saving<'a>>,
+        /// What a request would have cost under each compaction window and cache lifetime.
+        worlds: Worlds,
     }
 }
 

@@ -4,6 +4,7 @@
 
 #![warn(missing_docs)]
 
+mod advice;
 mod answer;
 mod args;
 mod budget;

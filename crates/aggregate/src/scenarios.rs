@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
-use weighbridge_record::{Saving, Stage, scenario};
+use weighbridge_record::catalog::{self, Adoption};
+use weighbridge_record::{Agent, Agents, Evidence, Saving, Stage, scenario};
 
+use crate::advice::action;
 use crate::tally::{ScenarioText, Tally};
 
 /// One scenario, and what it would save.
@@ -16,9 +18,48 @@ pub struct Scenario {
     pub saving: Saving<'static>,
     /// It is another reading of a saver's reach, and is never ranked.
     pub is_comparison: bool,
+    /// What its figures rest on.
+    pub evidence: Evidence,
+    /// What to do, for the agents that it reaches. `None` if nothing is known for them.
+    pub action: Option<String>,
 }
 
-/// The savers, best first, and then the comparisons.
+impl Scenario {
+    /// The scenario `name`, which would save `saving`. `blanks` are filled into its action.
+    fn new(tally: &Tally, name: &str, saving: Saving<'static>, blanks: &action::Blanks) -> Self {
+        let described = catalog::describe(name);
+        let mut text = tally.scenarios.get(name).cloned().unwrap_or_default();
+        if let Some(described) = described.filter(|_| text.assumes.is_empty()) {
+            text.assumes = described.assumes.into();
+        }
+        let agents = saving.agents.unwrap_or_default();
+        let evidence = match text.evidence_of(name) {
+            // No other agent's client was put to the trial.
+            Evidence::Verified if agents != Agents::only(Agent::Claude) => Evidence::Modelled,
+            evidence => evidence,
+        };
+        let action = match described {
+            _ if !text.action.is_empty() => Some(text.action.clone()),
+            Some(described) => action::for_agents(described.actions, agents, blanks),
+            None => None,
+        };
+        Scenario {
+            name: name.into(),
+            text,
+            saving,
+            is_comparison: described.is_some_and(|described| described.adoption == Adoption::Comparison),
+            evidence,
+            action,
+        }
+    }
+
+    /// What adopting it takes. A user's own rule is taken for a habit.
+    pub fn adoption(&self) -> Adoption {
+        catalog::describe(&self.name).map_or(Adoption::Habit, |described| described.adoption)
+    }
+}
+
+/// The savers, best first by the low end of their net saving, and then the comparisons.
 pub fn ranked(tally: &Tally) -> Vec<Scenario> {
     let mut names: Vec<&str> = scenario::SAVERS.into_iter().chain(scenario::COMPARISONS).collect();
     if !tally.has_run(Stage::Classify) {
@@ -29,14 +70,10 @@ pub fn ranked(tally: &Tally) -> Vec<Scenario> {
             names.push(name);
         }
     }
-    let all = names.into_iter().map(|name| Scenario {
-        name: name.into(),
-        text: tally.scenarios.get(name).cloned().unwrap_or_default(),
-        saving: tally.total.saving(name),
-        is_comparison: scenario::COMPARISONS.contains(&name),
-    });
+    let blanks = action::Blanks::default();
+    let all = names.into_iter().map(|name| Scenario::new(tally, name, tally.total.saving(name), &blanks));
     let (comparisons, mut ranked): (Vec<_>, Vec<_>) = all.partition(|scenario| scenario.is_comparison);
-    ranked.sort_by_key(|saver| Reverse((saver.saving.net_usd, saver.saving.saved_chars)));
+    ranked.sort_by_key(|saver| Reverse((saver.saving.low(), saver.saving.net_usd, saver.saving.saved_chars)));
     ranked.extend(comparisons);
     ranked
 }

@@ -25,8 +25,8 @@ pub enum Adoption {
 pub struct Action {
     /// The agent that it works with. `None` for any.
     pub agent: Option<Agent>,
-    /// An instruction, with no full stop. A report fills in `{window}` and `{trigger}`, the compaction window
-    /// and the size at which it compacts, and `{names}`, the tools or files in question.
+    /// An instruction, with no full stop. A report fills in `{window}`, the compaction window; `{names}`, the
+    /// tools or files in question; and `{instructions}`, the file that the agent takes instructions from.
     pub text: &'static str,
 }
 
@@ -143,23 +143,21 @@ pub const CATALOG: &[Described] = &[
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
         assumes: "",
-        actions: &[for_any("Tell the agent, in its instructions, to pipe long output through head or tail")],
+        actions: &[for_any("Say in {instructions}: pipe long output through head or tail")],
     },
     Described {
         name: scenario::SCREENSHOTS,
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
         assumes: "",
-        actions: &[for_any(
-            "Tell the agent, in its instructions, to read a page's text in place of a screenshot",
-        )],
+        actions: &[for_any("Say in {instructions}: read a page's text in place of a screenshot")],
     },
     Described {
         name: scenario::REPEAT_READS,
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
         assumes: "",
-        actions: &[for_any("Tell the agent, in its instructions, not to read an unchanged file again")],
+        actions: &[for_any("Say in {instructions}: do not read an unchanged file again")],
     },
     comparison(scenario::SHUNT_UNKNOWN),
     comparison(scenario::ARTICLE),

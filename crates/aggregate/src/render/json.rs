@@ -194,6 +194,8 @@ fn savings<'a>(tally: &'a Tally, sums: &'a Sums) -> Option<Named<'a, Saving<'a>>
         if let Some(text) = tally.scenarios.get(name.as_ref()) {
             saving.claim = unless_empty(&text.claim);
             saving.assumes = unless_empty(&text.assumes);
+            saving.action = unless_empty(&text.action);
+            saving.evidence = text.evidence.map(Into::into);
         }
     }
     Some(savings)

@@ -8,7 +8,7 @@ mod row;
 use std::ops::{Index, IndexMut};
 
 use jiff::civil::Date;
-use weighbridge_record::{Charge, Kind, Named, Reason, Record, SIDE_REQUESTS, Saving, Usd};
+use weighbridge_record::{Agent, Agents, Charge, Kind, Named, Reason, Record, SIDE_REQUESTS, Saving, Usd};
 
 pub use metric::{Count, Metric};
 pub use named::{ByName, NamedSums};
@@ -93,6 +93,7 @@ impl Sums {
             _ => {}
         }
         sums.add_named(&record.savings, &record.sweep, &record.unpriced);
+        sums.note_agent(record);
         for (model, tokens) in record.agent_priced.iter().flat_map(|named| &named.0) {
             sums.add_agent_priced(model, *tokens);
         }
@@ -114,6 +115,7 @@ impl Sums {
         sums.miss_usd = record.miss_usd.unwrap_or_default();
         sums.limit_hit = record.limit_hit == Some(true);
         sums.add_named(&record.savings, &record.sweep, &None);
+        sums.note_agent(record);
         let awaiting_a_price = record
             .to_price
             .iter()
@@ -179,6 +181,15 @@ impl Sums {
         }
         for (model, tokens) in unpriced.iter().flat_map(|named| &named.0) {
             self.add_unpriced(model, *tokens);
+        }
+    }
+
+    /// Marks the savings, which are all `record`'s, as being of its agent.
+    fn note_agent(&mut self, record: &Record) {
+        let Some(named) = &mut self.named else { return };
+        let agents = record.agent.as_deref().map(|name| Agents::only(Agent::named(name)));
+        for (_, saving) in named.savings.0.iter_mut().chain(&mut named.sweep.0) {
+            saving.agents = agents;
         }
     }
 

@@ -12,6 +12,10 @@ use crate::table::{Builder, Cell, Chart, Table};
 pub const SPEC: Spec =
     Spec { opens_with_answer: true, ..Spec::new("savings", &[Need::Stage(Stage::Intercept)], table) };
 
+fn usd_if(is_priced: bool, of: fn(&Saving<'static>) -> Usd) -> impl Fn(&Scenario) -> Cell {
+    move |row| if is_priced { Cell::Usd(of(&row.saving)) } else { Cell::Empty }
+}
+
 fn table(data: Data) -> Table {
     let rows = scenarios::ranked(data.now);
     let mut notes = vec![
@@ -38,9 +42,12 @@ fn table(data: Data) -> Table {
     table.number("edited_usd", "", usd(|saving| saving.edited_usd));
     table.number("requests_usd", "", usd(|saving| saving.requests_usd));
     table.number("worker_usd", "", usd(|saving| saving.worker_usd));
-    table.number("net_low_usd", "", usd(|saving| saving.net_low_usd));
-    table.number("net_high_usd", "", usd(|saving| saving.net_high_usd));
+    let is_priced = data.total().priced().is_some();
+    table.number("net_low_usd", "", usd_if(is_priced, Saving::low));
+    table.number("net_high_usd", "", usd_if(is_priced, Saving::high));
     shunt::wait_columns(&mut table);
     table.text("assumes", "", |row| Cell::text(&row.text.assumes));
+    table.text("evidence", "evidence", |row| Cell::text(row.evidence.name()));
+    table.text("action", "", |row| row.action.as_ref().map_or(Cell::Empty, Cell::text));
     Table { notes, chart: Some(Chart::Claims), ..table.finish() }
 }

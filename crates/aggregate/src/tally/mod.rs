@@ -16,6 +16,7 @@ mod overlap;
 mod packed;
 mod requests;
 mod saved_rows;
+mod scenario_text;
 mod sessions;
 mod sizes;
 mod view;
@@ -24,7 +25,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use weighbridge_cli::run::{Result, Stop};
-use weighbridge_record::{Charge, Entry, Named, Record, Row, Saving, Stage, Value};
+use weighbridge_record::{Charge, Entry, Record, Row, Stage, Value};
 
 pub use blocks::block_end;
 pub use cells::Cells;
@@ -35,6 +36,7 @@ pub use examples::Example;
 pub use held::Ids;
 pub use marks::{Mark, sample_as_text};
 pub use requests::{ByClass, Name, Request, Requests};
+pub use scenario_text::ScenarioText;
 pub use sessions::{Compaction, Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};
 pub use view::View;
@@ -69,15 +71,6 @@ pub struct Plan<'a> {
     pub contents: Keeping,
     /// Some table needs the overhead.
     pub keeps_overhead: bool,
-}
-
-/// What intercept says of a scenario in words. Either may be empty.
-#[derive(Clone, Default)]
-pub struct ScenarioText {
-    /// The saving that its makers claim.
-    pub claim: String,
-    /// What its figures take for granted.
-    pub assumes: String,
 }
 
 /// The sums of one period. Add records and rows to it, then [`Tally::close`] it before reading it.
@@ -206,7 +199,7 @@ impl Tally {
         self.is_demo |= record.demo == Some(true);
         self.has_undated |= record.undated == Some(true);
         self.min_lines = self.min_lines.max(record.min_lines);
-        self.note_scenarios(&record.savings);
+        scenario_text::note(&mut self.scenarios, &record.savings);
         let transcripts =
             if record.subagent.is_some() { &mut self.subagents } else { &mut self.main_threads };
         transcripts.insert(TranscriptId::of(record));
@@ -298,7 +291,7 @@ impl Tally {
         if let Some(Value::Number(lines)) = row.value("min_lines") {
             self.min_lines = self.min_lines.max(Some(lines as u64));
         }
-        self.note_scenarios(&row.savings);
+        scenario_text::note(&mut self.scenarios, &row.savings);
 
         self.key.clear();
         for dimension in &mut self.dimensions {
@@ -333,25 +326,6 @@ impl Tally {
             self.cells_mut(view).mark(cell, marks);
         }
         Ok(())
-    }
-
-    /// Keeps each scenario's words, or says that they are mixed if the input has more than one wording.
-    fn note_scenarios(&mut self, savings: &Option<Named<Saving>>) {
-        for (name, saving) in savings.iter().flat_map(|named| &named.0) {
-            let claim = saving.claim.as_deref().unwrap_or_default();
-            let assumes = saving.assumes.as_deref().unwrap_or_default();
-            let Some(known) = self.scenarios.get_mut(name.as_ref()) else {
-                let text = ScenarioText { claim: claim.into(), assumes: assumes.into() };
-                self.scenarios.insert(name.to_string(), text);
-                continue;
-            };
-            if known.claim != claim {
-                "mixed".clone_into(&mut known.claim);
-            }
-            if known.assumes != assumes {
-                "Mixed settings.".clone_into(&mut known.assumes);
-            }
-        }
     }
 
     /// The position of the cell for `record`, or for one of its charges.

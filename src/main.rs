@@ -1,5 +1,6 @@
 //! `weighbridge`: the whole pipe in one process, and each stage as a subcommand.
 
+mod guess;
 mod manual;
 
 use std::path::PathBuf;
@@ -19,13 +20,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const EXAMPLES: &str = "Examples:
   weighbridge --demo
   weighbridge --since 30d
-  weighbridge --since 7d --format html -o week.html
+  weighbridge --since 30d --table all
+  weighbridge --since 7d -o week.html
   weighbridge --session 1a2b3c4d --show-text
   weighbridge --agent all --by agent,model
   pair --since 30d | classify | intercept | aggregate
   pair | classify | jq -c 'select(.family == \"test\")' | aggregate --by command";
 
-/// Show where a coding agent's context and money go, and what shunt or another saver would really save
+/// Show where a coding agent's context and money go, what to change, and what shunt or another saver would save
 #[derive(clap::Parser)]
 #[command(name = "weighbridge", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 struct Args {
@@ -92,8 +94,11 @@ fn main() -> ExitCode {
 
 /// The stages' own functions, with no NDJSON between them.
 fn report(mut args: Args) -> Result<Status> {
+    if let [path] = &args.pair.paths[..] {
+        guess::check_is_not_a_command(path)?;
+    }
     if args.pair.session.len() == 1 {
-        args.aggregate.default_to_story();
+        args.aggregate.default_to_story(&args.output);
     }
     let prices = Prices::load(&args.prices)?;
     let classifier = Classifier::new(&args.classify)?;

@@ -33,6 +33,7 @@ mod savings;
 mod scripts;
 mod sessions;
 mod side_requests;
+mod slips;
 mod support;
 mod turns;
 mod usage_shapes;

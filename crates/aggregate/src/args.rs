@@ -9,7 +9,7 @@ use crate::budget::Budget;
 use crate::groups::Order;
 use crate::settings::{Format, Layout, Settings};
 use crate::sums::Metric;
-use crate::tables::{Spec, story};
+use crate::tables::{TableChoice, story};
 use crate::tally::View;
 
 const EXAMPLES: &str = "Examples:
@@ -42,13 +42,13 @@ pub struct Options {
     /// One row for each value of these fields: any of a record's, or week, month, block, server, label
     #[arg(long, value_name = "FIELD[,FIELD]", value_delimiter = ',', value_parser = parse_field, conflicts_with = "table")]
     pub by: Vec<String>,
-    /// Only this table of the report
-    #[arg(long, value_enum)]
-    pub table: Option<Spec>,
-    /// How to print
-    #[arg(short, long, value_enum, default_value = "table")]
-    pub format: Format,
-    /// Order rows by a sum, largest first, or by a --by field [default: usd; dates in order]
+    /// Only this table of the report, or all of them in full
+    #[arg(long, value_enum, ignore_case = true)]
+    pub table: Option<TableChoice>,
+    /// How to print [default: what the name of -o ends in, such as .html, or else table]
+    #[arg(short, long, value_enum, ignore_case = true)]
+    pub format: Option<Format>,
+    /// Order rows by a sum such as cost or calls, largest first, or by a --by field [default: cost; dates in order]
     #[arg(long, value_name = "FIELD")]
     pub sort: Option<String>,
     /// Turn the order round
@@ -88,17 +88,30 @@ fn parse_ratio(text: &str) -> std::result::Result<f64, &'static str> {
 
 impl Options {
     /// For a run on one session: people get its story, unless they asked for something else.
-    pub fn default_to_story(&mut self) {
-        if self.format.is_for_people() && self.by.is_empty() && self.compare.is_none() {
-            self.table.get_or_insert(story::timeline::SPEC);
+    pub fn default_to_story(&mut self, output: &OutputArgs) {
+        if self.chosen_format(output).is_for_people() && self.by.is_empty() && self.compare.is_none() {
+            self.table.get_or_insert(TableChoice::One(story::timeline::SPEC));
         }
     }
 
+    fn chosen_format(&self, output: &OutputArgs) -> Format {
+        self.format.or_else(|| Format::of_file(output.output.as_deref()?)).unwrap_or(Format::Table)
+    }
+
+    /// What `--sort` names. Tables head the sum `usd` with "cost", so that word stands for it.
+    fn sort_field(&self) -> Option<&str> {
+        let sort = self.sort.as_deref()?;
+        let is_cost = sort.eq_ignore_ascii_case("cost") && !self.by.iter().any(|field| field == sort);
+        Some(if is_cost { "usd" } else { sort })
+    }
+
     /// Checks the options against each other, and gives the settings that they stand for.
-    pub(crate) fn settings(&self) -> Result<Settings<'_>> {
-        if let Some(sort) = &self.sort
+    pub(crate) fn settings(&self, output: &OutputArgs) -> Result<Settings<'_>> {
+        let format = self.chosen_format(output);
+        let sort = self.sort_field();
+        if let Some(sort) = sort
             && Metric::named(sort).is_none()
-            && !self.by.contains(sort)
+            && !self.by.iter().any(|field| field == sort)
         {
             let sums = Metric::names();
             return Err(Stop::Usage(format!("--sort {sort}: expected a --by field or one of {sums}")));
@@ -109,21 +122,22 @@ impl Options {
             }
         }
         let fields: Vec<&str> = self.by.iter().map(String::as_str).collect();
-        let sum = self.sort.as_deref().filter(|sort| !fields.contains(sort));
+        let sum = sort.filter(|sort| !fields.contains(sort));
         View::check_agreement(&fields, sum).map_err(|cause| Stop::Usage(format!("--by: {cause}")))?;
-        if self.format == Format::Folded && self.table.is_some() {
+        if format == Format::Folded && self.table.is_some() {
             let advice = "--format folded prints stacks, not a table; choose their frames with --by";
             return Err(Stop::Usage(advice.into()));
         }
         let layout = match &self.table {
-            Some(table) => Layout::OneTable(table.name),
+            Some(TableChoice::One(table)) => Layout::OneTable(table.name),
+            Some(TableChoice::All) => Layout::WholeReport,
             None if self.by.is_empty() => Layout::WholeReport,
             None => Layout::By(&self.by),
         };
         Ok(Settings {
             layout,
-            format: self.format,
-            order: Order { sort: self.sort.as_deref(), reverse: self.reverse },
+            format,
+            order: Order { sort, reverse: self.reverse },
             limit: self.limit,
             thresholds: &self.thresholds,
             chars_per_token: self.chars_per_token,

@@ -31,6 +31,7 @@ use weighbridge_cli::{Output, OutputArgs};
 use weighbridge_record::{Entry, Record, read_entries};
 
 pub use args::{Args, Options};
+pub use tables::TableChoice;
 pub use tally::Ids;
 
 use crate::budget::Budget;
@@ -67,7 +68,7 @@ fn read_earlier(path: &Path, plan: &Plan) -> Result<Tally> {
 impl<'a> Aggregator<'a> {
     /// Checks the options, reads the period to compare with, and opens the output.
     pub fn new(options: &'a Options, output: &OutputArgs, ids: Ids) -> Result<Self> {
-        let settings = options.settings()?;
+        let settings = options.settings(output)?;
         let budgets = &options.fail_if;
         let plan = report::plan(&settings, budgets);
         let before = options.compare.as_ref().map(|path| read_earlier(path, &plan)).transpose()?;

@@ -1,5 +1,9 @@
 //! What the report was asked to be, once the command line has been checked.
 
+use std::path::Path;
+
+use weighbridge_cli::input::bare_name;
+
 use crate::groups::Order;
 
 /// How a report is printed. A variant's doc comment is its text in `--help`.
@@ -10,6 +14,7 @@ pub enum Format {
     Csv,
     /// One object per row
     Json,
+    #[value(alias = "md")]
     Markdown,
     /// One offline page
     Html,
@@ -18,6 +23,21 @@ pub enum Format {
 }
 
 impl Format {
+    /// The format that a file's name stands for: `Html` for `week.html` or `week.html.gz`.
+    pub fn of_file(path: &Path) -> Option<Format> {
+        // `bare_name` makes up an ending for a name that is not text.
+        path.file_name()?.to_str()?;
+        let (_, ending) = bare_name(path).rsplit_once('.')?;
+        match ending.to_ascii_lowercase().as_str() {
+            "html" | "htm" => Some(Format::Html),
+            "md" | "markdown" => Some(Format::Markdown),
+            "json" | "ndjson" | "jsonl" => Some(Format::Json),
+            "csv" => Some(Format::Csv),
+            "tsv" => Some(Format::Tsv),
+            _ => None,
+        }
+    }
+
     /// Whether people read it, as opposed to programs.
     pub fn is_for_people(self) -> bool {
         matches!(self, Format::Table | Format::Markdown | Format::Html)

@@ -40,9 +40,24 @@ pub fn grouped(number: u64) -> String {
     text
 }
 
+/// The one of `known` that `word` is most likely a slip for, if any is: `session` for `sesion` or `Sessions`.
+pub fn closest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+    let word = word.to_lowercase();
+    let most_slips = word.chars().count().saturating_sub(1).div_ceil(5).min(2);
+    let slips = |name: &&str| strsim::osa_distance(&word, name);
+    known.into_iter().min_by_key(slips).filter(|name| slips(name) <= most_slips)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_slip_gets_a_suggestion_and_another_word_does_not() {
+        let meant = |word| closest(word, ["session", "day", "model"]);
+        assert_eq!(["sesion", "Sessions", "dya"].map(meant), [Some("session"), Some("session"), Some("day")]);
+        assert_eq!(["team", "mission-x", "-"].map(meant), [None; 3]);
+    }
 
     #[test]
     fn escapes_and_reordering_marks_are_spelled_out_and_other_text_is_kept() {

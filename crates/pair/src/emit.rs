@@ -109,12 +109,18 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Ends the run, with a warning if `--project` or `--session` left out every record.
-    pub fn close(self) {
-        if self.any_passed_over && !self.any_selected && !self.options.quiet {
+    /// Ends the run, with a warning if `--project` or `--session` left out every record, or the period did.
+    /// `latest` is the time of the last thing in any transcript.
+    pub fn close(self, latest: Option<Time>) {
+        if self.any_selected || self.options.quiet {
+            return;
+        }
+        if self.any_passed_over {
             warn(
                 "nothing in the period matches --project or --session; list them with `weighbridge --by project,session`",
             );
+        } else if let Some(latest) = latest.filter(|&latest| !self.period.contains(latest)) {
+            warn(&format!("nothing in the period; the latest data is from {}", self.period.day(latest)));
         }
     }
 

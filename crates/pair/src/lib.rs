@@ -21,7 +21,7 @@ use weighbridge_cli::run::{Result, Status, Stop};
 use weighbridge_ledger::{Done, Ledger, Memory, Notes, Prices};
 use weighbridge_record::Record;
 pub use weighbridge_transcripts::Bodies;
-use weighbridge_transcripts::{Input, Key, Settings, Transcripts};
+use weighbridge_transcripts::{Event, Input, Key, Settings, Transcripts};
 
 use crate::emit::Emitter;
 
@@ -113,6 +113,8 @@ fn read(
     }
 
     let mut ledger = Ledger::new(&period, prices, transcripts.bytes());
+    // An archive passes over empty months as a matter of course.
+    let is_for_archive = recall.is_some();
     if let Some(recall) = recall {
         ledger.recall(recall(transcripts.files().collect())?);
     }
@@ -123,9 +125,15 @@ fn read(
             emitter.emit_request(&request, &mut |record| visit(request.place.file, record))
         }
     };
-    let status = transcripts.read(&mut |event| ledger.book(event).try_for_each(&mut emit))?;
+    let mut latest = transcripts.stale_until;
+    let status = transcripts.read(&mut |event| {
+        if let Event::Message { message, .. } = &event {
+            latest = latest.max(Some(message.time));
+        }
+        ledger.book(event).try_for_each(&mut emit)
+    })?;
     let (rest, notes) = ledger.close_with_notes();
     rest.into_iter().try_for_each(emit)?;
-    emitter.close();
+    emitter.close(latest.filter(|_| !is_for_archive));
     Ok(Outcome { status, notes })
 }

@@ -116,6 +116,9 @@ macro_rules! record {
         }
 
         impl<'a> Record<'a> {
+            /// The name of every field that a stage adds.
+            pub const FIELDS: &'static [&'static str] = &[$($(stringify!($field),)*)*];
+
             /// The stage that adds the field `name`.
             pub fn stage_of(name: &str) -> Option<Stage> {
                 match name {

@@ -16,6 +16,8 @@ pub mod story;
 pub mod tools;
 mod top;
 
+use std::sync::LazyLock;
+
 use clap::builder::PossibleValue;
 
 pub use data::Data;
@@ -40,14 +42,29 @@ pub const TABLES: &[Spec] = &[
     overhead::SPEC,
 ];
 
-impl clap::ValueEnum for Spec {
+/// A value of `--table`.
+#[derive(Clone, Copy)]
+pub enum TableChoice {
+    /// Every table of the whole report, in full.
+    All,
+    /// This one.
+    One(Spec),
+}
+
+impl clap::ValueEnum for TableChoice {
     fn value_variants<'a>() -> &'a [Self] {
-        TABLES
+        static CHOICES: LazyLock<Vec<TableChoice>> = LazyLock::new(|| {
+            [TableChoice::All].into_iter().chain(TABLES.iter().copied().map(TableChoice::One)).collect()
+        });
+        &CHOICES
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        let value = PossibleValue::new(self.name);
-        Some(match self.help {
+        let TableChoice::One(table) = self else {
+            return Some(PossibleValue::new("all").help("The whole report, with every column and note"));
+        };
+        let value = PossibleValue::new(table.name);
+        Some(match table.help {
             Some(help) => value.help(help),
             None => value,
         })

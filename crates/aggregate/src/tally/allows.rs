@@ -68,7 +68,10 @@ impl Tally {
         }
         match dimension.stage() {
             Some(stage) => self.require_stage(stage, &format!("`{field}`")),
-            None => Err(format!("no record has a field `{field}`")),
+            None => Err(match Dimension::name_like(field) {
+                Some(meant) => format!("no record has a field `{field}`; did you mean `{meant}`?"),
+                None => format!("no record has a field `{field}`"),
+            }),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use weighbridge_cli::text::closest;
 use weighbridge_record::{Charge, Getter, Kind, Record, Row, Stage, Value};
 
 use super::view::View;
@@ -91,6 +92,18 @@ impl Dimension {
             _ => Record::getter(name).map_or(Lookup::Path, Lookup::Known),
         };
         Dimension { name: name.into(), lookup, view: View::of_field(name), is_seen: false, is_lost: false }
+    }
+
+    /// The field that `name`, which is not one, was most likely meant to be.
+    pub fn name_like(name: &str) -> Option<&'static str> {
+        match name {
+            "date" | "daily" => Some("day"),
+            "repo" | "folder" => Some("project"),
+            _ => closest(
+                name,
+                Record::FIELDS.iter().copied().chain(["week", "month", "block", "role", "label"]),
+            ),
+        }
     }
 
     /// Whether one record's cost can fall on several of its values, as it does when read again next day.

@@ -24,6 +24,7 @@ use crate::agent::Reader;
 use crate::agents::AGENTS;
 use crate::event::{Event, Events};
 use crate::source::{Access, Source};
+use crate::time::Time;
 
 /// The sources of one run, in the order in which they will be read.
 pub struct Transcripts<'s> {
@@ -31,6 +32,8 @@ pub struct Transcripts<'s> {
     sources: Vec<Source>,
     /// The files that are not read, because they ended before the period.
     stale: Vec<std::path::PathBuf>,
+    /// When the last of those ended.
+    pub stale_until: Option<Time>,
     losses: Losses,
 }
 
@@ -47,7 +50,13 @@ impl<'s> Transcripts<'s> {
         };
         let survey = survey::survey(found, settings.since, settings.threads);
         losses.any_found = !survey.stale.is_empty();
-        Ok(Transcripts { settings, sources: survey.sources, stale: survey.stale, losses })
+        Ok(Transcripts {
+            settings,
+            sources: survey.sources,
+            stale: survey.stale,
+            stale_until: survey.stale_until,
+            losses,
+        })
     }
 
     /// The size of the sources on disk. Streams count as empty.

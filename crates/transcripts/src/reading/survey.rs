@@ -208,6 +208,8 @@ pub struct Survey {
     pub sources: Vec<Source>,
     /// The files that ended before the period.
     pub stale: Vec<std::path::PathBuf>,
+    /// When the last of those ended.
+    pub stale_until: Option<Time>,
 }
 
 /// Chooses and orders the sources for the period that starts at `since`.
@@ -218,8 +220,9 @@ pub fn survey(sources: Vec<Source>, since: Option<Time>, threads: usize) -> Surv
     recall_counted(&mut candidates, threads);
     recall_relatives(&mut candidates, threads);
     let stale = candidates.iter().filter(|candidate| candidate.is_stale);
+    let stale_until = stale.clone().filter_map(|candidate| candidate.ended_early).max();
     let stale = stale.map(|candidate| candidate.source.path.clone()).collect();
     candidates.retain(|candidate| !candidate.is_stale && !candidate.is_foreign);
     sort_for_reading(&mut candidates, threads);
-    Survey { sources: candidates.into_iter().map(|candidate| candidate.source).collect(), stale }
+    Survey { sources: candidates.into_iter().map(|candidate| candidate.source).collect(), stale, stale_until }
 }

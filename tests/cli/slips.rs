@@ -1,0 +1,47 @@
+//! What people type when they have not read the manual.
+
+use crate::support::*;
+
+fn home() -> Home {
+    Home::with(&[Session::new("one").read("/work/shop/a.rs", 10).bash("ls", "a.rs").reply()])
+}
+
+#[test]
+fn a_mistyped_field_or_another_tools_command_gets_a_suggestion() {
+    let home = home();
+    home.fails("weighbridge --by sesion", 1, "did you mean `session`?");
+    home.fails("pair | aggregate --by modle,day", 1, "did you mean `model`?");
+    home.fails("weighbridge daily", 1, "did you mean `weighbridge --by day`?");
+    home.fails("weighbridge session", 1, "did you mean `weighbridge --table sessions`?");
+    home.fails("weighbridge agregate", 1, "did you mean `weighbridge aggregate`?");
+    assert!(!home.run("weighbridge elsewhere").err.contains("did you mean"));
+    home.same("weighbridge", "cp -r .claude/projects daily; weighbridge daily");
+}
+
+#[test]
+fn cost_is_a_sum_to_sort_by_and_a_format_may_be_in_capitals() {
+    let home = home();
+    home.same("weighbridge --by day,kind --sort cost", "weighbridge --by day,kind --sort usd");
+    home.same("weighbridge --format HTML", "weighbridge --format html");
+}
+
+#[test]
+fn the_name_of_the_output_chooses_the_format_unless_one_is_given() {
+    let home = home();
+    home.same("weighbridge -f html", "weighbridge -o x.html; cat x.html");
+    home.same("weighbridge -f csv", "weighbridge -o x.CSV.gz; gzip -dc x.CSV.gz");
+    home.same("weighbridge --session one -f json", "weighbridge --session one -o x.json; cat x.json");
+    home.same("weighbridge", "weighbridge -f table -o x.html; cat x.html");
+    home.same("weighbridge", "weighbridge -o x.txt; cat x.txt");
+}
+
+#[test]
+fn an_empty_period_says_when_the_latest_data_is() {
+    let home = home();
+    let words = "the latest data is from 2026-09-01";
+    home.fails("weighbridge --since 2030-01-01", 0, words);
+    home.fails("pair --until 2020-01-01", 0, words);
+    // Files that are too old to be read count too.
+    home.fails("touch -d 2026-09-01 .claude/projects/p/*; weighbridge --since 2026-12", 0, words);
+    assert_eq!(home.run("weighbridge --since 2030-01-01 -q; weighbridge --since 2026-09").err, "");
+}

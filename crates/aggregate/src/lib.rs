@@ -4,6 +4,7 @@
 
 #![warn(missing_docs)]
 
+mod across;
 mod advice;
 mod answer;
 mod args;

@@ -10,6 +10,7 @@ mod filter;
 mod lot;
 mod money;
 mod nested;
+mod parts;
 pub mod paths;
 mod reader;
 mod record;
@@ -27,6 +28,7 @@ pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
 pub use filter::filter;
 pub use lot::Lot;
 pub use money::Usd;
+pub use parts::PartSums;
 pub use reader::{Line, read_entries};
 pub use record::{
     Charge, Getter, Growth, Record, SIDE_REQUESTS, STRAY_RESULT, SYSTEM_PROMPT, Stage, VERSION,

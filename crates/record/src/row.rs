@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::serde_field::{read, read_some, write_some};
-use crate::{Named, Saving, Stage, Text, Usd, Value};
+use crate::{Named, PartSums, Saving, Stage, Text, Usd, Value};
 
 /// The sums of the records that have the same values of some fields.
 ///
@@ -58,6 +58,11 @@ pub struct Row<'a> {
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sweep: Option<Named<'a, Saving<'a>>>,
+    /// The tools, MCP servers and skills that can be turned off, under keys such as `tool:WebSearch`. It is
+    /// present, if empty, on every row with calls whose uses are known.
+    #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parts: Option<Named<'a, PartSums<'a>>>,
     /// A sample of its records' times and hashed ids, by which rows that overlap are found.
     #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
     pub marks: Option<Text<'a>>,

@@ -88,6 +88,21 @@ pub fn is_listed(tool: &str) -> bool {
     TOOLS.iter().any(|group| group.names.contains(&tool))
 }
 
+/// Claude Code's tools that it works with, asks with, or reaches other tools through. One may go unused
+/// for weeks, and still be needed.
+#[rustfmt::skip]
+const ESSENTIAL: &[&str] = &[
+    "Read", "Edit", "MultiEdit", "Write", "Bash", "PowerShell", "Grep", "Glob", "LS",
+    "BashOutput", "KillBash", "KillShell", "Task", "Agent", "TaskOutput", "TaskStop", "SendMessage",
+    "Skill", "SlashCommand", "ToolSearch", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "exit_plan_mode",
+    "StructuredOutput",
+];
+
+/// Whether the agent needs this tool, so that turning it off is never advised.
+pub fn is_essential(tool: &str) -> bool {
+    ESSENTIAL.contains(&tool)
+}
+
 const fn group(family: &'static str, names: &'static [&'static str]) -> ToolGroup {
     ToolGroup { family, role: None, names }
 }

@@ -61,8 +61,10 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
         }
     }
     if let Some(rows) = &report.rows {
-        for (group, marks) in rows.groups.iter().zip(rows.marks(data.now)) {
+        for ((group, marks), parts) in rows.groups.iter().zip(rows.marks(data.now)).zip(rows.parts(data.now))
+        {
             let mut row = row(data, &rows.fields, group).map_err(failed)?;
+            row.parts = parts;
             row.marks = marks.map(Text::from);
             serde_json::to_writer(&mut line, &row).map_err(failed)?;
             print(&mut line, output)?;
@@ -179,6 +181,7 @@ fn row<'a>(data: Data<'a>, fields: &[&'a str], group: &'a Group) -> serde_json::
         origin: origin(data, sums, fields),
         sweep: if savings.is_some() { sums.named().sweep.to_named() } else { None },
         savings,
+        parts: None,
         marks: None,
     })
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use weighbridge_record::{Stage, Value};
+use weighbridge_record::{Named, PartSums, Stage, Value};
 
 use super::data::Data;
 use crate::groups::{self, Group};
@@ -42,11 +42,29 @@ pub fn rows<'a>(data: Data<'a>, fields: Vec<&'a str>, limit: Option<usize>) -> R
 }
 
 impl Rows<'_> {
-    /// The marks of each group, as a row has them.
-    pub fn marks(&self, tally: &Tally) -> Vec<Option<String>> {
+    /// Tells, from the key of a cell, the position of the group that has it.
+    fn place_of_cell(&self, tally: &Tally) -> impl Fn(&str) -> Option<usize> {
         let positions: Vec<usize> = self.fields.iter().filter_map(|field| tally.position_of(field)).collect();
         let places: HashMap<&Key, usize> = self.groups.iter().map(|group| &group.key).zip(0..).collect();
         let rest = self.groups.iter().rposition(|group| group.key.is_rest());
+        move |cell| places.get(&Key::borrowed(cell).select(&positions)).copied().or(rest)
+    }
+
+    /// The `parts` of each group, as a row has them.
+    pub fn parts(&self, tally: &Tally) -> Vec<Option<Named<'static, PartSums<'static>>>> {
+        if tally.view == View::Requests || tally.parts.is_incomplete {
+            return vec![None; self.groups.len()];
+        }
+        let place_of = self.place_of_cell(tally);
+        let row_of = |cell| place_of(tally.content_cells.sums.get_index(cell)?.0);
+        let rows = tally.parts.to_rows(self.groups.len(), row_of).into_iter().zip(self.groups.iter());
+        rows.map(|(parts, group)| (group.sums[Count::Calls] > 0 || !parts.0.is_empty()).then_some(parts))
+            .collect()
+    }
+
+    /// The marks of each group, as a row has them.
+    pub fn marks(&self, tally: &Tally) -> Vec<Option<String>> {
+        let place_of = self.place_of_cell(tally);
         let mut by_group: Vec<Vec<Mark>> = vec![Vec::new(); self.groups.len()];
         for view in [View::Content, View::Requests] {
             // A row of content is marked by its content alone, whether or not requests came with it.
@@ -57,8 +75,7 @@ impl Rows<'_> {
             };
             let cells = tally.cells(view);
             for (cell, marks) in cells.sums.keys().zip(cells.marks.iter().flatten()) {
-                let key = Key::borrowed(cell).select(&positions);
-                if let Some(place) = places.get(&key).copied().or(rest).filter(is_marked_by_view) {
+                if let Some(place) = place_of(cell).filter(is_marked_by_view) {
                     by_group[place].extend(marks);
                 }
             }

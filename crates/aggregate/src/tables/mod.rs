@@ -1,6 +1,7 @@
 //! The report's tables. To add one, write a file with its [`Spec`], and name that in [`TABLES`]: it is then
 //! a value of `--table`, and appears in every format.
 
+mod across;
 pub mod brief;
 pub mod by;
 mod cache;
@@ -40,6 +41,8 @@ pub const TABLES: &[Spec] = &[
     cache::worst::SPEC,
     cache::context::SPEC,
     overhead::SPEC,
+    across::UNUSED,
+    across::HOT_FILES,
 ];
 
 /// A value of `--table`.

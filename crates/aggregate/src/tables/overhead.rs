@@ -7,9 +7,11 @@ use weighbridge_record::Usd;
 
 use super::data::Data;
 use super::spec::{Need, Spec};
+use crate::across::unused_tools;
 use crate::key::OTHER;
 use crate::numbers::{dollars, percent_of};
 use crate::table::{Builder, Cell, Table};
+use crate::tally::Tally;
 use crate::tally::overhead::{Sort, Summary, add_priced};
 
 /// The table's entry in the list.
@@ -20,8 +22,6 @@ pub const SPEC: Spec = Spec {
 
 /// People see this many parts of each sort, unless `--limit` says otherwise. Programs get them all.
 const ROWS: usize = 5;
-/// A part must go unused in this many sessions before its removal is advised.
-const TELLING_SESSIONS: u64 = 5;
 
 /// What is said of a sort.
 struct Words {
@@ -29,26 +29,18 @@ struct Words {
     name: &'static str,
     /// For people.
     title: &'static str,
-    /// How to stop paying for one that is never used.
-    removal: &'static str,
 }
 
 fn words(sort: Sort) -> Words {
-    let words = |name, title, removal| Words { name, title, removal };
+    let words = |name, title| Words { name, title };
     match sort {
-        Sort::Undivided => words("baseline", "prompt and tools", ""),
-        Sort::SystemPrompt => words("system_prompt", "system prompt", ""),
-        Sort::Tool => words("tool", "tool", "In Claude Code, a tool in permissions.deny is not sent."),
-        Sort::Server => words(
-            "server",
-            "MCP server",
-            "Turn them off (/mcp in Claude Code), or add them only where needed.",
-        ),
-        Sort::Skill => {
-            words("skill", "skill", "Remove your own, and turn off the plugins that bring others.")
-        }
-        Sort::File => words("file", "instructions", ""),
-        Sort::Preamble => words("preamble", "preamble", ""),
+        Sort::Undivided => words("baseline", "prompt and tools"),
+        Sort::SystemPrompt => words("system_prompt", "system prompt"),
+        Sort::Tool => words("tool", "tool"),
+        Sort::Server => words("server", "MCP server"),
+        Sort::Skill => words("skill", "skill"),
+        Sort::File => words("file", "instructions"),
+        Sort::Preamble => words("preamble", "preamble"),
     }
 }
 
@@ -128,23 +120,31 @@ fn cost_in_words<'r>(rows: impl Iterator<Item = &'r Row<'r>>, bill: Usd) -> Opti
 
 /// What was paid for those of `parts`, which are of one sort, that were never used.
 fn never_used(parts: &[Row], bill: Usd) -> Option<String> {
-    let Words { title, removal, .. } = words(parts[0].part.sort);
+    let title = words(parts[0].part.sort).title;
     let unused = || parts.iter().filter(|row| row.is_unused());
     let cost = cost_in_words(unused(), bill)?;
-    let is_telling = unused().any(|row| row.part.sessions >= TELLING_SESSIONS);
-    let advice =
-        if is_telling { removal } else { "There are too few sessions to say that they are not needed." };
     let all = plural(parts.len() as u64, title);
-    Some(format!("Never used: {} of {all}, for {cost}. {advice}", unused().count()))
+    Some(format!("Never used: {} of {all}, for {cost}.", unused().count()))
 }
 
-fn notes(rows: &[Row], bill: Usd) -> Vec<String> {
+/// What to do about the parts that were never used, if any of them can be turned off.
+fn advice(tally: &Tally) -> Option<String> {
+    if let Some(found) = unused_tools::of(tally).ok()? {
+        return Some(format!("{}. See --table unused-tools.", found.action));
+    }
+    let has_unused = !unused_tools::all(tally).ok()?.is_empty();
+    has_unused.then(|| "There are too few sessions to say that they are not needed.".into())
+}
+
+fn notes(rows: &[Row], tally: &Tally) -> Vec<String> {
+    let bill = tally.total.usd;
     let mut notes = Vec::new();
     if let Some(cost) = cost_in_words(rows.iter(), bill) {
         notes.push(format!("In all {cost}. Tokens are a part's usual size, which each request pays for."));
     }
     let sorts = rows.chunk_by(|one, next| one.part.sort == next.part.sort);
     notes.extend(sorts.filter_map(|parts| never_used(parts, bill)));
+    notes.extend(advice(tally));
     if rows.iter().any(|row| row.part.sort == Sort::Undivided) {
         notes.push(
             "Undivided: these transcripts do not log their system prompt and tools, so that row also holds any CLAUDE.md and MCP tools that they do not show. Claude Code logs them from about 2.1.300.".into(),
@@ -158,7 +158,7 @@ fn table(data: Data) -> Table {
     let earlier = before.map(|before| before.overhead.summaries()).unwrap_or_default();
     let mut rows = all_rows(data.now.overhead.summaries(), earlier);
     let bill = data.total().usd;
-    let notes = notes(&rows, bill);
+    let notes = notes(&rows, data.now);
     if let Some(limit) = data.settings.limit.or(data.settings.format.is_for_people().then_some(ROWS)) {
         rows = cut(rows, limit);
     }

@@ -11,6 +11,7 @@ use super::overlap::{Arrival, billed_twice};
 use super::packed::{PackedSavings, SavingNames};
 use super::sizes::ResultSet;
 use super::view::View;
+use super::{parts, visits};
 use crate::sums::{Count, Sums};
 use crate::transcript::TranscriptId;
 
@@ -50,6 +51,10 @@ pub struct Contribution {
     pub stages: StagesRun,
     /// What it means for the overhead.
     pub overhead: Option<Finding>,
+    /// What it carries or uses of the tools that can be turned off.
+    pub parts: Box<[parts::Finding]>,
+    /// The file that it reads or edits.
+    pub visit: Option<Box<visits::Finding>>,
 }
 
 impl Contribution {
@@ -154,6 +159,8 @@ mod tests {
                 result_set: None,
                 stages: [true; 3],
                 overhead: None,
+                parts: [].into(),
+                visit: None,
             };
             let mut record = Record::default();
             record.id = Some(id.into());

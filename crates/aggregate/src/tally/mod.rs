@@ -14,12 +14,14 @@ mod marks;
 pub mod overhead;
 mod overlap;
 mod packed;
+pub mod parts;
 mod requests;
 mod saved_rows;
 mod scenario_text;
 mod sessions;
 mod sizes;
 mod view;
+pub mod visits;
 
 use std::collections::BTreeMap;
 
@@ -47,8 +49,10 @@ use self::examples::Examples;
 use self::held::{CellSums, Contribution, Held};
 use self::marks::parse_marks;
 use self::overhead::Overhead;
+use self::parts::Parts;
 use self::saved_rows::{RowIdentity, SavedRows};
 use self::sizes::Sizes;
+use self::visits::Visits;
 use crate::key;
 use crate::sums::{Count, Sums};
 use crate::transcript::TranscriptId;
@@ -97,6 +101,10 @@ pub struct Tally {
     pub contents: Contents,
     /// What requests carry before any work, if the plan asks for it.
     pub overhead: Overhead,
+    /// The tools, MCP servers and skills that can be turned off.
+    pub parts: Parts,
+    /// What each session read of each file.
+    pub visits: Visits,
     keeps_overhead: bool,
     /// By the name of each scenario that was met.
     pub scenarios: BTreeMap<String, ScenarioText>,
@@ -154,6 +162,8 @@ impl Tally {
             keeps_requests: plan.keeps_requests,
             contents: Contents::new(plan.contents),
             overhead: Overhead::default(),
+            parts: Parts::default(),
+            visits: Visits::default(),
             keeps_overhead: plan.keeps_overhead,
             scenarios: BTreeMap::new(),
             min_lines: None,
@@ -252,6 +262,8 @@ impl Tally {
             view,
             cell,
             sums,
+            parts: self.parts.find(record, cell, &charges),
+            visit: self.visits.find(record),
             charges: charges.into(),
             result_set: if record.is_call() { ResultSet::of(record) } else { None },
             stages: Stage::ALL.map(|stage| record.went_through(stage)),
@@ -264,6 +276,10 @@ impl Tally {
         self.count_stages(contribution.stages, sums[Count::Calls]);
         if let Some(finding) = &contribution.overhead {
             self.overhead.count(finding);
+        }
+        self.parts.count(&contribution.parts);
+        if let Some(finding) = &contribution.visit {
+            self.visits.count(finding);
         }
         if let Some(set) = contribution.result_set {
             self.sizes.add(set, sums[Count::Lines], sums[Count::ResultChars]);
@@ -317,6 +333,8 @@ impl Tally {
             result_set: None,
             stages,
             overhead: None,
+            parts: self.parts.find_in_row(row, cell as u32)?,
+            visit: self.visits.find_in_row(row),
         };
         let marks = parse_marks(row.marks.as_deref().unwrap_or_default())?;
         if marks.is_empty() {

@@ -30,16 +30,31 @@ pub enum Sort {
 
 /// One thing that requests carry.
 #[derive(Hash, PartialEq, Eq)]
-struct Part {
-    sort: Sort,
-    name: Box<str>,
+pub(super) struct Part {
+    pub sort: Sort,
+    pub name: Box<str>,
+}
+
+impl Part {
+    /// The names that it is used under. A plugin's skill `kit:pdf` may also be invoked as `pdf`.
+    pub fn names(&self) -> impl Iterator<Item = PartName<'_>> {
+        let short_name =
+            self.name.rsplit_once(':').filter(|_| self.sort == Sort::Skill).map(|(_, name)| name);
+        [&*self.name].into_iter().chain(short_name).map(|name| PartName { sort: self.sort, name })
+    }
 }
 
 /// Looks a [`Part`] up with no allocation.
 #[derive(Hash)]
-struct PartName<'a> {
-    sort: Sort,
-    name: &'a str,
+pub(super) struct PartName<'a> {
+    pub sort: Sort,
+    pub name: &'a str,
+}
+
+impl PartName<'_> {
+    pub fn to_part(&self) -> Part {
+        Part { sort: self.sort, name: self.name.into() }
+    }
 }
 
 impl Equivalent<Part> for PartName<'_> {
@@ -127,7 +142,7 @@ fn preamble(source: &str) -> Option<&'static str> {
 }
 
 /// The part that `record` is a piece of, if it is overhead.
-fn carried_part<'a>(record: &'a Record) -> Option<PartName<'a>> {
+pub(super) fn carried_part<'a>(record: &'a Record) -> Option<PartName<'a>> {
     let part = |sort, name| Some(PartName { sort, name });
     let agent = record.agent.as_deref().unwrap_or_default();
     match record.known_kind()? {
@@ -152,7 +167,7 @@ fn carried_part<'a>(record: &'a Record) -> Option<PartName<'a>> {
 }
 
 /// The tool that `record` calls, or its server if it has one.
-fn called_part<'a>(record: &'a Record) -> Option<PartName<'a>> {
+pub(super) fn called_part<'a>(record: &'a Record) -> Option<PartName<'a>> {
     let tool = record.tool.as_deref()?;
     Some(match record.mcp_server() {
         Some(server) => PartName { sort: Sort::Server, name: server },
@@ -160,12 +175,12 @@ fn called_part<'a>(record: &'a Record) -> Option<PartName<'a>> {
     })
 }
 
-fn invoked_skill<'a>(record: &'a Record) -> Option<PartName<'a>> {
+pub(super) fn invoked_skill<'a>(record: &'a Record) -> Option<PartName<'a>> {
     let name = record.skill.as_deref()?;
     matches!(record.known_kind()?, Kind::Call | Kind::Prompt).then_some(PartName { sort: Sort::Skill, name })
 }
 
-fn hash(text: Option<&str>) -> u64 {
+pub(super) fn hash(text: Option<&str>) -> u64 {
     xxh3_64(text.unwrap_or_default().as_bytes())
 }
 
@@ -186,7 +201,7 @@ impl Overhead {
 
     fn number(&mut self, part: &PartName) -> u32 {
         let known = self.parts.get_index_of(part);
-        let new = || self.parts.insert_full(Part { sort: part.sort, name: part.name.into() }).0;
+        let new = || self.parts.insert_full(part.to_part()).0;
         known.unwrap_or_else(new) as u32
     }
 
@@ -224,15 +239,9 @@ impl Overhead {
         }
     }
 
-    /// The uses of a part. A plugin's skill `kit:pdf` may also be invoked as `pdf`.
+    /// The uses of a part, under each of its names.
     fn uses_of(&self, part: &Part) -> impl Iterator<Item = &Uses> {
-        let short_name =
-            part.name.rsplit_once(':').filter(|_| part.sort == Sort::Skill).map(|(_, name)| name);
-        let names = [&*part.name].into_iter().chain(short_name);
-        names.filter_map(|name| {
-            let number = self.parts.get_index_of(&PartName { sort: part.sort, name })?;
-            self.uses.get(&(number as u32))
-        })
+        part.names().filter_map(|name| self.uses.get(&(self.parts.get_index_of(&name)? as u32)))
     }
 
     /// Each part that some request carried, in no order.

@@ -109,9 +109,9 @@ fn report(mut args: Args) -> Result<Status> {
     let job = Job { bodies, show_progress: true, output: args.output.output.as_deref() };
     let status = weighbridge_pair::each_record(&args.pair, &prices, job, &mut |record| {
         classifier.classify(record);
-        interceptor.intercept(record);
-        aggregator.add(record)
+        interceptor.pass_on(record, |record| aggregator.add(record))
     })?;
+    interceptor.catch_up(|record| aggregator.add(record))?;
     interceptor.close();
     aggregator.finish(status)
 }

@@ -10,6 +10,7 @@ mod classify;
 mod damage;
 mod docs;
 mod fields;
+mod filters;
 mod growth;
 mod hook;
 mod identities;

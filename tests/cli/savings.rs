@@ -183,13 +183,24 @@ fn blocks_that_really_happened_are_counted_and_not_saved_again() {
 #[test]
 fn rtk_takes_each_commands_rate_once_and_leaves_some_alone() {
     let cases = [
-        ("git status", 700),
-        ("git diff | cat", 800),
-        ("npx jest 2>&1", 990),
-        ("npx prisma", 700),
-        ("npm run dev", 700),
+        ("git log", 220),
+        ("git diff | cat", 150),
+        ("grep -rn a . | head -5", 100),
+        ("npx jest 2>&1", 450),
+        ("npx prisma", 150),
+        ("npm run dev", 20),
     ];
-    let alone = ["sed -n 1p f", "npm test", "ls > out", "rtk git status"].map(|command| (command, 0));
+    let alone = [
+        "sed -n 1p f",
+        "npm test",
+        "ls > out",
+        "rtk git status",
+        "cat f",
+        "git log | sort | head",
+        "ls $(pwd)",
+        "gh pr view --json title",
+    ]
+    .map(|command| (command, 0));
     for (command, saved) in cases.into_iter().chain(alone) {
         let call = &calls(Session::new("s").bash(command, &"x".repeat(1000)), "intercept")[0];
         assert_eq!(call["savings"]["rtk"]["saved_chars"].as_u64().unwrap_or(0), saved, "{command}");

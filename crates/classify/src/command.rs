@@ -43,6 +43,8 @@ pub struct Command {
     pub target: Option<String>,
     /// Whether its pipeline's output went to a file, even the null device.
     pub to_file: bool,
+    /// Whether its output was piped into a program that does more than show it or its ends.
+    pub processed: bool,
     /// Whether the line has a pipe anywhere.
     pub piped: bool,
     /// Whether the line has an output redirection anywhere.
@@ -139,6 +141,11 @@ impl<'a> Search<'a> {
     }
 
     fn end_command(&mut self) {
+        if self.pipeline.rank > Rank::Glue
+            && self.words.first().is_some_and(|word| !matches!(*word, "head" | "tail" | "cat"))
+        {
+            self.pipeline.processed = true;
+        }
         if self.pipeline.rank <= Rank::Glue
             && let Some(command) = self.describe_words()
         {

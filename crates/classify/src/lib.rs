@@ -58,9 +58,8 @@ pub struct Options {
 pub fn run(args: Args) -> Result<Status> {
     let classifier = Classifier::new(&args.options)?;
     let dropped: &[&str] = if args.options.drop_text { &Record::BODIES } else { &[] };
-    weighbridge_record::filter(&args.files, &args.output, Stage::Classify, dropped, |record| {
-        classifier.classify(record)
-    })
+    let mut step = |record: &mut Record| classifier.classify(record);
+    weighbridge_record::filter(&args.files, &args.output, Stage::Classify, dropped, &mut step)
 }
 
 /// The classify stage, one record at a time.
@@ -137,6 +136,8 @@ impl Classifier {
         record.piped = Some(command.piped);
         record.redirected = Some(command.redirected);
         record.to_file = command.to_file.then_some(true);
+        record.processed = command.processed.then_some(true);
+        record.substitutes = line.contains("$(").then_some(true);
     }
 
     /// Classifies a call that runs no command, by its tool.
@@ -152,5 +153,7 @@ impl Classifier {
         record.piped = None;
         record.redirected = None;
         record.to_file = None;
+        record.processed = None;
+        record.substitutes = None;
     }
 }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use weighbridge_cli::OutputArgs;
 use weighbridge_cli::run::{Result, Status};
 use weighbridge_ledger::{PriceArgs, Pricer, Prices};
-use weighbridge_record::{Named, Record, Saving, Stage, Text};
+use weighbridge_record::{Backlog, Named, Record, Saving, Stage, Step, Text};
 use weighbridge_shunt::{claims, rule};
 
 use crate::replay::Replay;
@@ -99,8 +99,8 @@ pub fn run(args: Args) -> Result<Status> {
         return hook::run(args.options.threshold());
     }
     let mut interceptor = Interceptor::new(&args.options, &Prices::load(&args.prices)?)?;
-    let step = |record: &mut Record| interceptor.intercept(record);
-    let status = weighbridge_record::filter(&args.files, &args.output, Stage::Intercept, &[], step)?;
+    let status =
+        weighbridge_record::filter(&args.files, &args.output, Stage::Intercept, &[], &mut interceptor)?;
     interceptor.close();
     Ok(status)
 }
@@ -110,6 +110,8 @@ pub struct Interceptor {
     pricer: Pricer,
     replay: Replay,
     rules: Rules,
+    /// The records that wait for filters, in one process.
+    backlog: Backlog,
 }
 
 impl Interceptor {
@@ -119,27 +121,81 @@ impl Interceptor {
             pricer: Pricer::new(prices),
             replay: Replay::new(options, prices)?,
             rules: scenarios::load(options)?,
+            backlog: Backlog::default(),
         })
     }
 
     /// Whether a rule looks at the text of results.
     pub fn needs_text(&self) -> bool {
-        self.rules.fields().any(Record::needs_text)
+        self.rules.has_filters() || self.rules.fields().any(Record::needs_text)
     }
 
     /// Prices what awaits a price. Then adds to a record what each scenario would save on it, and to a call shunt's verdict.
     pub fn intercept(&mut self, record: &mut Record) {
+        self.apply_all_but_rules(record);
+        self.rules.apply(record);
+    }
+
+    /// Intercepts a record and gives it to `next`. If a rule has a filter, records wait so that it can run on
+    /// several at once. They keep their order, and [`Interceptor::catch_up`] gives the last of them.
+    pub fn pass_on(
+        &mut self,
+        record: &mut Record,
+        mut next: impl FnMut(&mut Record) -> Result<()>,
+    ) -> Result<()> {
+        if !self.looks_ahead() {
+            self.intercept(record);
+            return next(record);
+        }
+        self.backlog.push(record);
+        if self.backlog.is_full() { self.catch_up(next) } else { Ok(()) }
+    }
+
+    /// Intercepts the records that wait, and gives them to `next`.
+    pub fn catch_up(&mut self, mut next: impl FnMut(&mut Record) -> Result<()>) -> Result<()> {
+        let backlog = std::mem::take(&mut self.backlog);
+        self.prepare(&backlog)?;
+        backlog.each_record(|record| {
+            self.intercept(record);
+            next(record)
+        })
+    }
+
+    fn apply_all_but_rules(&mut self, record: &mut Record) {
         self.pricer.price(record);
         let mut savings = Vec::new();
         if record.is_call() {
             self.replay.apply(record, &mut savings);
         }
         record.savings = (!savings.is_empty()).then_some(Named(savings));
-        self.rules.apply(record);
     }
 
-    /// Warns of a user's scenario that matched nothing, which is what a misspelt field looks like.
+    /// Warns of filters that failed, and of a user's scenario that matched nothing, which is what a misspelt
+    /// field looks like.
     pub fn close(self) {
-        self.rules.warn_of_idle();
+        self.rules.warn();
+    }
+}
+
+impl Step for Interceptor {
+    fn apply(&mut self, record: &mut Record) {
+        self.intercept(record);
+    }
+
+    fn looks_ahead(&self) -> bool {
+        self.rules.has_filters()
+    }
+
+    fn prepare(&mut self, backlog: &Backlog) -> Result<()> {
+        self.rules.forget_answers();
+        backlog.each_record(|record| {
+            if !record.is_request() {
+                self.apply_all_but_rules(record);
+                self.rules.plan(record);
+            }
+            Ok(())
+        })?;
+        self.rules.run_planned();
+        Ok(())
     }
 }

@@ -92,8 +92,9 @@ impl Replay {
         record.sweep = None;
 
         let Ok(length) = length else { return };
-        // Where shunt really ran, the bill already has both its saving and its cost.
-        if was_blocked {
+        // Where shunt really ran, the bill already has both its saving and its cost. Any other denial
+        // leaves no file in the window to save on.
+        if record.was_denied() {
             return;
         }
         let mut saving = self.saving(record);

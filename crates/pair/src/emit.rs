@@ -269,6 +269,7 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     }
     record.file_missing = item.length.missing.then_some(true);
     record.shunt_blocked = item.denied_by_hook.then_some(true);
+    record.denied = item.denied.then_some(true);
     record.shares_turn = item.shares_turn.then_some(true);
     record.edited_later = matches!(call.file, FileUse::Read(..)).then_some(item.edited_later);
     record.context_tokens = (item.context_tokens > 0).then_some(item.context_tokens);

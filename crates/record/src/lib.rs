@@ -1,6 +1,7 @@
 //! The record that flows through the pipe, and its NDJSON form.
 
 mod agents;
+mod backlog;
 pub mod call;
 pub mod catalog;
 mod dataframe;
@@ -23,9 +24,10 @@ mod words;
 pub mod worlds;
 
 pub use agents::{Agent, Agents};
+pub use backlog::Backlog;
 pub use entry::Entry;
 pub use field::{Field, Json, Named, ObjectWriter, Text, Value};
-pub use filter::filter;
+pub use filter::{Step, filter};
 pub use lot::Lot;
 pub use money::Usd;
 pub use parts::PartSums;

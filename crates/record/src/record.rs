@@ -245,6 +245,8 @@ record! {
         file_missing: bool,
         /// shunt, or a hook like it, denied the call.
         shunt_blocked: bool,
+        /// A hook, a permission rule or the user kept the call from running.
+        denied: bool,
         /// The same response also read a longer file whole.
         shares_turn: bool,
         /// An edit tool changed the file later in the window.
@@ -369,6 +371,10 @@ record! {
         redirected: bool,
         /// The command's standard output went to a file.
         to_file: bool,
+        /// The command's output was piped into a program other than `head`, `tail` or `cat`.
+        processed: bool,
+        /// The command line has a `$(`.
+        substitutes: bool,
         /// The command starts with `cat`, `head`, `tail`, `less` or `more`.
         cat_family: bool,
         /// How a hook that limits reads sees the call.
@@ -422,6 +428,11 @@ impl<'a> Record<'a> {
             Stage::Classify => self.lines.is_some(),
             Stage::Intercept => self.verdict.is_some() || self.savings.is_some(),
         }
+    }
+
+    /// Whether the call never ran, so that its result is only the notice of that.
+    pub fn was_denied(&self) -> bool {
+        self.denied == Some(true) || self.shunt_blocked == Some(true)
     }
 
     /// The JSON of a field that no stage knows, unless it is absent or null.

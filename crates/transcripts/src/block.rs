@@ -128,6 +128,9 @@ pub struct Outcome {
     pub body: Body,
     /// What the text shows about a file that was read.
     pub shown: ReadEvidence,
+    /// If the call was a shell command, it never started. That is the only sign of a hook's denial in the
+    /// versions of Claude Code that pass on the hook's own words.
+    pub no_command_ran: bool,
     /// The deferred tools that it loads, if any.
     pub loads: Option<Box<Loads>>,
 }
@@ -136,7 +139,7 @@ impl Outcome {
     /// Measures `content` as the result of a call.
     pub fn new(call_id: &str, content: Content, is_error: bool, bodies: Bodies) -> Self {
         let MeasuredResult { body, shown } = content.finish_result(is_error, bodies);
-        Outcome { call_id: call_id.into(), is_error, body, shown, loads: None }
+        Outcome { call_id: call_id.into(), is_error, body, shown, no_command_ran: false, loads: None }
     }
 
     /// Notes that the result loads these deferred tools, and adds a rough size for them.

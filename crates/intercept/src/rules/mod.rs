@@ -1,33 +1,24 @@
 //! Scenarios as rules: conditions on a record's fields, and an effect on its size.
 
 mod condition;
+mod effect;
 mod file;
+mod filters;
 
 use weighbridge_cli::config::ConfigFile;
 use weighbridge_cli::run::{Result, warn};
-use weighbridge_record::{Named, Record, Saving, Usd};
+use weighbridge_record::{Evidence, Named, Record};
 
 use self::condition::Condition;
-
-/// The article's ratio. It turns a size in tokens into characters, for the character columns only.
-const CHARS_PER_TOKEN: u64 = 4;
-
-/// How a rule shrinks what it matches.
-#[derive(Clone, Copy, PartialEq)]
-enum Effect {
-    /// It removes this share.
-    Rate(f64),
-    /// It keeps this many lines.
-    Cap(u64),
-    /// It leaves this many tokens.
-    Size(u64),
-}
+use self::effect::{Effect, Range};
+use self::filters::Filter;
 
 /// One `[[rule]]`. It matches a record that meets all of `when`, and not all of `unless`.
 struct Rule {
     when: Vec<Condition>,
     unless: Vec<Condition>,
     effect: Effect,
+    range: Range,
 }
 
 /// The rules of one name. Its words last as long as the process, and records borrow them.
@@ -35,6 +26,9 @@ struct Scenario {
     name: &'static str,
     claim: &'static str,
     assumes: Option<&'static str>,
+    action: Option<&'static str>,
+    /// That of its weakest rule. A built-in scenario's is in the catalog.
+    evidence: Option<Evidence>,
     /// The first that matches a record decides.
     rules: Vec<Rule>,
     /// The file that it came from, unless it is built in.
@@ -55,6 +49,7 @@ pub enum Origin {
 #[derive(Default)]
 pub struct Rules {
     scenarios: Vec<Scenario>,
+    has_filters: bool,
 }
 
 impl Rules {
@@ -63,47 +58,127 @@ impl Rules {
         for mut scenario in file::read(file)? {
             if origin == Origin::User {
                 scenario.users_file = Some(file.name.clone());
+                let has =
+                    |evidence| scenario.rules.iter().any(|rule| rule.effect.evidence() == Some(evidence));
+                let weakest_first = [Evidence::Claimed, Evidence::Modelled, Evidence::Replayed];
+                scenario.evidence = weakest_first.into_iter().find(|&evidence| has(evidence));
             }
             self.scenarios.retain(|earlier| earlier.name != scenario.name);
             self.scenarios.push(scenario);
         }
+        self.has_filters = self.scenarios.iter().any(|scenario| scenario.filters().next().is_some());
         Ok(())
     }
 
     /// The names of the fields that the rules test.
     pub fn fields(&self) -> impl Iterator<Item = &str> {
-        let rules = self.scenarios.iter().flat_map(|scenario| &scenario.rules);
-        rules.flat_map(|rule| rule.when.iter().chain(&rule.unless)).map(Condition::field)
+        self.scenarios.iter().flat_map(Scenario::fields)
+    }
+
+    /// Whether any rule runs a program.
+    pub fn has_filters(&self) -> bool {
+        self.has_filters
     }
 
     /// Adds to the record's `savings` what each scenario would save. A rule sees those that came before it.
     pub fn apply(&mut self, record: &mut Record) {
-        // Rules shrink content, and a request has none.
-        if record.is_request() {
+        if !can_shrink(record) {
             return;
         }
-        let is_call = record.is_call();
         for scenario in &mut self.scenarios {
-            if !is_call && scenario.users_file.is_none() {
-                continue;
-            }
-            let Some(rule) = scenario.rules.iter().find(|rule| rule.matches(record)) else { continue };
-            scenario.has_matched = true;
-            if let Some(mut saving) = rule.effect.saving(record) {
-                saving.claim = Some(scenario.claim.into());
-                saving.assumes = scenario.assumes.map(Into::into);
-                record.savings.get_or_insert(Named(Vec::new())).0.push((scenario.name.into(), saving));
+            if let Some(rule) = scenario.rule_for(record) {
+                scenario.has_matched = true;
+                scenario.save(rule, record);
             }
         }
     }
 
-    /// Warns of each of the user's scenarios that has matched no record.
-    pub fn warn_of_idle(&self) {
-        for scenario in self.scenarios.iter().filter(|scenario| !scenario.has_matched) {
-            if let Some(file) = &scenario.users_file {
-                warn(&format!("{file}: scenario `{}` matched no record", scenario.name));
+    /// Notes the texts that [`Rules::apply`] will give to filters. `record` is a copy, and is spoilt.
+    pub fn plan(&mut self, record: &mut Record) {
+        if !can_shrink(record) {
+            return;
+        }
+        let mut awaits_answer = false;
+        for scenario in &mut self.scenarios {
+            // Whether this matches may hang on that answer, so the rest is left to `apply`.
+            if awaits_answer && scenario.fields().any(|field| field.starts_with("savings")) {
+                return;
+            }
+            let Some(rule) = scenario.rule_for(record) else { continue };
+            let Effect::Filter(filter) = &mut scenario.rules[rule].effect else {
+                scenario.save(rule, record);
+                continue;
+            };
+            if let Some(text) = effect::text_of(record).filter(|text| !text.is_empty()) {
+                filter.plan(&text);
+                awaits_answer = true;
             }
         }
+    }
+
+    /// Runs the filters on what was planned.
+    pub fn run_planned(&self) {
+        filters::run_planned(self.scenarios.iter().flat_map(Scenario::filters));
+    }
+
+    /// Forgets what the filters have answered.
+    pub fn forget_answers(&mut self) {
+        for rule in self.scenarios.iter_mut().flat_map(|scenario| &mut scenario.rules) {
+            if let Effect::Filter(filter) = &mut rule.effect {
+                filter.forget();
+            }
+        }
+    }
+
+    /// Warns of each of the user's scenarios that has matched no record, or whose filter has failed.
+    pub fn warn(&self) {
+        for scenario in &self.scenarios {
+            let Some(file) = &scenario.users_file else { continue };
+            if !scenario.has_matched {
+                warn(&format!("{file}: scenario `{}` matched no record", scenario.name));
+            }
+            for fault in scenario.filters().flat_map(Filter::faults) {
+                warn(&format!("{file}: scenario `{}`: {fault}", scenario.name));
+            }
+        }
+    }
+}
+
+/// Rules shrink content. A request has none, and a denial is no output of the tool.
+fn can_shrink(record: &Record) -> bool {
+    !record.is_request() && !record.was_denied()
+}
+
+impl Scenario {
+    fn fields(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().flat_map(|rule| rule.when.iter().chain(&rule.unless)).map(Condition::field)
+    }
+
+    fn filters(&self) -> impl Iterator<Item = &Filter> {
+        self.rules.iter().filter_map(|rule| match &rule.effect {
+            Effect::Filter(filter) => Some(&**filter),
+            _ => None,
+        })
+    }
+
+    /// The index of the rule that decides on this record.
+    fn rule_for(&self, record: &Record) -> Option<usize> {
+        if self.users_file.is_none() && !record.is_call() {
+            return None;
+        }
+        self.rules.iter().position(|rule| rule.matches(record))
+    }
+
+    /// Adds to the record what the rule at this index saves on it.
+    fn save(&mut self, rule: usize, record: &mut Record) {
+        let rule = &mut self.rules[rule];
+        let Some(mut saving) = rule.effect.saving(record) else { return };
+        rule.range.apply(&mut saving, record);
+        saving.claim = Some(self.claim.into());
+        saving.assumes = self.assumes.map(Into::into);
+        saving.action = self.action.map(Into::into);
+        saving.evidence = self.evidence.map(Into::into);
+        record.savings.get_or_insert(Named(Vec::new())).0.push((self.name.into(), saving));
     }
 }
 
@@ -114,88 +189,13 @@ impl Rule {
     }
 }
 
-/// What an effect works on: a call's result, or the whole of another record.
-struct Content {
-    chars: u64,
-    tokens: u64,
-    usd: Usd,
-}
-
-impl Content {
-    fn of(record: &Record) -> Content {
-        if record.is_call() {
-            Content {
-                chars: record.result_chars.unwrap_or(0),
-                tokens: record.result_tokens.unwrap_or(0),
-                usd: record.result_usd.unwrap_or_default(),
-            }
-        } else {
-            Content {
-                chars: record.chars.unwrap_or(0),
-                tokens: record.tokens.unwrap_or(0),
-                usd: record.usd.unwrap_or_default(),
-            }
-        }
-    }
-}
-
-/// The shares that an effect removes. They differ for an image, which has tokens and no characters.
-struct Cut {
-    of_chars: f64,
-    of_cost: f64,
-}
-
-impl Cut {
-    fn even(share: f64) -> Cut {
-        Cut { of_chars: share, of_cost: share }
-    }
-}
-
-/// The share of `size` that goes when only `kept` may stay.
-fn share_beyond(size: u64, kept: u64) -> f64 {
-    size.saturating_sub(kept) as f64 / size.max(1) as f64
-}
-
 impl Effect {
-    /// What the effect saves on a record. `None` if it leaves the record alone.
-    ///
-    /// `Cap(50)` on a result of 200 lines that cost $0.40 removes three quarters, and saves $0.30.
-    fn saving(self, record: &Record) -> Option<Saving<'static>> {
-        let content = Content::of(record);
-        let cut = match self {
-            Effect::Rate(rate) => Cut::even(rate),
-            Effect::Cap(lines) => Cut::even(share_beyond(record.known_lines()?, lines)),
-            Effect::Size(tokens) => Cut {
-                of_chars: share_beyond(content.chars, tokens * CHARS_PER_TOKEN),
-                of_cost: share_beyond(content.tokens, tokens),
-            },
-        };
-        if cut.of_chars == 0.0 && cut.of_cost == 0.0 {
-            return None;
+    /// What a user's rule with this effect rests on. `None` if it only leaves records alone.
+    fn evidence(&self) -> Option<Evidence> {
+        match self {
+            Effect::Rate(rate) => (*rate > 0.0).then_some(Evidence::Claimed),
+            Effect::Cap(_) | Effect::Size(_) => Some(Evidence::Modelled),
+            Effect::Filter(_) => Some(Evidence::Replayed),
         }
-        let saved_usd = content.usd.scaled(cut.of_cost);
-        Some(Saving {
-            calls: record.is_call().into(),
-            chars: content.chars,
-            usd: content.usd,
-            saved_chars: (content.chars as f64 * cut.of_chars).round() as u64,
-            saved_usd,
-            net_usd: saved_usd,
-            ..Saving::default()
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_cap_saves_only_the_lines_beyond_it() {
-        let mut record = Record::default();
-        record.lines = Some(200);
-        record.chars = Some(1000);
-        assert_eq!(Effect::Cap(50).saving(&record).unwrap().saved_chars, 750);
-        assert_eq!(Effect::Cap(200).saving(&record), None);
     }
 }

@@ -253,7 +253,7 @@ impl Context {
                 entry.account.turn_to_price = turn.clone().map(Box::new);
             }
             if call.file.is_whole_read()
-                && !item.denied_by_hook
+                && !item.denied
                 && let Some(lines) = item.length.min
             {
                 item.shares_turn = true;

@@ -57,6 +57,8 @@ pub struct Item {
     pub length: Length,
     /// A hook denied the read because of the file's length.
     pub denied_by_hook: bool,
+    /// Any hook, a permission rule or the user kept the call from running.
+    pub denied: bool,
     /// It read a whole file, and another call of its response stands for their turn: the longest such read.
     pub shares_turn: bool,
     /// A later call in the window edited the file that it read.
@@ -94,6 +96,7 @@ impl Item {
             is_error: false,
             length: Length::default(),
             denied_by_hook: false,
+            denied: false,
             shares_turn: false,
             edited_later: false,
             repeat: false,
@@ -106,6 +109,8 @@ impl Item {
     /// Gives a call its result.
     pub(super) fn answer(&mut self, outcome: Outcome, length: Length) {
         self.denied_by_hook = matches!(outcome.shown.notice, Notice::Blocked { .. });
+        let is_bash = self.call.as_ref().is_some_and(|call| call.tool == "Bash");
+        self.denied = self.denied_by_hook || outcome.shown.is_denial || (is_bash && outcome.no_command_ran);
         self.is_error = outcome.is_error;
         self.body = Some(outcome.body);
         self.length = length;

@@ -44,6 +44,10 @@ pub struct ReadEvidence {
     pub newlines: u32,
     /// That output ends in a newline.
     pub ends_in_newline: bool,
+    /// The call was not allowed to run, so nothing was read.
+    pub is_denial: bool,
+    /// It is an error that does not say how a command ended.
+    pub lacks_status: bool,
 }
 
 impl ReadEvidence {
@@ -56,6 +60,8 @@ impl ReadEvidence {
             last_row: last_row(text).filter(|row| (1..=counts.newlines + 1).contains(row)),
             newlines: shown.newlines,
             ends_in_newline: shown.ends_in_newline,
+            is_denial: super::refusal::is_denial(text, is_error),
+            lacks_status: is_error && !super::refusal::tells_of_a_run(text),
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod estimate;
 pub mod evidence;
 pub mod file_use;
 mod media;
+mod refusal;
 
 use std::borrow::Cow;
 

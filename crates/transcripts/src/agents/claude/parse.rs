@@ -46,6 +46,7 @@ struct RawLine<'a> {
     is_streamed: bool,
     is_meta: bool,
     is_summary: bool,
+    is_denial: bool,
     is_bookkeeping: bool,
     has_message: bool,
     message_id: &'a str,
@@ -63,6 +64,11 @@ struct RawLine<'a> {
     totals: RawTotals<'a>,
     version: &'a str,
     circumstances: RawCircumstances<'a>,
+}
+
+/// Whether this version of Claude Code opens the result of every failed command with its exit code.
+fn logs_exit_codes(version: &str) -> bool {
+    version.split('.').map_while(|part| part.parse::<u32>().ok()).ge([2, 1])
 }
 
 fn read_keys(scanner: &mut Scanner) -> Result<Option<Vec<Key>>> {
@@ -99,6 +105,7 @@ impl<'a> RawLine<'a> {
             "isSidechain" => self.is_sidechain = scanner.flag()?,
             "isMeta" | "isSynthetic" => self.is_meta = scanner.flag()?,
             "isCompactSummary" => self.is_summary = scanner.flag()?,
+            "toolDenialKind" => self.is_denial = !scanner.name()?.is_empty(),
             "message" => self.read_message(scanner, bodies)?,
             "id" | "requestRef" => self.request = scanner.name()?,
             "shapeHash" => self.shape_hash = scanner.name()?,
@@ -113,7 +120,7 @@ impl<'a> RawLine<'a> {
             "microcompactMetadata" => {
                 self.listed_ids = scanner.field("compactedToolIds", read_keys)?.unwrap_or_default()
             }
-            "claude_code_version" => self.version = scanner.name()?,
+            "claude_code_version" | "version" => self.version = scanner.name()?,
             "gitBranch" => self.circumstances.branch = scanner.string()?,
             "entrypoint" => self.circumstances.entrypoint = scanner.string()?,
             "effort" => self.circumstances.effort = scanner.string()?,
@@ -212,6 +219,10 @@ impl<'a> RawLine<'a> {
                 // With several results, nothing says which one the file's length belongs to.
                 Block::Result(outcome) if results == 1 => {
                     outcome.body.subagent = self.details.subagent.take();
+                    outcome.shown.is_denial |= self.is_denial && outcome.is_error;
+                    outcome.no_command_ran = outcome.shown.lacks_status
+                        && self.details.is_message
+                        && logs_exit_codes(self.version);
                     if let Some(total) = self.details.total_lines {
                         let lines = u32::try_from(total.saturating_sub(1)).unwrap_or(u32::MAX);
                         outcome.shown.notice = Notice::Length(lines);

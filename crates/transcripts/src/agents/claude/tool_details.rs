@@ -10,6 +10,8 @@ use crate::subagent::SubagentReport;
 pub struct ToolDetails {
     /// The rows of the file that was read: its newlines, plus one.
     pub total_lines: Option<u64>,
+    /// It is only a message, as for a call that failed.
+    pub is_message: bool,
     /// What a subagent did.
     pub subagent: Option<Box<SubagentReport>>,
 }
@@ -17,7 +19,7 @@ pub struct ToolDetails {
 impl ToolDetails {
     /// Reads the member's value, which may be of any type.
     pub fn read(scanner: &mut Scanner) -> Result<Self> {
-        let mut details = ToolDetails::default();
+        let mut details = ToolDetails { is_message: scanner.peek()? == b'"', ..ToolDetails::default() };
         scanner.object(|scanner, key| {
             match key {
                 "file" => details.total_lines = scanner.field("totalLines", Scanner::count)?,

@@ -134,7 +134,7 @@ pub const CATALOG: &[Described] = &[
     Described {
         name: scenario::RTK,
         adoption: Adoption::Plugin,
-        evidence: Evidence::Claimed,
+        evidence: Evidence::Replayed,
         assumes: "",
         actions: &[for_claude("Install rtk and its hook")],
     },

@@ -143,7 +143,7 @@ pub const CATALOG: &[Described] = &[
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
         assumes: "",
-        actions: &[for_any("Say in {instructions}: pipe long output through head or tail")],
+        actions: &[for_any("Say in {instructions}: pipe long build and test output through tail")],
     },
     Described {
         name: scenario::SCREENSHOTS,

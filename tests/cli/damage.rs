@@ -150,7 +150,8 @@ fn a_file_that_changes_during_the_run_is_read_as_far_as_it_goes() {
     home.write("more", ordinary("more").text());
     // pair waits on the full pipe, still within the first file, while the others change.
     let changes = "cd .claude/projects/p; cat ~/more >> grows.jsonl; : > shrinks.jsonl; rm vanishes.jsonl";
-    let rows = home.json(&format!("pair -j 1 | {{ read -r _; {changes}; aggregate --by session -f json; }}"));
+    let pass_on = format!(r#"read -r first; {changes}; printf '%s\n' "$first"; cat"#);
+    let rows = home.json(&format!("pair -j 1 | {{ {pass_on}; }} | aggregate --by session -f json"));
     assert_eq!((rows.len(), sum(&rows, "calls")), (3, 22.0));
 }
 

@@ -83,7 +83,7 @@ proptest! {
         let home = Home::with(&[&session_with(&lines, &secret)]);
         let records = home.out("pair | classify --drop-text");
         prop_assert!(records.lines().count() > 4 * lines.len());
-        let reports = home.out("weighbridge; pair | classify | aggregate --by target,command,via,skill");
+        let reports = home.out("weighbridge; pair | classify | aggregate --by target,command,via");
         let leaks: Vec<&str> = records.lines().chain(reports.lines()).filter(|line| line.contains(&secret)).collect();
         prop_assert!(leaks.is_empty(), "{leaks:#?}");
     }

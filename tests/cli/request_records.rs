@@ -248,3 +248,20 @@ fn a_request_with_no_price_gets_its_miss_priced_afterwards() {
     near(priced["miss_usd"].clone(), 10_010.0 * 4e-6, 1e-12);
     assert_eq!(priced.get("to_price"), None);
 }
+
+#[test]
+fn a_subagent_that_only_compacts_is_the_sessions_compaction() {
+    let mut main = Session::new("s");
+    main.fetch(5000).reply();
+    let mut compacting = Session::at("c", main.time);
+    compacting.reply();
+    for line in &mut compacting.lines {
+        line["sessionId"] = json!("s");
+        line["agentId"] = json!("acompact-1");
+    }
+    main.wait(1).compact().reply();
+    let home = Home::with(&[&main]);
+    home.write(".claude/projects/p/s/subagents/agent-acompact-1.jsonl", compacting.text());
+    assert_eq!(the(&home.json("pair"), "purpose", "compaction")["subagent"], "acompact-1");
+    assert_eq!(home.json("weighbridge --table sessions -f json")[0]["compactions"], 1);
+}

@@ -79,12 +79,8 @@ impl Sums {
             sums[Count::CallsWithoutUsage] =
                 (record.rereads.is_some() && record.context_tokens.is_none()).into();
             sums[Count::OtherAgentCalls] = (record.reason == Some(Reason::OtherAgent.into())).into();
-        } else if record.known_kind() == Some(Kind::Unlogged) {
-            sums[Count::UnloggedTokens] = sums[Count::BilledTokens];
-            if record.source.as_deref() == Some(SIDE_REQUESTS) {
-                sums[Count::SideTokens] = sums[Count::BilledTokens];
-            }
         }
+        sums.note_unlogged(record);
         sums[Count::ServerOverheadRecords] = (record.tool.is_none() && record.mcp_server().is_some()).into();
         let has_content = !record.known_kind().is_some_and(Kind::is_from_ledger);
         match record.measured {
@@ -102,6 +98,16 @@ impl Sums {
         }
         sums.include_day(record.day.as_deref());
         sums
+    }
+
+    /// Counts the billed tokens as unlogged too, if they are those of an `unlogged` record.
+    pub fn note_unlogged(&mut self, record: &Record) {
+        if record.known_kind() == Some(Kind::Unlogged) {
+            self[Count::UnloggedTokens] = self[Count::BilledTokens];
+            if record.source.as_deref() == Some(SIDE_REQUESTS) {
+                self[Count::SideTokens] = self[Count::BilledTokens];
+            }
+        }
     }
 
     /// What one request record adds. Its price goes by the name of any other cost.
@@ -261,6 +267,8 @@ impl Sums {
     /// Takes out the cost, for when it is added day by day or model by model instead.
     pub fn clear_cost(&mut self) {
         self[Count::BilledTokens] = 0;
+        self[Count::UnloggedTokens] = 0;
+        self[Count::SideTokens] = 0;
         self.usd = Usd::ZERO;
         self.result_usd = Usd::ZERO;
         if let Some(named) = &mut self.named {

@@ -13,7 +13,7 @@ use crate::tally::{Request, Requests};
 pub fn tokens(count: u64) -> String {
     match count {
         ..1_000 => count.to_string(),
-        ..999_500 => format!("{}k", (count + 500) / 1_000),
+        1_000..999_500 => format!("{}k", (count + 500) / 1_000),
         _ => format!("{:.1}M", count as f64 / 1e6),
     }
 }

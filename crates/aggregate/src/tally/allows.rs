@@ -22,9 +22,11 @@ impl Tally {
             View::Requests if self.has_content_rows => Err(format!(
                 "{subject} is summed over requests, and some rows are sums of content; give records, or rows saved with the same --by"
             )),
-            View::Requests if self.request_cells.is_empty() && !self.is_empty() => Err(format!(
-                "{subject} needs request records, and there are none: 0.1.0 saved none, and a filter can drop them"
-            )),
+            View::Requests if self.request_cells.is_empty() && self.total[Count::BilledTokens] > 0 => {
+                Err(format!(
+                    "{subject} needs request records, and there are none: 0.1.0 saved none, and a filter can drop them"
+                ))
+            }
             View::Content | View::Requests => Ok(()),
         }
     }

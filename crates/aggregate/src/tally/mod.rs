@@ -253,7 +253,9 @@ impl Tally {
             if self.splits_cost {
                 sums.clear_cost();
                 let cell = self.cell_of(record, Some(charge));
-                charges.push(CellSums { cell, sums: Sums::of_charge(charge) });
+                let mut charged = Sums::of_charge(charge);
+                charged.note_unlogged(record);
+                charges.push(CellSums { cell, sums: charged });
             } else {
                 sums.include_day(charge.day.as_deref());
             }

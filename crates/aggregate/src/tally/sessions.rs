@@ -163,7 +163,10 @@ impl<'a> Session<'a> {
         let mut windows: HashMap<Option<Name>, Window> = HashMap::default();
         let mut compactions = Vec::new();
         for (position, request) in self.requests.iter().enumerate() {
-            let window = windows.entry(request.subagent).or_default();
+            // Some versions write the main thread's summary in a subagent that does nothing else.
+            let is_for_main_thread =
+                request.purpose == Some(Purpose::Compaction) && !windows.contains_key(&request.subagent);
+            let window = windows.entry(request.subagent.filter(|_| !is_for_main_thread)).or_default();
             let new = Compaction {
                 position,
                 before_tokens: window.last_tokens,

@@ -6,6 +6,8 @@
 mod estimate;
 mod noting;
 
+pub(super) use noting::COMPACTING_SUBAGENT;
+
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};

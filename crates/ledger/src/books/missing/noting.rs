@@ -15,7 +15,7 @@ use crate::{Class, EntryId, Piece, Request};
 /// Claude Code's tools that start a subagent.
 pub(in crate::books) const SUBAGENT_TOOLS: [&str; 2] = ["Agent", "Task"];
 /// How the ids start of the subagents in which some versions of Claude Code compact.
-const COMPACTING_SUBAGENT: &str = "acompact-";
+pub const COMPACTING_SUBAGENT: &str = "acompact-";
 /// More growth than this after a response is not its hidden thinking.
 const MAX_HIDDEN_THINKING: u64 = 16_000;
 /// Codex puts less than this many tokens of its own before a summary that the model wrote.

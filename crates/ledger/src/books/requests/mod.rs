@@ -13,6 +13,7 @@ use weighbridge_transcripts::{AsideCause, Key, Response, Shape};
 
 use self::misses::{Cache, Sent};
 use super::context::Context;
+use super::missing::COMPACTING_SUBAGENT;
 use super::responses::OpenResponse;
 use super::shared::Shared;
 use crate::Request;
@@ -80,8 +81,13 @@ impl Context {
                 });
                 standing.baseline_tokens = self.window.empty_size();
             }
+            let purpose = if place.subagent.starts_with(COMPACTING_SUBAGENT) {
+                Purpose::Compaction
+            } else {
+                Purpose::Turn
+            };
             let key = if number == 0 { response.key } else { response.key.and("pass").and_number(number) };
-            if let Some(mut billed) = BilledRequest::new(key, request, usage, Purpose::Turn, place) {
+            if let Some(mut billed) = BilledRequest::new(key, request, usage, purpose, place) {
                 billed.stand(standing);
                 billed.held = billed.context_tokens().map(|prompt| self.window.held().fitted_to(prompt));
                 self.requests.add(billed, response);

@@ -11,12 +11,14 @@ from collections.abc import Callable
 import codex_and_gemini
 import mock_api
 import more_agents
+import trials
 from mock_api import Json
 from stage import REPO, THINK, Stage, bash, call, say
 
 STREAM = ("--output-format", "stream-json", "--verbose")
 PLAYS: dict[str, Callable[[Stage], None]] = {
     play.__name__: play for play in (codex_and_gemini.codex, codex_and_gemini.gemini, more_agents.pi, more_agents.opencode, more_agents.copilot)}
+PLAYS |= trials.PLAYS
 
 
 def listed(play: Callable[[Stage], None]) -> Callable[[Stage], None]:
@@ -194,39 +196,6 @@ def levers(s: Stage) -> None:
     for step, turns, settings, env in trials:
         s.settings(**settings)
         s.play(step, turns, **env)
-
-
-def long_work(s: Stage, **settings: object) -> None:
-    """The same 100 requests each time, so that two bills differ only by the settings."""
-    s.settings(**settings)
-    steps = [s.read("giant.py", offset=1 + 85 * n, limit=85) if n % 4 == 0 else
-             bash(f"sed -n '{1 + 85 * n},{150 + 85 * n}p' giant.py") for n in range(100)]
-    s.play("work", [[it] for it in steps])
-
-
-@listed
-def trial_plain(s: Stage) -> None:
-    long_work(s)
-
-
-@listed
-def trial_compact(s: Stage) -> None:
-    long_work(s, autoCompactWindow=150_000)
-
-
-@listed
-def trial_hour(s: Stage) -> None:
-    long_work(s, promptCacheTtl="1h")
-
-
-@listed
-def trial_sonnet(s: Stage) -> None:
-    long_work(s, model="sonnet")
-
-
-@listed
-def trial_deny(s: Stage) -> None:
-    long_work(s, permissions={"deny": ["Workflow", "ScheduleWakeup", "ReportFindings"]})
 
 
 @listed

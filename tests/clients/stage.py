@@ -80,7 +80,7 @@ class Stage:
 
     def run(self, *command: str, stdin: str = "", **env: str) -> str:
         done = subprocess.run(command, cwd=self.project, env=self.env | env, input=stdin, text=True,
-                              capture_output=True, timeout=120, check=False)
+                              capture_output=True, timeout=600, check=False)
         with (self.out / "log.txt").open("a") as log:
             log.write(f"$ {' '.join(command)}\nstatus {done.returncode}\n{done.stdout[:1500]}{done.stderr[:1500]}\n")
         return done.stdout

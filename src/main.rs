@@ -100,6 +100,7 @@ fn report(mut args: Args) -> Result<Status> {
     if args.pair.session.len() == 1 {
         args.aggregate.default_to_story(&args.output);
     }
+    args.aggregate.zone = args.pair.tz.clone();
     let prices = Prices::load(&args.prices)?;
     let classifier = Classifier::new(&args.classify)?;
     let mut interceptor = Interceptor::new(&args.intercept, &prices)?;

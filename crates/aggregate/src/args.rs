@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use weighbridge_cli::OutputArgs;
 use weighbridge_cli::run::{Result, Stop};
+use weighbridge_ledger::moment::{bound, now_in};
 
 use crate::budget::Budget;
 use crate::groups::Order;
 use crate::settings::{Format, Layout, Settings};
 use crate::sums::Metric;
-use crate::tables::{TableChoice, story};
+use crate::tables::{TableChoice, change, story};
 use crate::tally::View;
 
 const EXAMPLES: &str = "Examples:
@@ -29,6 +30,9 @@ pub struct Args {
     /// What to report, and how
     #[command(flatten)]
     pub options: Options,
+    /// The time zone of --split-at [default: the system's]
+    #[arg(long, value_name = "ZONE", requires = "split_at", allow_hyphen_values = true)]
+    pub tz: Option<String>,
     /// Where to write it
     #[command(flatten)]
     pub output: OutputArgs,
@@ -72,6 +76,12 @@ pub struct Options {
     /// Show each row against an earlier period's saved records or rows
     #[arg(long, value_name = "FILE")]
     pub compare: Option<PathBuf>,
+    /// Test whether costs changed at this time, given as for --since: 2026-09-01, 7d
+    #[arg(long, value_name = "TIME", conflicts_with_all = ["by", "compare"])]
+    pub split_at: Option<String>,
+    /// The program's `--tz`, in which `--split-at` is read.
+    #[arg(skip)]
+    pub zone: Option<String>,
     /// Exit 3 if this holds, such as 'usd>200' or 'tool=Read:usd_pct>30'. May be repeated
     #[arg(long, value_name = "BUDGET")]
     pub fail_if: Vec<Budget>,
@@ -89,7 +99,11 @@ fn parse_ratio(text: &str) -> std::result::Result<f64, &'static str> {
 impl Options {
     /// For a run on one session: people get its story, unless they asked for something else.
     pub fn default_to_story(&mut self, output: &OutputArgs) {
-        if self.chosen_format(output).is_for_people() && self.by.is_empty() && self.compare.is_none() {
+        if self.chosen_format(output).is_for_people()
+            && self.by.is_empty()
+            && self.compare.is_none()
+            && self.split_at.is_none()
+        {
             self.table.get_or_insert(TableChoice::One(story::timeline::SPEC));
         }
     }
@@ -103,6 +117,19 @@ impl Options {
         let sort = self.sort.as_deref()?;
         let is_cost = sort.eq_ignore_ascii_case("cost") && !self.by.iter().any(|field| field == sort);
         Some(if is_cost { "usd" } else { sort })
+    }
+
+    /// The moment of `--split-at`, which goes with the change table and with nothing else.
+    fn split(&self, layout: Layout, format: Format) -> Result<Option<jiff::Timestamp>> {
+        let is_change = layout == Layout::OneTable(change::NAME) && format != Format::Folded;
+        match &self.split_at {
+            None if is_change => Err(Stop::Usage("--table change needs --split-at TIME".into())),
+            None => Ok(None),
+            Some(time) if is_change => bound("--split-at", Some(time), &now_in(self.zone.as_deref())?),
+            Some(_) => {
+                Err(Stop::Usage("--split-at gives --table change, and no other table or stacks".into()))
+            }
+        }
     }
 
     /// Checks the options against each other, and gives the settings that they stand for.
@@ -131,6 +158,7 @@ impl Options {
         let layout = match &self.table {
             Some(TableChoice::One(table)) => Layout::OneTable(table.name),
             Some(TableChoice::All) => Layout::WholeReport,
+            None if self.split_at.is_some() => Layout::OneTable(change::NAME),
             None if self.by.is_empty() => Layout::WholeReport,
             None => Layout::By(&self.by),
         };
@@ -141,6 +169,7 @@ impl Options {
             limit: self.limit,
             thresholds: &self.thresholds,
             chars_per_token: self.chars_per_token,
+            split_at: self.split(layout, format)?,
             label: self.label.as_deref(),
             shows_text: self.show_text,
         })

@@ -9,6 +9,7 @@ mod advice;
 mod answer;
 mod args;
 mod budget;
+mod compare;
 mod groups;
 mod key;
 pub mod merge;
@@ -42,7 +43,8 @@ use crate::tables::Data;
 use crate::tally::{Plan, Tally};
 
 /// Runs the `aggregate` program.
-pub fn run(args: Args) -> Result<Status> {
+pub fn run(mut args: Args) -> Result<Status> {
+    args.options.zone = args.tz;
     let mut aggregator = Aggregator::new(&args.options, &args.output, Ids::MayRepeat)?;
     let status = read_entries(&args.files, |entry, _| aggregator.add_entry(entry))?;
     aggregator.finish(status)

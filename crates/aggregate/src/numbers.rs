@@ -33,3 +33,8 @@ pub fn dollars(usd: Usd) -> String {
 pub fn percent_of(part: f64, whole: f64) -> String {
     percent(share(part, whole).unwrap_or(0.0))
 }
+
+/// A change in whole percent, with its sign: `+12%`, `-30%` or `0%`.
+pub fn signed_percent(change: f64) -> String {
+    if change.round() == 0.0 { "0%".into() } else { format!("{:+}%", change.round()) }
+}

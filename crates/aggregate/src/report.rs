@@ -97,6 +97,7 @@ impl<'a> Report<'a> {
             rows: None,
             notes: notes(data),
         };
+        report.warnings.extend(crate::compare::differences(data));
         if let Layout::By(_) = settings.layout {
             report.add_grouping().map_err(Stop::Failed)?;
         } else if settings.format == Format::Folded {

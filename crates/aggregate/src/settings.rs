@@ -70,6 +70,8 @@ pub struct Settings<'a> {
     pub thresholds: &'a [u64],
     /// The ratio for the article's estimate of tokens, if that is wanted.
     pub chars_per_token: Option<f64>,
+    /// The moment that the change table compares across.
+    pub split_at: Option<jiff::Timestamp>,
     /// Whose sums these are.
     pub label: Option<&'a str>,
     /// Sessions' titles and the first lines of prompts may be shown.

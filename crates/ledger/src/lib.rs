@@ -8,6 +8,7 @@ mod agent_priced;
 mod books;
 mod logged_cost;
 mod model;
+pub mod moment;
 mod names;
 mod period;
 mod prices;

@@ -5,6 +5,7 @@ mod across;
 pub mod brief;
 pub mod by;
 mod cache;
+pub mod change;
 mod data;
 mod overhead;
 mod ranking;
@@ -43,6 +44,7 @@ pub const TABLES: &[Spec] = &[
     overhead::SPEC,
     across::UNUSED,
     across::HOT_FILES,
+    change::SPEC,
 ];
 
 /// A value of `--table`.

@@ -52,6 +52,8 @@ pub struct Request {
     /// The parts of `usd`. Fees are in none of them.
     pub usd_by_class: ByClass<Usd>,
     pub context_tokens: u64,
+    /// The record has no `context_tokens`: it is what is left of a total, and not one request.
+    pub is_remainder: bool,
     pub held: Box<[HeldTokens]>,
     pub after_compaction: bool,
     pub idle_seconds: Option<u64>,
@@ -113,6 +115,7 @@ impl Requests {
                 output: record.output_usd.unwrap_or_default(),
             },
             context_tokens: record.context_tokens.unwrap_or(0),
+            is_remainder: record.context_tokens.is_none(),
             held: self.held(record),
             after_compaction: record.after_compaction == Some(true),
             idle_seconds: record.idle_seconds,

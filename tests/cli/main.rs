@@ -6,6 +6,7 @@ mod archive;
 mod article;
 mod budgets;
 mod cache;
+mod change;
 mod classify;
 mod damage;
 mod docs;

@@ -15,7 +15,7 @@ fn shared(name: &str) -> PathBuf {
 }
 
 /// A home with each agent's transcripts in their usual place.
-fn unpacked() -> Home {
+pub fn unpacked() -> Home {
     let home = Home::new();
     let archive = shared("transcripts/transcripts.tar.xz");
     home.out(&format!("tar xf '{}'; for a in claude codex gemini; do mv $a .$a; done", archive.display()));

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use weighbridge_record::catalog::{self, Adoption};
 use weighbridge_record::{Agent, Agents, Evidence, Saving, Stage, scenario};
 
-use crate::advice::action;
+use crate::advice::settings::Setting;
+use crate::advice::{action, window};
 use crate::tally::{ScenarioText, Tally};
 
 /// One scenario, and what it would save.
@@ -22,6 +23,8 @@ pub struct Scenario {
     pub evidence: Evidence,
     /// What to do, for the agents that it reaches. `None` if nothing is known for them.
     pub action: Option<String>,
+    /// The setting of Claude Code that it stands for.
+    pub setting: Option<Setting>,
 }
 
 impl Scenario {
@@ -50,6 +53,7 @@ impl Scenario {
             is_comparison: described.is_some_and(|described| described.adoption == Adoption::Comparison),
             evidence,
             action,
+            setting: Setting::lifetime_of(name),
         }
     }
 
@@ -57,6 +61,17 @@ impl Scenario {
     pub fn adoption(&self) -> Adoption {
         catalog::describe(&self.name).map_or(Adoption::Habit, |described| described.adoption)
     }
+}
+
+/// The scenarios that no one record can give, since they rest on a choice that takes the whole period to make.
+fn derived(tally: &Tally) -> Vec<Scenario> {
+    let mut scenarios = Vec::new();
+    if let Some(window) = tally.total.simulated().and_then(|simulated| window::chosen(&simulated.worlds)) {
+        let blanks = action::Blanks { window: window.tokens, ..action::Blanks::default() };
+        let scenario = Scenario::new(tally, scenario::COMPACT_EARLIER, window.saving(), &blanks);
+        scenarios.push(Scenario { setting: Some(Setting::Window(window.tokens)), ..scenario });
+    }
+    scenarios
 }
 
 /// The savers, best first by the low end of their net saving, and then the comparisons.
@@ -70,8 +85,11 @@ pub fn ranked(tally: &Tally) -> Vec<Scenario> {
             names.push(name);
         }
     }
+    let derived = derived(tally);
+    names.retain(|name| derived.iter().all(|scenario| scenario.name != *name));
     let blanks = action::Blanks::default();
-    let all = names.into_iter().map(|name| Scenario::new(tally, name, tally.total.saving(name), &blanks));
+    let summed = names.into_iter().map(|name| Scenario::new(tally, name, tally.total.saving(name), &blanks));
+    let all = summed.chain(derived);
     let (comparisons, mut ranked): (Vec<_>, Vec<_>) = all.partition(|scenario| scenario.is_comparison);
     ranked.sort_by_key(|saver| Reverse((saver.saving.low(), saver.saving.net_usd, saver.saving.saved_chars)));
     ranked.extend(comparisons);

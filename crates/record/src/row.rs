@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::serde_field::{read, read_some, write_some};
+use crate::worlds::Worlds;
 use crate::{Named, PartSums, Saving, Stage, Text, Usd, Value};
 
 /// The sums of the records that have the same values of some fields.
@@ -63,6 +64,14 @@ pub struct Row<'a> {
     #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parts: Option<Named<'a, PartSums<'a>>>,
+    /// What its requests would have cost under each compaction window and cache lifetime.
+    #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worlds: Option<Worlds>,
+    /// The last day on which they showed each sign of those settings, by which advice tells what is in force.
+    #[serde(deserialize_with = "read_some", serialize_with = "write_some")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_seen: Option<Named<'a, Text<'a>>>,
     /// A sample of its records' times and hashed ids, by which rows that overlap are found.
     #[serde(deserialize_with = "read_some", skip_serializing_if = "Option::is_none")]
     pub marks: Option<Text<'a>>,

@@ -28,7 +28,14 @@ pub fn write_some<'a, S: Serializer, T: Field<'a>>(
     value: &Option<T>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let Some(value) = value else { return serializer.serialize_none() };
+    match value {
+        Some(value) => write(value, serializer),
+        None => serializer.serialize_none(),
+    }
+}
+
+/// Writes a value.
+pub fn write<'a, S: Serializer, T: Field<'a>>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
     let mut json = Vec::with_capacity(32);
     value.write(&mut json);
     let json: &RawValue = serde_json::from_slice(&json).map_err(ser::Error::custom)?;

@@ -11,6 +11,7 @@ use weighbridge_record::{
     VERSION,
 };
 
+use crate::advice::{self, Advice};
 use crate::groups::Group;
 use crate::key::OTHER_JSON;
 use crate::report::Report;
@@ -37,6 +38,8 @@ struct Summary<'a> {
     #[serde(serialize_with = "write_some", skip_serializing_if = "Option::is_none")]
     usd_before: Option<Usd>,
     notes: Vec<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<Advice>,
 }
 
 /// Prints `report` as JSON lines.
@@ -150,6 +153,7 @@ fn summary<'a>(report: &'a Report) -> Summary<'a> {
         result_chars_pct: Cell::share(total[Count::ResultChars], total[Count::Chars]).number(),
         usd_before: data.before.map(|before| before.total.usd),
         notes: report.alerts().chain(&report.notes).collect(),
+        advice: data.now.has_run(Stage::Intercept).then(|| advice::of(data.now)),
     }
 }
 
@@ -182,6 +186,8 @@ fn row<'a>(data: Data<'a>, fields: &[&'a str], group: &'a Group) -> serde_json::
         sweep: if savings.is_some() { sums.named().sweep.to_named() } else { None },
         savings,
         parts: None,
+        worlds: sums.simulated().map(|simulated| simulated.worlds.clone()),
+        last_seen: sums.simulated().and_then(|simulated| simulated.last_seen.to_row()),
         marks: None,
     })
 }

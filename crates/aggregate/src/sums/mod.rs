@@ -1,17 +1,21 @@
 //! What is added up for any set of records. To add a sum, give it a [`Count`], a line in
 //! [`Sums::of_record`], and a field in [`RowSums`](weighbridge_record::RowSums).
 
+mod last_seen;
 mod metric;
 mod named;
 mod row;
+mod simulated;
 
 use std::ops::{Index, IndexMut};
 
 use jiff::civil::Date;
 use weighbridge_record::{Agent, Agents, Charge, Kind, Named, Reason, Record, SIDE_REQUESTS, Saving, Usd};
 
+pub use last_seen::LastSeen;
 pub use metric::{Count, Metric};
 pub use named::{ByName, NamedSums};
+pub use simulated::Simulated;
 
 use self::metric::COUNTS;
 
@@ -39,6 +43,7 @@ pub struct Sums {
     /// The period, if any record had a day.
     pub days: Option<Days>,
     named: Option<Box<NamedSums>>,
+    simulated: Option<Box<Simulated>>,
 }
 
 impl Index<Count> for Sums {
@@ -119,6 +124,7 @@ impl Sums {
         sums[Count::Requests] = 1;
         sums[Count::BilledTokens] = billed;
         sums.miss_usd = record.miss_usd.unwrap_or_default();
+        sums.simulated = Simulated::of_request(record);
         sums.limit_hit = record.limit_hit == Some(true);
         sums.add_named(&record.savings, &record.sweep, &None);
         sums.note_agent(record);
@@ -289,6 +295,9 @@ impl Sums {
         if let Some(days) = other.days {
             self.include_days(days);
         }
+        if let Some(simulated) = &other.simulated {
+            self.simulated.get_or_insert_default().add(simulated);
+        }
         let Some(named) = &other.named else { return };
         for (scenario, saving) in &named.savings.0 {
             self.named_mut().savings.entry(scenario).add(saving);
@@ -320,6 +329,11 @@ impl Sums {
     /// What `scenario` would save: nothing, if it reaches none of the records.
     pub fn saving(&self, scenario: &str) -> Saving<'static> {
         self.named().savings.get(scenario).cloned().unwrap_or_default()
+    }
+
+    /// What Claude Code's requests would have cost under other settings, if any went through intercept.
+    pub fn simulated(&self) -> Option<&Simulated> {
+        self.simulated.as_deref()
     }
 
     /// The billed tokens of all models with no price.

@@ -2,7 +2,7 @@
 
 use weighbridge_record::{Kind, Named, Row, RowSums, Usd, Value};
 
-use super::{Count, Sums};
+use super::{Count, Simulated, Sums};
 
 impl Sums {
     /// What a saved row adds.
@@ -27,6 +27,7 @@ impl Sums {
         sums[Count::ServerOverheadRecords] = saved.server_overhead_records.unwrap_or(0);
         sums[Count::Requests] = saved.requests.unwrap_or(0);
         sums.miss_usd = saved.miss_usd.unwrap_or_default();
+        sums.simulated = Simulated::of_row(row);
         sums.limit_hit = saved.limit_hit;
         // A row that 0.1.0 saved has no such sum, but may be of that kind alone.
         if saved.unlogged_tokens.is_none()

@@ -2,6 +2,7 @@
 //! a value of `--table`, and appears in every format.
 
 mod across;
+mod advice;
 pub mod brief;
 pub mod by;
 mod cache;
@@ -45,6 +46,8 @@ pub const TABLES: &[Spec] = &[
     across::UNUSED,
     across::HOT_FILES,
     change::SPEC,
+    advice::SPEC,
+    advice::COMPACTION,
 ];
 
 /// A value of `--table`.

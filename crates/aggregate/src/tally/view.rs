@@ -15,7 +15,8 @@ pub enum View {
 
 /// The fields that are summed over requests. Content has `skill` too, but there it is the cost of a listing
 /// or an invocation, and not of the work that the skill set off.
-const REQUEST_FIELDS: [&str; 28] = [
+const REQUEST_FIELDS: [&str; 29] = [
+    "worlds",
     "hour",
     "block",
     "turn",

@@ -1,0 +1,146 @@
+//! `advice`: the changes to make, and `compaction`: the sweep of windows behind one of them.
+
+use weighbridge_cli::text::{grouped, plural};
+use weighbridge_record::{Evidence, Stage, Usd};
+
+use super::data::Data;
+use super::spec::{Need, Spec};
+use crate::advice::window::{self, Window};
+use crate::advice::{self, Advice, Estimate};
+use crate::numbers::dollars;
+use crate::table::{Builder, Cell, Fit, Table};
+
+const NEEDS: &[Need] = &[Need::Stage(Stage::Intercept)];
+
+/// The entry of the recommended changes in the list.
+pub const SPEC: Spec = Spec { headline: Some(headline), ..Spec::new("advice", NEEDS, changes) };
+/// The entry of the sweep.
+pub const COMPACTION: Spec = Spec { goes_with: Some(SPEC.name), ..Spec::new("compaction", NEEDS, sweep) };
+
+/// The name of the row that stands for the recommended settings together.
+const TOGETHER: &str = "together";
+
+struct Row {
+    name: String,
+    saving: Estimate,
+    evidence: Option<Evidence>,
+    action: String,
+    compactions: Option<u64>,
+    /// The snippet for settings.json, if the row is of settings.
+    settings: Option<String>,
+}
+
+fn headline(data: Data) -> String {
+    let advice = advice::of(data.now);
+    let Some(best) = advice.changes.first() else {
+        return format!("No change is recommended: {}.", advice::why_none(data.now));
+    };
+    let bill = dollars(data.total().usd);
+    match &advice.together {
+        Some(together) if together.saving.low > best.saving.low => {
+            format!("The recommended settings together would have saved {} of {bill}.", together.saving)
+        }
+        _ => format!("The best change, {}, would have saved {} of {bill}.", best.name, best.saving),
+    }
+}
+
+fn rows(advice: &Advice) -> Vec<Row> {
+    let changes = advice.changes.iter().map(|change| Row {
+        name: change.name.clone(),
+        saving: change.saving,
+        evidence: Some(change.evidence),
+        action: change.action.clone(),
+        compactions: change.compactions,
+        settings: change.settings.clone(),
+    });
+    let together = advice.together.iter().map(|together| Row {
+        name: TOGETHER.into(),
+        saving: together.saving,
+        evidence: None,
+        action: format!("All of {}", together.names.join(", ")),
+        compactions: None,
+        settings: advice.settings.clone(),
+    });
+    changes.chain(together).collect()
+}
+
+fn meaning(evidence: Evidence) -> &'static str {
+    match evidence {
+        Evidence::Verified => {
+            "the arithmetic matched Claude Code's bill on a fixed conversation, which says nothing about the quality of the work"
+        }
+        Evidence::Replayed => "your results were put through the saver's own program",
+        Evidence::Modelled => "worked out from your transcripts, on assumptions that --table savings lists",
+        Evidence::Claimed => "the saver's own word",
+    }
+}
+
+fn notes(advice: &Advice) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(settings) = &advice.settings {
+        notes.push(format!("Merge into ~/.claude/settings.json: {settings}"));
+    }
+    if advice.changes.len() > 1 {
+        notes.push("Each figure is for that change alone. They overlap, so never add them up.".into());
+    }
+    if advice.together.as_ref().is_some_and(|together| together.names.len() < advice.changes.len()) {
+        notes.push("Together is one simulation of the settings. Habits are not in it.".into());
+    }
+    for change in &advice.changes {
+        let note = format!("{}: {}.", change.evidence.name(), meaning(change.evidence));
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+    notes
+}
+
+fn estimate_columns<'a, T: 'a>(table: &mut Builder<'a, T>, bill: Usd, of: fn(&T) -> Estimate) {
+    table.number("net_usd", "saving", move |row| Cell::Usd(of(row).net));
+    table.number("net_pct", "of bill", move |row| Cell::share_of_bill(of(row).net, bill));
+    table.number("net_low_usd", "low end", move |row| Cell::Usd(of(row).low));
+    table.number("net_high_usd", "high end", move |row| Cell::Usd(of(row).high));
+}
+
+fn changes(data: Data) -> Table {
+    let advice = advice::of(data.now);
+    let mut table = Builder::<Row>::new(SPEC.name, "What to change", rows(&advice));
+    table.text("scenario", "change", |row| Cell::text(&row.name));
+    estimate_columns(&mut table, data.total().usd, |row| row.saving);
+    table.text("evidence", "evidence", |row| Cell::text(row.evidence.map_or("", Evidence::name)));
+    table.text("action", "what to do", |row| Cell::text(&row.action));
+    table.fit(Fit::OwnLine);
+    table.number("compactions", "", |row| row.compactions.map_or(Cell::Empty, Cell::Count));
+    table.text("settings", "", |row| row.settings.as_ref().map_or(Cell::Empty, Cell::text));
+    Table { notes: notes(&advice), ..table.finish() }
+}
+
+fn sweep(data: Data) -> Table {
+    let worlds = data.total().simulated().map(|simulated| &simulated.worlds);
+    let mut rows = worlds.map(window::sweep).unwrap_or_default();
+    if rows.iter().all(|row| row.outcome.compactions == 0 && row.outcome.net_usd == Usd::ZERO) {
+        rows.clear();
+    }
+    let advice = advice::of(data.now);
+    let mut table = Builder::<Window>::new(COMPACTION.name, "Compacting earlier, by autoCompactWindow", rows);
+    table.number("window", "window", |row| Cell::Count(row.tokens));
+    estimate_columns(&mut table, data.total().usd, |row| Estimate::of(&row.saving()));
+    table.number("compactions", "more compactions", |row| Cell::Count(row.outcome.compactions));
+    let has_cramped = worlds.is_some_and(|worlds| !window::sweep(worlds).iter().all(Window::is_offered));
+    table
+        .number("too_small", if has_cramped { "too small" } else { "" }, |row| Cell::Flag(!row.is_offered()));
+    let recommended = advice.window.map(|window| window.tokens);
+    table.number("recommended", "recommended", move |row| Cell::Flag(recommended == Some(row.tokens)));
+    if let Some(window) = advice.window {
+        let is_pinned = worlds.is_some_and(|worlds| worlds.chosen_window.is_some());
+        let reason = if is_pinned {
+            "the window that --compact-window named"
+        } else {
+            "the largest window that gets four fifths of the best low end"
+        };
+        let more = plural(window.outcome.compactions, "more compaction");
+        table.note(format!("{} is {reason}. It means {more}.", grouped(window.tokens)));
+    }
+    table.note("Each summary loses detail, and that cost is not counted.");
+    table.finish()
+}

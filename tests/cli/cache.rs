@@ -68,7 +68,7 @@ fn each_miss_has_its_cause_its_extra_cost_and_its_place() {
 
 #[test]
 fn a_longer_cache_is_advised_only_where_it_avoids_more_than_it_adds() {
-    for (breaks, verdict) in [(1, "would not have paid"), (3, "would have paid")] {
+    for (breaks, verdict) in [(1, "\"1h\" would have cost"), (3, "\"1h\" would have saved")] {
         let mut session = Session::new("s");
         session.reply();
         for _ in 0..breaks {

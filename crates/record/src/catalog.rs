@@ -25,8 +25,8 @@ pub enum Adoption {
 pub struct Action {
     /// The agent that it works with. `None` for any.
     pub agent: Option<Agent>,
-    /// An instruction, with no full stop. A report fills in `{window}`, the compaction window; `{names}`, the
-    /// tools or files in question; and `{instructions}`, the file that the agent takes instructions from.
+    /// An instruction, with no full stop. A report fills in `{window}`, the compaction window, and
+    /// `{instructions}`, the file that the agent takes instructions from.
     pub text: &'static str,
 }
 
@@ -41,7 +41,8 @@ pub struct Described {
     pub evidence: Evidence,
     /// What its figure takes for granted. Empty if its records say so, as those of a rule do.
     pub assumes: &'static str,
-    /// What to do. It is not recommended to the user of an agent that has no action here.
+    /// What to do. It is not recommended to the user of an agent that has no action here. Empty for the scenarios
+    /// whose action names the tools or files that were found.
     pub actions: &'static [Action],
 }
 
@@ -106,14 +107,14 @@ pub const CATALOG: &[Described] = &[
         adoption: Adoption::Setting,
         evidence: Evidence::Verified,
         assumes: "What was never used in this period is not needed.",
-        actions: &[for_claude("Turn off {names}")],
+        actions: &[],
     },
     Described {
         name: scenario::HOT_FILES,
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
         assumes: "Files that session after session reads are split or summed up, so that less of them is read.",
-        actions: &[for_any("Split or shorten {names}")],
+        actions: &[],
     },
     Described {
         name: scenario::CHEAPER_MODEL,

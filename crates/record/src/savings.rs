@@ -47,6 +47,16 @@ pub mod scenario {
     pub const COMPARISONS: [&str; 3] = [SHUNT_UNKNOWN, ARTICLE, ARTICLE_ANY_BASH];
     /// A change of habit is enough for these.
     pub const HABITS: [&str; 3] = [CAP_OUTPUT, SCREENSHOTS, REPEAT_READS];
+    /// These are worked out on request records.
+    pub const ON_REQUESTS: [&str; 7] = [
+        COMPACT_EARLIER,
+        CACHE_1H,
+        CACHE_5M,
+        CACHE_1H_SUBAGENTS,
+        CACHE_5M_SUBAGENTS,
+        COMPACT_BEFORE_BREAK,
+        CHEAPER_MODEL,
+    ];
     /// These match on fields that classify adds.
     pub const NEED_CLASSIFY: [&str; 3] = [RTK, SCREENSHOTS, REPEAT_READS];
 }

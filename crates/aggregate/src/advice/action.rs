@@ -3,20 +3,11 @@
 use weighbridge_record::catalog::Action;
 use weighbridge_record::{Agent, Agents};
 
-/// What goes into the blanks of an action.
-#[derive(Default)]
-pub struct Blanks {
-    /// The compaction window.
-    pub window: u64,
-    /// The tools or files in question, as a list in words.
-    pub names: String,
-}
-
 /// The actions that suit `agents`, as one text. Each says whose it is if there are several agents.
 ///
 /// With a setting that only Claude Code has, a saving of Claude Code's gives `Set …`, one of Claude Code's and
 /// Codex's gives `Claude Code: Set …`, and one of Codex's gives `None`.
-pub fn for_agents(actions: &[Action], agents: Agents, blanks: &Blanks) -> Option<String> {
+pub fn for_agents(actions: &[Action], agents: Agents, window: u64) -> Option<String> {
     let has_several = agents.iter().count() > 1;
     let mut texts = Vec::new();
     for action in actions {
@@ -29,9 +20,7 @@ pub fn for_agents(actions: &[Action], agents: Agents, blanks: &Blanks) -> Option
     let text = texts
         .join(". ")
         .replace("{instructions}", &instruction_files(agents))
-        .replace("{window}", &blanks.window.to_string())
-        // Names come from transcripts, so they go in last, where no blank is looked for in them.
-        .replace("{names}", &blanks.names);
+        .replace("{window}", &window.to_string());
     (!text.is_empty()).then_some(text)
 }
 
@@ -55,7 +44,7 @@ mod tests {
 
     fn worded(actions: &[Action], agents: &[Agent]) -> Option<String> {
         let agents = agents.iter().copied().map(Agents::only).fold(Agents::default(), Agents::union);
-        for_agents(actions, agents, &Blanks { window: 7, ..Blanks::default() })
+        for_agents(actions, agents, 7)
     }
 
     #[test]

@@ -1,10 +1,13 @@
 //! The settings of Claude Code that advice can change, and their saving when they are changed together.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use weighbridge_record::scenario;
 use weighbridge_record::worlds::{Lifetime, Threads, Worlds};
 
 use super::Estimate;
+use crate::across::unused_tools::SKILL_OVERRIDE;
 use crate::sums::LastSeen;
 
 /// The setting that a scenario stands for.
@@ -25,6 +28,8 @@ pub struct Removal {
     pub saving: Estimate,
     /// The entries of `permissions.deny` that do it.
     pub deny: Vec<String>,
+    /// The skills to take out of the model's list.
+    pub skills: Vec<String>,
 }
 
 impl Setting {
@@ -70,6 +75,8 @@ struct Snippet<'a> {
     subagent_prompt_cache_ttl: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     permissions: Option<Permissions<'a>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    skill_overrides: BTreeMap<&'a str, &'static str>,
 }
 
 #[derive(Serialize)]
@@ -116,7 +123,9 @@ impl Combination {
             Lifetime::Hour => "1h",
         };
         let deny = self.removal.as_ref().map_or(&[][..], |removal| &removal.deny);
+        let skills = self.removal.iter().flat_map(|removal| &removal.skills);
         let snippet = Snippet {
+            skill_overrides: skills.map(|skill| (skill.as_str(), SKILL_OVERRIDE)).collect(),
             auto_compact_window: self.window,
             prompt_cache_ttl: self.main.map(spelled),
             subagent_prompt_cache_ttl: self.subagents.map(spelled),
@@ -155,7 +164,7 @@ mod tests {
         let outcome = Outcome { net_usd: usd(40.0), baseline_usd: usd(70.0), ..Outcome::default() };
         worlds.set(Threads::Main, World { window: None, lifetime: Some(Lifetime::Hour) }, &outcome);
         let saving = Estimate { net: usd(10.0), ..Estimate::default() };
-        let removal = Setting::Removal(Removal { saving, deny: vec!["Cron".into()] });
+        let removal = Setting::Removal(Removal { saving, deny: vec!["Cron".into()], skills: Vec::new() });
         let both = Combination::default().with(HOUR).unwrap().with(removal).unwrap();
         assert_eq!(both.saving(&worlds).net, usd(47.0));
         assert_eq!(both.snippet().unwrap(), r#"{"promptCacheTtl":"1h","permissions":{"deny":["Cron"]}}"#);

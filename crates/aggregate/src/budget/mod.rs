@@ -38,6 +38,8 @@ enum Subject {
     Group { field: String, value: String, metric: Metric },
     GrossSaving(String),
     NetSaving(String),
+    LowSaving(String),
+    HighSaving(String),
 }
 
 impl Subject {
@@ -54,7 +56,12 @@ impl Subject {
         match (field.trim(), sum) {
             ("scenario", "saved_usd" | "saved_pct") => Ok(Subject::GrossSaving(value)),
             ("scenario", "net_usd" | "net_pct") => Ok(Subject::NetSaving(value)),
-            ("scenario", _) => Err("a scenario has saved_usd, saved_pct, net_usd and net_pct".into()),
+            ("scenario", "net_low_usd" | "net_low_pct") => Ok(Subject::LowSaving(value)),
+            ("scenario", "net_high_usd" | "net_high_pct") => Ok(Subject::HighSaving(value)),
+            ("scenario", _) => {
+                Err("a scenario has saved_usd, net_usd, net_low_usd and net_high_usd, each also as _pct"
+                    .into())
+            }
             (field, _) => {
                 View::check_agreement(&[field], Some(sum.strip_suffix("_pct").unwrap_or(sum)))?;
                 Ok(Subject::Group { field: field.into(), value, metric: metric()? })
@@ -100,7 +107,10 @@ impl Budget {
     fn metric(&self) -> Metric {
         match &self.subject {
             Subject::Total(metric) | Subject::Group { metric, .. } => *metric,
-            Subject::GrossSaving(_) | Subject::NetSaving(_) => Metric::Usd,
+            Subject::GrossSaving(_)
+            | Subject::NetSaving(_)
+            | Subject::LowSaving(_)
+            | Subject::HighSaving(_) => Metric::Usd,
         }
     }
 
@@ -122,6 +132,8 @@ impl Budget {
             }
             Subject::GrossSaving(name) => readings::of_scenarios(tally, name, |saving| saving.saved_usd),
             Subject::NetSaving(name) => readings::of_scenarios(tally, name, |saving| saving.net_usd),
+            Subject::LowSaving(name) => readings::of_scenarios(tally, name, |saving| saving.low()),
+            Subject::HighSaving(name) => readings::of_scenarios(tally, name, |saving| saving.high()),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use weighbridge_cli::run::{Result, Stop};
 use weighbridge_ledger::plain_name;
+use weighbridge_record::catalog::{self, Adoption};
 use weighbridge_record::paths::names_project;
 use weighbridge_record::session::names_session;
 use weighbridge_record::{Saving, Stage, Usd, scenario};
@@ -92,10 +93,14 @@ pub fn of_scenarios(tally: &Tally, name: &str, part: fn(&Saving) -> Usd) -> Resu
     if scenario::NEED_CLASSIFY.contains(&name) {
         tally.require_stage(Stage::Classify, name).map_err(Stop::Failed)?;
     }
+    if let Some(cause) = scenarios::why_left_out(tally, name) {
+        return Err(Stop::Failed(cause));
+    }
     let known = scenarios::ranked(tally);
     let mut readings = Readings::default();
     for scenario in &known {
-        if scenario.name == name || (name == ANY && !scenario.is_comparison) {
+        let is_saver = !matches!(scenario.adoption(), Adoption::Comparison | Adoption::TradesQuality);
+        if scenario.name == name || (name == ANY && is_saver) {
             readings.each.push(Reading {
                 name: (name == ANY).then(|| scenario.name.clone()),
                 amount: part(&scenario.saving).dollars(),
@@ -104,7 +109,7 @@ pub fn of_scenarios(tally: &Tally, name: &str, part: fn(&Saving) -> Usd) -> Resu
         }
     }
     // Only records tell of a user's own scenarios.
-    if readings.each.is_empty() && !tally.is_empty() {
+    if readings.each.is_empty() && !tally.is_empty() && catalog::describe(name).is_none() {
         let names: Vec<&str> = known.iter().map(|scenario| scenario.name.as_str()).collect();
         return Err(Stop::Usage(format!("no such scenario; the records have {}", names.join(", "))));
     }

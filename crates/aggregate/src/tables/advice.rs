@@ -8,6 +8,7 @@ use super::spec::{Need, Spec};
 use crate::advice::window::{self, Window};
 use crate::advice::{self, Advice, Estimate};
 use crate::numbers::dollars;
+use crate::scenarios;
 use crate::table::{Builder, Cell, Fit, Table};
 
 const NEEDS: &[Need] = &[Need::Stage(Stage::Intercept)];
@@ -112,7 +113,8 @@ fn changes(data: Data) -> Table {
     table.fit(Fit::OwnLine);
     table.number("compactions", "", |row| row.compactions.map_or(Cell::Empty, Cell::Count));
     table.text("settings", "", |row| row.settings.as_ref().map_or(Cell::Empty, Cell::text));
-    Table { notes: notes(&advice), ..table.finish() }
+    let notes = [notes(&advice), scenarios::left_out(data.now)].concat();
+    Table { notes, ..table.finish() }
 }
 
 fn sweep(data: Data) -> Table {

@@ -75,10 +75,17 @@ impl<'a> Data<'a> {
         let chars = self.total()[Count::Chars];
         let usd = move |usd| if self.total().priced().is_some() { Cell::Usd(usd) } else { Cell::Empty };
         table.number("calls", "calls", move |row| Cell::Count(of(row).calls));
-        table.number("usd", "", move |row| usd(of(row).usd));
-        table.number("usd_pct", "reach", move |row| Cell::share_of_bill(of(row).usd, bill));
-        table.number("saved_usd", "gross", move |row| usd(of(row).saved_usd));
-        table.number("saved_pct", "of bill", move |row| Cell::share_of_bill(of(row).saved_usd, bill));
+        // A figure that comes from the sweep of compaction windows is a net alone.
+        let if_known = move |row: &T, cell: Cell| {
+            let is_net_alone = of(row).usd == Usd::ZERO && of(row).calls == 0 && of(row).net_usd != Usd::ZERO;
+            if is_net_alone { Cell::Empty } else { cell }
+        };
+        table.number("usd", "", move |row| if_known(row, usd(of(row).usd)));
+        table.number("usd_pct", "reach", move |row| if_known(row, Cell::share_of_bill(of(row).usd, bill)));
+        table.number("saved_usd", "gross", move |row| if_known(row, usd(of(row).saved_usd)));
+        table.number("saved_pct", "of bill", move |row| {
+            if_known(row, Cell::share_of_bill(of(row).saved_usd, bill))
+        });
         table.number("net_usd", "net", move |row| usd(of(row).net_usd));
         table.number("net_pct", "of bill", move |row| Cell::share_of_bill(of(row).net_usd, bill));
         // The columns of a comparison need the room.

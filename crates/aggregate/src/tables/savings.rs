@@ -27,6 +27,7 @@ fn table(data: Data) -> Table {
             .filter(|row| !row.text.assumes.is_empty())
             .map(|row| format!("{}: {}", row.name, row.text.assumes)),
     );
+    notes.extend(scenarios::left_out(data.now));
     if !data.now.has_run(Stage::Classify) {
         notes.push(format!("Put classify before intercept to see {}.", scenario::NEED_CLASSIFY.join(", ")));
     }
@@ -35,7 +36,11 @@ fn table(data: Data) -> Table {
     table.text("claim", "claim", |row| Cell::text(&row.text.claim));
     data.saving_columns(&mut table, |row| &row.saving);
     if let Some(before) = data.before.filter(|before| before.has_run(Stage::Intercept)) {
-        table.number("net_usd_before", "net before", |row| Cell::Usd(before.total.saving(&row.name).net_usd));
+        let earlier = scenarios::ranked(before);
+        table.number("net_usd_before", "net before", move |row| {
+            let then = earlier.iter().find(|then| then.name == row.name);
+            Cell::Usd(then.map_or(Usd::ZERO, |then| then.saving.net_usd))
+        });
     }
     let usd =
         |of: fn(&Saving) -> Option<Usd>| move |row: &Scenario| of(&row.saving).map_or(Cell::Empty, Cell::Usd);
@@ -43,7 +48,7 @@ fn table(data: Data) -> Table {
     table.number("requests_usd", "", usd(|saving| saving.requests_usd));
     table.number("worker_usd", "", usd(|saving| saving.worker_usd));
     let is_priced = data.total().priced().is_some();
-    table.number("net_low_usd", "", usd_if(is_priced, Saving::low));
+    table.number("net_low_usd", "low end", usd_if(is_priced, Saving::low));
     table.number("net_high_usd", "", usd_if(is_priced, Saving::high));
     shunt::wait_columns(&mut table);
     table.text("assumes", "", |row| Cell::text(&row.text.assumes));

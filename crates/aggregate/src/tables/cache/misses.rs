@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use weighbridge_cli::text::grouped;
-use weighbridge_record::{Miss, Usd};
+use weighbridge_record::{Miss, Usd, scenario};
 
 use super::{CostNames, Costs, bill, cost_columns, earlier_requests, part};
 use crate::misses::{cause, remedy};
@@ -53,36 +53,15 @@ fn summary(rows: &[Row], requests: &Requests) -> String {
     )
 }
 
-/// Sets the expiries that a cache of an hour would have avoided against its price, for Claude Code's main
-/// threads. A write for an hour costs 2x input, where one for five minutes costs 1.25x.
-fn longer_lifetime(requests: &Requests) -> Option<String> {
-    const HOUR: u64 = 3600;
-    const SURCHARGE: f64 = 2.0 / 1.25 - 1.0;
-    let mut avoided = Usd::ZERO;
-    let mut other_writes = Usd::ZERO;
-    for request in &requests.all {
-        let is_short_lived = request.cache_ttl.is_some_and(|seconds| seconds < HOUR);
-        if !is_short_lived || request.subagent.is_some() || requests.text(request.agent) != "claude" {
-            continue;
-        }
-        let mut writes = request.usd_by_class.cache_write;
-        if request.miss == Some(Miss::Expired) && request.idle_seconds.is_some_and(|idle| idle <= HOUR) {
-            avoided += request.miss_usd;
-            let written = request.tokens.cache_write;
-            writes =
-                writes.scaled(written.saturating_sub(request.missed_tokens) as f64 / written.max(1) as f64);
-        }
-        other_writes += writes;
-    }
-    let added = other_writes.scaled(SURCHARGE);
-    let verdict = if avoided > added { "would have paid" } else { "would not have paid" };
-    (avoided > Usd::ZERO).then(|| {
-        format!(
-            "Claude Code's promptCacheTtl of \"1h\" {verdict}: it avoids {} of expiries, and adds {} to other writes.",
-            dollars(avoided),
-            dollars(added)
-        )
-    })
+/// What the scenario `cache-1h` says of these expiries.
+fn longer_lifetime(data: Data) -> Option<String> {
+    let net = data.total().named().savings.get(scenario::CACHE_1H)?.net_usd;
+    let verdict = if net > Usd::ZERO {
+        format!("would have saved {}", dollars(net))
+    } else {
+        format!("would have cost {} more", dollars(Usd::ZERO - net))
+    };
+    Some(format!("Claude Code's promptCacheTtl of \"1h\" {verdict}, its dearer writes included."))
 }
 
 fn table(data: Data) -> Table {
@@ -105,7 +84,7 @@ fn table(data: Data) -> Table {
     for row in rows.iter().filter(|row| row.count > 0) {
         notes.push(format!("{}: {}", cause(row.miss), remedy(row.miss)));
         if row.miss == Miss::Expired {
-            notes.extend(longer_lifetime(requests));
+            notes.extend(longer_lifetime(data));
         }
     }
     let mut table = Builder::<Row>::new(SPEC.name, "Cache misses", rows);

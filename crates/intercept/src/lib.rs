@@ -6,6 +6,7 @@ mod hook;
 mod replay;
 mod rules;
 mod scenarios;
+mod whatif;
 
 use std::path::PathBuf;
 
@@ -17,6 +18,8 @@ use weighbridge_shunt::{claims, rule};
 
 use crate::replay::Replay;
 use crate::rules::Rules;
+use crate::whatif::WhatIfs;
+pub use crate::whatif::costs;
 
 /// A record's savings, each under its name.
 type Savings = Vec<(Text<'static>, Saving<'static>)>;
@@ -72,6 +75,8 @@ pub struct Options {
     /// Add your own scenarios (TOML). May be repeated
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
+    #[command(flatten)]
+    what_ifs: whatif::Options,
 }
 
 fn fraction(text: &str) -> std::result::Result<f64, &'static str> {
@@ -112,6 +117,7 @@ pub struct Interceptor {
     rules: Rules,
     /// The records that wait for filters, in one process.
     backlog: Backlog,
+    what_ifs: WhatIfs,
 }
 
 impl Interceptor {
@@ -119,6 +125,7 @@ impl Interceptor {
     pub fn new(options: &Options, prices: &Prices) -> Result<Self> {
         Ok(Interceptor {
             pricer: Pricer::new(prices),
+            what_ifs: WhatIfs::new(&options.what_ifs, prices)?,
             replay: Replay::new(options, prices)?,
             rules: scenarios::load(options)?,
             backlog: Backlog::default(),
@@ -167,6 +174,7 @@ impl Interceptor {
         if record.is_call() {
             self.replay.apply(record, &mut savings);
         }
+        record.worlds = if record.is_request() { self.what_ifs.apply(record, &mut savings) } else { None };
         record.savings = (!savings.is_empty()).then_some(Named(savings));
     }
 
@@ -174,6 +182,7 @@ impl Interceptor {
     /// field looks like.
     pub fn close(self) {
         self.rules.warn();
+        self.what_ifs.warn_of_idle();
     }
 }
 

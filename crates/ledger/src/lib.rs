@@ -19,10 +19,12 @@ pub use account::{Cost, Part};
 pub use books::{
     BilledRequest, Done, FileNotes, Finished, Item, Ledger, Meeting, Memory, Missed, Notes, Standing,
 };
-pub use model::tokenizer_of;
+pub use model::{token_ratio, tokenizer_of};
 pub use names::plain_name;
 pub use period::Period;
-pub use prices::{BUILT_IN_PRICES, Dollars, PriceArgs, Pricer, Prices, Rates, price_file_as_toml};
+pub use prices::{
+    BUILT_IN_PRICES, DayTariff, Dollars, PriceArgs, Pricer, Prices, Rates, Tariff, price_file_as_toml,
+};
 pub use window::Held;
 
 use account::{Account, Bucket};

@@ -26,6 +26,16 @@ pub fn tokenizer_of(model: &str) -> Tokenizer {
     }
 }
 
+/// About how many tokens the model `to` makes of text that is one token to the model `from`.
+pub fn token_ratio(from: &str, to: &str) -> f64 {
+    let relative_size = |model| match tokenizer_of(model) {
+        Tokenizer::Claude3 => 1.0,
+        Tokenizer::Claude47 => 1.2,
+        Tokenizer::Gpt => 0.85,
+    };
+    relative_size(to) / relative_size(from)
+}
+
 /// A model that a transcript names.
 pub struct Model {
     /// As it was logged.

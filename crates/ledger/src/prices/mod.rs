@@ -5,6 +5,7 @@ mod dollars;
 mod litellm;
 mod price;
 mod schedule;
+mod tariff;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub(crate) use self::dollars::miss_usd;
 pub(crate) use self::price::KnownRates;
 pub use self::price::{Rates, WEB_SEARCH_FEE};
 pub(crate) use self::schedule::Schedule;
+pub use self::tariff::{DayTariff, Tariff};
 pub(crate) use self::terms::{Terms, Unit};
 use crate::Usage;
 use crate::names::{regional_factor, spellings, without_punctuation};

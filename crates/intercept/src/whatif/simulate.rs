@@ -1,0 +1,96 @@
+//! One request under a compaction window and a cache lifetime together.
+
+use weighbridge_record::Usd;
+use weighbridge_record::worlds::{Lifetime, Outcome, World, Worlds};
+
+use super::compaction::{Cycle, is_cramped, reaches};
+use super::costs::TokenRates;
+use super::lifetime::tokens_under;
+use super::request::{End, Request};
+
+/// What a request would have been billed in one world.
+pub struct Bill {
+    /// For the request itself.
+    pub request_usd: Usd,
+    /// For the compactions that would have come just before it.
+    pub compactions_usd: Usd,
+    compactions: u64,
+    /// The baseline's part of both.
+    baseline_usd: Usd,
+}
+
+impl Bill {
+    /// The lifetime decides how the prompt is billed, and then the window takes tokens off it.
+    pub fn of(request: &Request, world: World, end: End) -> Bill {
+        let mut tokens =
+            world.lifetime.map_or(request.tokens, |lifetime| tokens_under(request, lifetime, end));
+        let mut baseline = { tokens }.take_first(request.baseline_tokens);
+        let mut compactions = 0;
+        let mut compactions_usd = Usd::ZERO;
+        if let Some(window) = world.window {
+            let cycle = Cycle::new(window, request, tokens.read, end);
+            let so_far = cycle.compactions_by(tokens.prompt());
+            compactions = so_far.saturating_sub(cycle.compactions_by(request.previous_tokens.unwrap_or(0)));
+            tokens.take_first(so_far * cycle.0.removed_tokens());
+            if compactions > 0 {
+                let rates = request.rates.at(cycle.0.context_tokens);
+                let rates = TokenRates::new(&rates, world.lifetime.or(request.lifetime));
+                compactions_usd = cycle.0.cost(&rates).times(compactions);
+                baseline.read += request.baseline_tokens * compactions;
+            }
+        }
+        let rates = request.rates.at(tokens.prompt());
+        Bill {
+            request_usd: tokens.cost(&rates),
+            compactions_usd,
+            compactions,
+            baseline_usd: baseline.cost(&rates),
+        }
+    }
+
+    fn saving_on(&self, request: &Request) -> Usd {
+        request.cost - self.request_usd - self.compactions_usd
+    }
+}
+
+fn outcome(request: &Request, world: World) -> Outcome {
+    let bill = Bill::of(request, world, End::Net);
+    let net_usd = bill.saving_on(request);
+    let saving_at = |end| Bill::of(request, world, end).saving_on(request);
+    Outcome {
+        net_usd,
+        net_low_usd: if world == World::default() { net_usd } else { saving_at(End::Low) },
+        // Only a lifetime has hopeful assumptions.
+        net_high_usd: if world.lifetime.is_some() { saving_at(End::High) } else { net_usd },
+        baseline_usd: bill.baseline_usd,
+        compactions: bill.compactions,
+        cramped: 0,
+    }
+}
+
+/// Simulates the request with each of `windows` and none, under each lifetime that would change it.
+pub fn worlds(request: &Request, windows: &[u64], chosen_window: Option<u64>) -> Worlds {
+    let changes = |lifetime: &Lifetime| {
+        let other_writes = match lifetime {
+            Lifetime::Hour => request.tokens.write_5m,
+            Lifetime::FiveMinutes => request.tokens.write_1h,
+        };
+        request.lifetime.is_some_and(|in_force| in_force != *lifetime || other_writes > 0)
+    };
+    let mut worlds = Worlds::new(chosen_window);
+    let reaching = windows.iter().copied().filter(|&window| reaches(window, request));
+    for window in std::iter::once(None).chain(reaching.map(Some)) {
+        let mut world = World { window, lifetime: None };
+        if window.is_some_and(|window| is_cramped(window, request)) {
+            let unchanged = worlds.outcome(request.threads, World::default());
+            worlds.set(request.threads, world, &Outcome { cramped: 1, ..unchanged });
+            continue;
+        }
+        worlds.set(request.threads, world, &outcome(request, world));
+        for lifetime in Lifetime::ALL.into_iter().filter(changes) {
+            world.lifetime = Some(lifetime);
+            worlds.set(request.threads, world, &outcome(request, world));
+        }
+    }
+    worlds
+}

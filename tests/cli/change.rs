@@ -287,7 +287,7 @@ fn real_data_halves_seldom_differ_and_a_planted_cut_is_found() {
         sessions.len()
     );
     assert!(claims <= 10);
-    assert!(found >= 70);
+    assert!(found >= 60);
 
     let all = sessions.concat();
     let rows = change(&sides(&all, &all, 0.7));

@@ -198,6 +198,7 @@ fn rtk_takes_each_commands_rate_once_and_leaves_some_alone() {
         "cat f",
         "git log | sort | head",
         "ls $(pwd)",
+        "grep a <<END\na\nEND",
         "gh pr view --json title",
     ]
     .map(|command| (command, 0));

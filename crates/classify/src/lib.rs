@@ -137,7 +137,7 @@ impl Classifier {
         record.redirected = Some(command.redirected);
         record.to_file = command.to_file.then_some(true);
         record.processed = command.processed.then_some(true);
-        record.substitutes = line.contains("$(").then_some(true);
+        record.embeds = (line.contains("$(") || line.contains("<<")).then_some(true);
     }
 
     /// Classifies a call that runs no command, by its tool.
@@ -154,6 +154,6 @@ impl Classifier {
         record.redirected = None;
         record.to_file = None;
         record.processed = None;
-        record.substitutes = None;
+        record.embeds = None;
     }
 }

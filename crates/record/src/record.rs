@@ -245,7 +245,7 @@ record! {
         file_missing: bool,
         /// shunt, or a hook like it, denied the call.
         shunt_blocked: bool,
-        /// A hook, a permission rule or the user kept the call from running.
+        /// A hook, the user or the agent's own rules kept the call from running.
         denied: bool,
         /// The same response also read a longer file whole.
         shares_turn: bool,
@@ -373,8 +373,8 @@ record! {
         to_file: bool,
         /// The command's output was piped into a program other than `head`, `tail` or `cat`.
         processed: bool,
-        /// The command line has a `$(`.
-        substitutes: bool,
+        /// The command line embeds a command or a text, with `$(` or `<<`.
+        embeds: bool,
         /// The command starts with `cat`, `head`, `tail`, `less` or `more`.
         cat_family: bool,
         /// How a hook that limits reads sees the call.

@@ -16,9 +16,10 @@ const IN_AN_ERROR: [&str; 12] = [
     "Tool execution blocked",
 ];
 
-/// Codex does not mark these as errors.
-const IN_ANY_RESULT: [&str; 4] = [
+/// Codex and Gemini do not always mark these as errors.
+const IN_ANY_RESULT: [&str; 5] = [
     "exec command rejected by user",
+    "Command rejected because it could not be parsed safely",
     "patch rejected by user",
     "Command blocked by PreToolUse hook",
     "Tool call blocked by PreToolUse hook",

@@ -1,6 +1,7 @@
 //! The executables, driven through real pipes. One file for each behaviour that users rely on.
 #![cfg(unix)]
 
+mod across;
 mod agents;
 mod archive;
 mod article;

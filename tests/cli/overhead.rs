@@ -6,13 +6,13 @@ use crate::support::*;
 const CHARS_PER_TOKEN: u64 = 3;
 
 /// A definition that is billed as `tokens`.
-fn tool(name: &str, tokens: u64) -> Value {
+pub fn tool(name: &str, tokens: u64) -> Value {
     let with = |text: &str| json!({"name": name, "description": text, "input_schema": {"type": "object"}});
     let length = (tokens * CHARS_PER_TOKEN) as usize - with("").to_string().len();
     with(&words(tokens)[..length])
 }
 
-fn deferred(name: &str, tokens: u64) -> Value {
+pub fn deferred(name: &str, tokens: u64) -> Value {
     let mut tool = tool(name, tokens);
     tool["defer_loading"] = json!(true);
     tool
@@ -23,7 +23,7 @@ fn usual_tools() -> Vec<Value> {
     vec![tool("Bash", 5000), tool("mcp__crm__find", 3000), deferred("mcp__crm__rare", 9000)]
 }
 
-fn log_shape(session: &mut Session, hash: &str, tools: &[Value]) {
+pub fn log_shape(session: &mut Session, hash: &str, tools: &[Value]) {
     let system = json!([{"type": "text", "text": &words(2000)[..6000]}]);
     let shape = json!({"system": system, "tools": tools});
     session.lines.push(
@@ -32,7 +32,7 @@ fn log_shape(session: &mut Session, hash: &str, tools: &[Value]) {
 }
 
 /// A reply to a request that had the shape `hash`.
-fn reply_with(session: &mut Session, hash: &str) {
+pub fn reply_with(session: &mut Session, hash: &str) {
     let id = format!("request-{}", session.lines.len());
     session.lines.push(json!({"type": "api-request", "sessionId": session.id, "id": id, "shapeHash": hash}));
     session.reply().last()["requestRef"] = json!(id);
@@ -46,7 +46,7 @@ fn shaped(id: &str) -> Session {
     session
 }
 
-fn attach(session: &mut Session, attachment: Value, rendered: &str) {
+pub fn attach(session: &mut Session, attachment: Value, rendered: &str) {
     session.fresh += rendered.len() as u64 / CHARS_PER_TOKEN;
     session
         .line(json!({"type": "attachment", "attachment": attachment, "rendered": [{"content": rendered}]}));

@@ -52,7 +52,8 @@ fn five_sessions_tell_what_to_turn_off_but_never_a_needed_or_a_deferred_tool() {
     let cost = |tool: &str| sum(having(&records, "defines", tool), "usd");
     near(found["net_low_usd"].clone(), cost("Workflow") + cost("mcp__crm__find"), 1e-9);
     let action =
-        "Add Workflow to permissions.deny; turn off the MCP server crm (/mcp); turn off the plugin kit";
+        "Turn off the MCP server crm (/mcp); add Workflow to permissions.deny; turn off the plugin kit";
+    assert!(found["action"].as_str().unwrap().starts_with(action), "{found}");
     assert!(home.prose("weighbridge --table overhead").contains(action));
 }
 

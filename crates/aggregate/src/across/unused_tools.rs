@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use weighbridge_cli::text::plural;
 use weighbridge_record::{Agent, Agents, Evidence, Saving, Usd};
 
 use super::{Found, LeftOut, in_words};
@@ -14,7 +13,7 @@ use crate::tally::parts::Total;
 /// The value in `skillOverrides` that takes a skill out of the model's list, and keeps `/name` working.
 pub const SKILL_OVERRIDE: &str = "user-invocable-only";
 
-/// How a part is turned off, in the order in which an action names them.
+/// How a part is turned off.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Switch {
     /// A tool, through `permissions.deny`.
@@ -92,11 +91,8 @@ fn action(switch: Switch, parts: &[&Unused]) -> String {
             format!("turn off the MCP {} {list} ({})", noun("server"), places.join("; "))
         }
         Switch::Plugin => format!("turn off the {} {list} (/plugin)", noun("plugin")),
-        Switch::Override if names.len() == 1 => {
-            format!("set {list} to \"{SKILL_OVERRIDE}\" in skillOverrides")
-        }
         Switch::Override => {
-            format!("set {} to \"{SKILL_OVERRIDE}\" in skillOverrides", plural(names.len() as u64, "skill"))
+            format!("set the {} {list} to \"{SKILL_OVERRIDE}\" in skillOverrides", noun("skill"))
         }
     }
 }
@@ -108,6 +104,10 @@ fn server_switch(agent: Agent) -> &'static str {
         Agent::Gemini => "mcp.excluded in Gemini's settings.json",
         Agent::Other => "the agent's list of servers",
     }
+}
+
+fn cost_of(parts: &[&Unused]) -> Usd {
+    parts.iter().map(|unused| unused.part.standing.usd).sum()
 }
 
 fn agents_of(parts: &[&Unused]) -> Agents {
@@ -154,12 +154,15 @@ pub fn of(tally: &Tally) -> Result<Option<Found>, LeftOut> {
     }
     let with = |switch| advised.iter().copied().filter(|unused| unused.switch == switch).collect::<Vec<_>>();
     let names_with = |switch| with(switch).iter().map(|unused| unused.part.name.to_owned()).collect();
-    let switches = [Switch::Deny, Switch::Server, Switch::Plugin, Switch::Override];
-    let steps = switches.into_iter().filter(|&switch| !with(switch).is_empty());
-    let mut words = steps.map(|switch| action(switch, &with(switch))).collect::<Vec<_>>().join("; ");
+    let mut switches = vec![Switch::Deny, Switch::Server, Switch::Plugin, Switch::Override];
+    switches.retain(|&switch| !with(switch).is_empty());
+    // The step that saves most comes first, since a narrow report may show no other.
+    switches.sort_by_key(|&switch| Reverse(cost_of(&with(switch))));
+    let steps: Vec<String> = switches.into_iter().map(|switch| action(switch, &with(switch))).collect();
+    let mut words = steps.join("; ");
     words[..1].make_ascii_uppercase();
 
-    let usd = advised.iter().map(|unused| unused.part.standing.usd).sum();
+    let usd = cost_of(&advised);
     let is_all_denied = with(Switch::Deny).len() == advised.len();
     Ok(Some(Found {
         saving: Saving {

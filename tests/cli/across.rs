@@ -149,3 +149,25 @@ fn the_demo_has_both() {
         "/demo/shop/docs/api.md"
     );
 }
+
+#[test]
+fn one_session_predicts_what_denying_a_tool_takes_off_the_bill() {
+    let work = |tools: &[Value], fewer_tokens: u64| {
+        let mut session = Session::new("s");
+        session.fresh -= fewer_tokens;
+        log_shape(&mut session, "usual", tools);
+        reply_with(&mut session, "usual");
+        for _ in 0..30 {
+            session.bash("make", &words(900));
+        }
+        session.reply();
+        home_of(&[session])
+    };
+    let plain = work(&[tool("Bash", 5000), tool("Workflow", 3000)], 0);
+    let denied = work(&[tool("Bash", 5000)], 3000);
+    let difference = sum(&plain.json("pair"), "usd") - sum(&denied.json("pair"), "usd");
+    let unused = plain.json("weighbridge --table unused-tools -f json");
+    let workflow = the(&unused, "name", "Workflow");
+    near(workflow["usd"].clone(), difference, difference / 100.0);
+    assert_eq!(workflow["advised"], false);
+}

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use weighbridge_record::{Agent, Agents, ReadShape, Record, Row, Text, Usd, Value, Vocabulary};
+use weighbridge_record::{Agent, Agents, ReadShape, Record, Row, Text, Usd, Value};
 
 use super::overhead::hash;
 

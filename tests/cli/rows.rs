@@ -16,7 +16,8 @@ fn rows_by_project_merge_into_the_whole() {
         "for p in shop api; do weighbridge --project $p --label $p --by kind,tool,day -f json; done > rows",
     );
     for options in ["--by tool -f json", "--by month,server", "--table savings", "--table tools -f csv"] {
-        let scope = "sed '/^2026.*calls/,/\\$/d'";
+        // These rows have no file paths, so their report says that it lacks one scenario.
+        let scope = "sed '/^2026.*calls/,/\\$/d; /^hot-files is left out/,/is_error/d'";
         home.same(
             &format!("weighbridge {options} | {scope}"),
             &format!("aggregate rows {options} | {scope}"),

@@ -113,7 +113,7 @@ pub const CATALOG: &[Described] = &[
         name: scenario::HOT_FILES,
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
-        assumes: "Files that session after session reads are split or summed up, so that less of them is read.",
+        assumes: "Once a file is split, a session that does not edit it reads at best 1,000 tokens of it. Net takes half of that saving, and the low end a quarter.",
         actions: &[],
     },
     Described {

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod across;
+mod advice;
 mod agents;
 mod archive;
 mod article;

@@ -131,7 +131,9 @@ impl Combination {
             subagent_prompt_cache_ttl: self.subagents.map(spelled),
             permissions: (!deny.is_empty()).then_some(Permissions { deny }),
         };
-        serde_json::to_string(&snippet).ok().filter(|json| json != "{}")
+        let json = serde_json::to_string_pretty(&snippet).ok().filter(|json| json != "{}")?;
+        // With spaces a terminal can wrap it between members, and what is pasted is still JSON.
+        Some(json.lines().map(str::trim).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -149,7 +151,7 @@ mod tests {
         let hour = Combination::default().with(HOUR).unwrap();
         assert!(hour.with(Setting::Lifetime(Threads::Main, Lifetime::FiveMinutes)).is_none());
         let both = hour.with(Setting::Lifetime(Threads::Subagents, Lifetime::FiveMinutes)).unwrap();
-        assert_eq!(both.snippet().unwrap(), r#"{"promptCacheTtl":"1h","subagentPromptCacheTtl":"5m"}"#);
+        assert_eq!(both.snippet().unwrap(), r#"{ "promptCacheTtl": "1h", "subagentPromptCacheTtl": "5m" }"#);
     }
 
     #[test]
@@ -167,6 +169,9 @@ mod tests {
         let removal = Setting::Removal(Removal { saving, deny: vec!["Cron".into()], skills: Vec::new() });
         let both = Combination::default().with(HOUR).unwrap().with(removal).unwrap();
         assert_eq!(both.saving(&worlds).net, usd(47.0));
-        assert_eq!(both.snippet().unwrap(), r#"{"promptCacheTtl":"1h","permissions":{"deny":["Cron"]}}"#);
+        assert_eq!(
+            both.snippet().unwrap(),
+            r#"{ "promptCacheTtl": "1h", "permissions": { "deny": [ "Cron" ] } }"#
+        );
     }
 }

@@ -7,6 +7,10 @@ use weighbridge_cli::text::printable;
 use crate::report::Report;
 use crate::table::Cell;
 
+/// These go last in the whole report's header. In their table's place they would move the columns that scripts
+/// written for 0.1.0 count on.
+const LATE_KEYS: [&str; 2] = ["evidence", "action"];
+
 /// A cell on one line, and with nothing that a spreadsheet would run.
 fn field(cell: &Cell) -> String {
     match cell {
@@ -46,6 +50,9 @@ pub fn render(report: &Report, delimiter: u8, output: &mut Output) -> Result<()>
         if !keys.contains(&&*column.key) {
             keys.push(&column.key);
         }
+    }
+    if report.data.settings.is_whole_report() {
+        keys.sort_by_key(|key| LATE_KEYS.contains(key));
     }
     // awk and cut know nothing of quotes.
     let quoting = if delimiter == b',' { csv::QuoteStyle::Necessary } else { csv::QuoteStyle::Never };

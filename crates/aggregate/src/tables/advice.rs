@@ -3,13 +3,14 @@
 use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::{Evidence, Stage, Usd};
 
+use super::TABLES;
 use super::data::Data;
 use super::spec::{Need, Spec};
 use crate::advice::window::{self, Window};
-use crate::advice::{self, Advice, Estimate};
+use crate::advice::{self, Advice, Change, Estimate};
 use crate::numbers::dollars;
 use crate::scenarios;
-use crate::table::{Builder, Cell, Fit, Table};
+use crate::table::{Builder, Cell, Table};
 
 const NEEDS: &[Need] = &[Need::Stage(Stage::Intercept)];
 
@@ -70,22 +71,30 @@ fn meaning(evidence: Evidence) -> &'static str {
         Evidence::Verified => {
             "the arithmetic matched Claude Code's bill on a fixed conversation, which says nothing about the quality of the work"
         }
-        Evidence::Replayed => "your results were put through the saver's own program",
+        Evidence::Replayed => "results were put through the saver's own program",
         Evidence::Modelled => "worked out from your transcripts, on assumptions that --table savings lists",
         Evidence::Claimed => "the saver's own word",
     }
 }
 
+/// What to do, and where to find every name that the action leaves out.
+fn instruction(change: &Change) -> String {
+    let Change { name, action, .. } = change;
+    let has_table = TABLES.iter().any(|table| table.name == name);
+    if has_table { format!("{name}: {action}. See --table {name}.") } else { format!("{name}: {action}.") }
+}
+
 fn notes(advice: &Advice) -> Vec<String> {
-    let mut notes = Vec::new();
+    // A column would cut these short.
+    let mut notes: Vec<String> = advice.changes.iter().map(instruction).collect();
     if let Some(settings) = &advice.settings {
         notes.push(format!("Merge into ~/.claude/settings.json: {settings}"));
     }
     if advice.changes.len() > 1 {
         notes.push("Each figure is for that change alone. They overlap, so never add them up.".into());
     }
-    if advice.together.as_ref().is_some_and(|together| together.names.len() < advice.changes.len()) {
-        notes.push("Together is one simulation of the settings. Habits are not in it.".into());
+    if let Some(together) = &advice.together {
+        notes.push(format!("Together is one simulation of {}.", together.names.join(" with ")));
     }
     for change in &advice.changes {
         let note = format!("{}: {}.", change.evidence.name(), meaning(change.evidence));
@@ -109,8 +118,7 @@ fn changes(data: Data) -> Table {
     table.text("scenario", "change", |row| Cell::text(&row.name));
     estimate_columns(&mut table, data.total().usd, |row| row.saving);
     table.text("evidence", "evidence", |row| Cell::text(row.evidence.map_or("", Evidence::name)));
-    table.text("action", "what to do", |row| Cell::text(&row.action));
-    table.fit(Fit::OwnLine);
+    table.text("action", "", |row| Cell::text(&row.action));
     table.number("compactions", "", |row| row.compactions.map_or(Cell::Empty, Cell::Count));
     table.text("settings", "", |row| row.settings.as_ref().map_or(Cell::Empty, Cell::text));
     let notes = [notes(&advice), scenarios::left_out(data.now)].concat();

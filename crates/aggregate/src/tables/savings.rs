@@ -6,11 +6,14 @@ use super::data::Data;
 use super::shunt;
 use super::spec::{Need, Spec};
 use crate::scenarios::{self, Scenario};
-use crate::table::{Builder, Cell, Chart, Table};
+use crate::table::{Builder, Cell, Chart, Fit, Table};
 
 /// The table's entry in the list.
 pub const SPEC: Spec =
     Spec { opens_with_answer: true, ..Spec::new("savings", &[Need::Stage(Stage::Intercept)], table) };
+
+/// The columns that people do not get, to leave room for the low end and the evidence.
+const CROWDED_OUT: [&str; 3] = ["calls", "saved_pct", "saved_chars_pct"];
 
 fn usd_if(is_priced: bool, of: fn(&Saving<'static>) -> Usd) -> impl Fn(&Scenario) -> Cell {
     move |row| if is_priced { Cell::Usd(of(&row.saving)) } else { Cell::Empty }
@@ -33,6 +36,7 @@ fn table(data: Data) -> Table {
     }
     let mut table = Builder::<Scenario>::new(SPEC.name, "What each saver would save", rows);
     table.text("scenario", "scenario", |row| Cell::text(&row.name));
+    table.fit(Fit::Whole);
     table.text("claim", "claim", |row| Cell::text(&row.text.claim));
     data.saving_columns(&mut table, |row| &row.saving);
     if let Some(before) = data.before.filter(|before| before.has_run(Stage::Intercept)) {
@@ -54,5 +58,10 @@ fn table(data: Data) -> Table {
     table.text("assumes", "", |row| Cell::text(&row.text.assumes));
     table.text("evidence", "evidence", |row| Cell::text(row.evidence.name()));
     table.text("action", "", |row| row.action.as_ref().map_or(Cell::Empty, Cell::text));
-    Table { notes, chart: Some(Chart::Claims), ..table.finish() }
+    let mut table = table.finish();
+    let hidden: &[&str] = if is_priced { &CROWDED_OUT } else { &["net_low_usd"] };
+    for column in table.columns.iter_mut().filter(|column| hidden.contains(&&*column.key)) {
+        column.title = "";
+    }
+    Table { notes, chart: Some(Chart::Claims), ..table }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use weighbridge_record::{Evidence, Named, Saving, Word, catalog};
+use weighbridge_record::catalog::{self, Adoption};
+use weighbridge_record::{Evidence, Named, Saving, Word};
 
 /// What intercept says of a scenario in words. Any may be empty.
 #[derive(Clone, Default)]
@@ -27,6 +28,8 @@ impl ScenarioText {
 /// The evidence of a scenario whose records state none, as those that 0.1.0 saved do not.
 fn unstated_evidence(name: &str, claim: &str) -> Evidence {
     match catalog::describe(name) {
+        // A plugin's figure is its makers' word, unless its records say that it was measured.
+        Some(described) if described.adoption == Adoption::Plugin => Evidence::Claimed,
         Some(described) => described.evidence,
         None if claim.is_empty() => Evidence::Modelled,
         None => Evidence::Claimed,

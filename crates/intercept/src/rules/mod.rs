@@ -62,6 +62,9 @@ impl Rules {
                     |evidence| scenario.rules.iter().any(|rule| rule.effect.evidence() == Some(evidence));
                 let weakest_first = [Evidence::Claimed, Evidence::Modelled, Evidence::Replayed];
                 scenario.evidence = weakest_first.into_iter().find(|&evidence| has(evidence));
+            } else if scenario.name == weighbridge_record::scenario::RTK {
+                // This tells its records from those that 0.1.0 saved, which have rtk's own claims.
+                scenario.evidence = Some(Evidence::Replayed);
             }
             self.scenarios.retain(|earlier| earlier.name != scenario.name);
             self.scenarios.push(scenario);

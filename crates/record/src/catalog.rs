@@ -100,7 +100,11 @@ pub const CATALOG: &[Described] = &[
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
         assumes: "You see each break coming, and compact while the cache is still warm.",
-        actions: &[for_claude("Run /compact before you leave a long session for a break")],
+        actions: &[
+            for_claude("Run /compact before you leave a long session for a break"),
+            Action { agent: Some(Agent::Codex), text: "Run /compact before a break" },
+            Action { agent: Some(Agent::Gemini), text: "Run /compress before a break" },
+        ],
     },
     Described {
         name: scenario::UNUSED_TOOLS,

@@ -202,7 +202,7 @@ fn shunt_is_said_not_to_apply_to_other_agents() {
     let home = Home::new();
     codex_family(&home);
     assert!(
-        home.prose("weighbridge --agent codex")
+        home.prose("weighbridge --agent codex --table all")
             .starts_with("shunt would save you nothing, because it hooks only Claude Code")
     );
 }

@@ -212,7 +212,7 @@ fn a_closed_pipe_is_success() {
 #[test]
 fn aggregate_makes_the_tables_that_the_fields_allow() {
     let home = home();
-    let after_pair = home.out("pair | aggregate");
+    let after_pair = home.out("pair | aggregate --table all");
     assert!(after_pair.contains("Where it goes") && !after_pair.contains("Result sizes"));
     assert!(home.out("pair | classify | aggregate").contains("Result sizes"));
     assert!(!home.out("pair | intercept | aggregate --table savings -f tsv").contains("rtk"));

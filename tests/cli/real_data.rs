@@ -37,6 +37,8 @@ fn claude_code_counts_equal_the_expected_ones() {
     let expected = expected();
     let expected = &expected["claude"];
     home.same("weighbridge", "pair | classify --drop-text | intercept | aggregate");
+    home.same("weighbridge --table all", "pair | classify --drop-text | intercept | aggregate --table all");
+    assert!(crate::summary::first_screen(&home, "weighbridge").contains("Portal"));
     let tools = home.json("weighbridge --by tool -f json");
     assert_eq!(tools.len() - 1, entries(&expected["tools"]).count());
     for (tool, counts) in entries(&expected["tools"]) {

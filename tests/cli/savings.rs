@@ -112,7 +112,7 @@ fn worked(edited: bool) -> Session {
 #[test]
 fn the_worked_session_nets_what_the_docs_derive() {
     for (edited, net, verdict) in
-        [(false, 0.07075, "shunt is worth it"), (true, -0.0305, "shunt is not worth it")]
+        [(false, 0.07075, "shunt is not worth the trouble"), (true, -0.0305, "shunt is not worth it")]
     {
         let home = Home::with(&[&worked(edited)]);
         let rows = home.json("weighbridge --table savings -f json");
@@ -126,7 +126,7 @@ fn the_worked_session_nets_what_the_docs_derive() {
         ] {
             near(shunt[field].clone(), usd, 1e-9);
         }
-        let report = home.prose("weighbridge");
+        let report = home.prose("weighbridge --table all");
         assert!(report.starts_with(verdict) && report.contains("10 s to 30 s of waiting"), "{report}");
     }
     let rows = Home::with(&[&worked(false)]).json("weighbridge --table savings -f json");
@@ -177,7 +177,7 @@ fn blocks_that_really_happened_are_counted_and_not_saved_again() {
         (&call["reason"], &call["file_lines"], call.get("savings")),
         (&json!("already-blocked"), &json!(900), None)
     );
-    assert!(Home::with(&[&session]).prose("weighbridge").contains("already blocked 1 call"));
+    assert!(Home::with(&[&session]).prose("weighbridge --table all").contains("already blocked 1 call"));
 }
 
 #[test]

@@ -1,10 +1,12 @@
-//! The one sentence that opens a report.
+//! The one sentence that opens the savings table and the report in full.
 
-use weighbridge_record::{Stage, Usd, scenario};
+use weighbridge_record::catalog::Adoption;
+use weighbridge_record::{Evidence, Stage, Usd};
 
-use crate::notes::drift;
+use crate::advice;
 use crate::numbers::{dollars, percent_of};
-use crate::sums::{Count, Sums};
+use crate::scenarios::{self, Scenario};
+use crate::sums::Count;
 use crate::tables::{shunt, tools};
 use crate::tally::Tally;
 
@@ -18,26 +20,31 @@ pub fn answer(tally: &Tally) -> String {
         let results = tools::share_of_results(tally);
         return format!("{results}; add {stages} to the pipe to see what shunt would save.");
     }
-    let has_bill = tally.total.usd > Usd::ZERO && drift(tally).is_none();
-    let verdict = shunt::verdict(tally, has_bill);
-    match best_habit(&tally.total, has_bill) {
-        Some(habit) => format!("{verdict}; the largest saving that needs no plugin is {habit}."),
+    let verdict = shunt::verdict(tally);
+    match best_without_plugin(tally) {
+        Some(best) => format!("{verdict}; {best}."),
         None => format!("{verdict}; no saving without a plugin was found."),
     }
 }
 
-/// The change of habit that saves most: in dollars if there is a bill to trust, or else in characters.
-fn best_habit(total: &Sums, has_bill: bool) -> Option<String> {
-    let name = scenario::HABITS.into_iter().max_by_key(|name| {
-        let saving = total.saving(name);
-        let net = if has_bill { saving.net_usd } else { Usd::ZERO };
-        (net, saving.saved_chars)
-    })?;
-    let saving = total.saving(name);
-    if has_bill && saving.net_usd > Usd::ZERO {
-        let of_bill = percent_of(saving.net_usd.dollars(), total.usd.dollars());
-        return Some(format!("{name}, at {} ({of_bill})", dollars(saving.net_usd)));
-    }
-    let of_chars = percent_of(saving.saved_chars as f64, total[Count::Chars] as f64);
-    (saving.saved_chars > 0).then(|| format!("{name}, at {of_chars} of characters"))
+/// The recommended setting or habit, or else the one that saves most, with the figure that its row in the
+/// savings table has: dollars, or characters where it saves none.
+fn best_without_plugin(tally: &Tally) -> Option<String> {
+    let total = &tally.total;
+    let mut candidates = scenarios::ranked(tally);
+    candidates.retain(|row| matches!(row.adoption(), Adoption::Setting | Adoption::Habit));
+    let largest = candidates.iter().max_by_key(|row| (row.saving.net_usd, row.saving.saved_chars))?;
+    let changes = advice::of(tally).changes;
+    let recommended = changes.iter().find_map(|change| candidates.iter().find(|row| row.name == change.name));
+    let Scenario { name, saving, evidence, .. } = recommended.unwrap_or(largest);
+    let which = if *name == largest.name { "largest" } else { "best" };
+    let basis = if *evidence == Evidence::Claimed { " by its own claim" } else { "" };
+    let amount = if saving.net_usd > Usd::ZERO {
+        format!("{} ({})", dollars(saving.net_usd), percent_of(saving.net_usd.dollars(), total.usd.dollars()))
+    } else if saving.saved_chars > 0 {
+        format!("{} of characters", percent_of(saving.saved_chars as f64, total[Count::Chars] as f64))
+    } else {
+        return None;
+    };
+    Some(format!("the {which} saving that needs no plugin is {name}, at {amount}{basis}"))
 }

@@ -164,6 +164,9 @@ impl Options {
         };
         Ok(Settings {
             layout,
+            is_summary: layout == Layout::WholeReport
+                && self.table.is_none()
+                && matches!(format, Format::Table | Format::Markdown),
             format,
             order: Order { sort, reverse: self.reverse },
             limit: self.limit,

@@ -20,6 +20,7 @@ mod render;
 mod report;
 mod scenarios;
 mod settings;
+mod summary;
 mod sums;
 mod table;
 mod tables;

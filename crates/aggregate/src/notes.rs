@@ -31,7 +31,14 @@ pub fn scope(data: Data) -> Vec<String> {
         scope.push("This is the demo: a made-up sample, not your data.".into());
     }
     let label = data.settings.label.map(|label| format!("{label}, ")).unwrap_or_default();
-    scope.push(format!("{label}{}: {}.", period(now), totals(now).join(", ")));
+    let mut totals = totals(now);
+    if data.settings.is_summary {
+        scope.push(format!("{label}{}: {}.", period(now), bill(now)));
+        scope.push(format!("That is for {}.", totals.join(", ")));
+    } else {
+        totals.extend(now.total.priced().map(dollars));
+        scope.push(format!("{label}{}: {}.", period(now), totals.join(", ")));
+    }
     match data.before {
         None => {}
         Some(before) if before.is_empty() => scope.push("The period compared with has no records.".into()),
@@ -42,6 +49,18 @@ pub fn scope(data: Data) -> Vec<String> {
         }
     }
     scope
+}
+
+/// The bill as a clause, with anything that it is known to leave out.
+fn bill(tally: &Tally) -> String {
+    let Some(usd) = tally.total.priced() else { return "no model that was used has a price".into() };
+    let gap = if tally.total.unpriced_tokens() > 0 { ", without the models that have no price" } else { "" };
+    format!("the bill is {} at API list prices{gap}", dollars(usd))
+}
+
+/// Whether the requests that were counted are those of the whole bill.
+pub fn has_all_requests(tally: &Tally) -> bool {
+    !tally.has_rows_without_requests && views_differ(tally).is_none()
 }
 
 fn totals(tally: &Tally) -> Vec<String> {
@@ -58,7 +77,6 @@ fn totals(tally: &Tally) -> Vec<String> {
         View::Requests => plural(tally.total[Count::Requests], "request"),
     });
     totals.push(plural(tally.total[Count::BilledTokens], "billed token"));
-    totals.extend(tally.total.priced().map(dollars));
     totals
 }
 
@@ -166,13 +184,18 @@ pub fn drift(tally: &Tally) -> Option<String> {
             percent(unexplained)
         ));
     }
-    let total = &tally.total;
-    let missing =
-        share(total[Count::CallsWithoutUsage] as f64, total[Count::Calls] as f64).filter(is_drift)?;
+    let missing = share_without_usage(tally)?;
     Some(format!(
         "No usage was found for {} of the calls, so their cost is missing. Either the log omits it, or the transcript format has changed.",
         percent(missing)
     ))
+}
+
+/// The share of the calls that have no usage, if it is so large that their dollars are no guide.
+pub fn share_without_usage(tally: &Tally) -> Option<f64> {
+    let total = &tally.total;
+    share(total[Count::CallsWithoutUsage] as f64, total[Count::Calls] as f64)
+        .filter(|share| *share >= DRIFT_PERCENT)
 }
 
 /// `None` for a selection of `unlogged` records alone, which says nothing about the format.
@@ -196,7 +219,8 @@ pub fn notes(data: Data) -> Vec<String> {
     }
     let measured = total[Count::MeasuredTokens] as f64;
     let estimated = total[Count::EstimatedTokens] as f64;
-    if let Some(part) = share(measured, measured + estimated).filter(|_| data.settings.is_whole_report()) {
+    let is_in_full = data.settings.is_whole_report() && !data.settings.is_summary;
+    if let Some(part) = share(measured, measured + estimated).filter(|_| is_in_full) {
         notes.push(format!("{} of the logged content's tokens were measured from the API's usage counts; the rest are estimated.", percent(part)));
     }
     if data.settings.is_whole_report() {

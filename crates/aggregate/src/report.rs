@@ -6,6 +6,7 @@ use crate::answer::answer;
 use crate::budget::{self, Budget};
 use crate::notes::{notes, scope, warnings};
 use crate::settings::{Format, Layout, Settings};
+use crate::summary::Summary;
 use crate::table::Table;
 use crate::tables::by::{self, Rows};
 use crate::tables::{Data, Need, Spec, TABLES};
@@ -51,6 +52,9 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
             plan.fields.push("day");
         }
     }
+    if settings.is_summary {
+        plan.fields.push("model");
+    }
     plan.fields.extend(budgets.iter().filter_map(Budget::field));
     plan
 }
@@ -86,7 +90,9 @@ impl<'a> Report<'a> {
         }
         let has_content = !data.now.content_cells.is_empty();
         let has_answer = data.now.is_empty()
-            || (has_content && wanted_tables(&settings).any(|table| table.opens_with_answer));
+            || (has_content
+                && !settings.is_summary
+                && wanted_tables(&settings).any(|table| table.opens_with_answer));
         let mut report = Report {
             data,
             answer: has_answer.then(|| answer(data.now)),
@@ -102,7 +108,7 @@ impl<'a> Report<'a> {
             report.add_grouping().map_err(Stop::Failed)?;
         } else if settings.format == Format::Folded {
             report.rows = Some(by::rows(data, report.usable(&STACK_FIELDS), settings.limit));
-        } else {
+        } else if !settings.is_summary {
             report.add_tables().map_err(Stop::Failed)?;
         }
         Ok(report)
@@ -153,6 +159,11 @@ impl<'a> Report<'a> {
     /// Those of `fields` that the records can be grouped on.
     pub fn usable(&self, fields: &[&'a str]) -> Vec<&'a str> {
         fields.iter().copied().filter(|field| self.data.now.can_group_on(field)).collect()
+    }
+
+    /// What is printed in place of the tables, if it is the default report and there is anything to sum up.
+    pub fn summary(&self) -> Option<Summary<'a>> {
+        (self.data.settings.is_summary && !self.data.now.is_empty()).then(|| Summary::of(self))
     }
 
     /// What people should see before any table.

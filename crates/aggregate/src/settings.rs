@@ -60,6 +60,8 @@ pub enum Layout<'a> {
 pub struct Settings<'a> {
     /// What to print.
     pub layout: Layout<'a>,
+    /// The whole report is to be summed up in a few screens.
+    pub is_summary: bool,
     /// How to print it.
     pub format: Format,
     /// The order of groups.
@@ -79,7 +81,7 @@ pub struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
-    /// Whether neither `--table` nor `--by` was given.
+    /// Whether no one table, and no `--by`, was asked for.
     pub fn is_whole_report(&self) -> bool {
         self.layout == Layout::WholeReport
     }

@@ -5,7 +5,7 @@ mod folded;
 mod html;
 mod json;
 mod markdown;
-mod text;
+pub mod text;
 
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, warn};

@@ -5,27 +5,51 @@ use weighbridge_cli::Output;
 use weighbridge_cli::run::Result;
 use weighbridge_cli::text::printable;
 
-use super::line;
 use crate::report::Report;
+use crate::summary::{Passage, Summary};
 use crate::table::{Column, Fit, Table};
 
-const WIDTH: usize = 100;
+/// The columns of a terminal that a report may fill.
+pub const WIDTH: usize = 100;
 const GAP: &str = "  ";
 /// What a cell on a line of its own starts with.
 const OWN_LINE_START: &str = "  > ";
 
+/// Where lines go: to the output, or to a count of them.
+trait Lines {
+    fn line(&mut self, text: &str) -> Result<()>;
+}
+
+impl Lines for Output {
+    fn line(&mut self, text: &str) -> Result<()> {
+        super::line(self, text)
+    }
+}
+
+struct LineCount(usize);
+
+impl Lines for LineCount {
+    fn line(&mut self, _: &str) -> Result<()> {
+        self.0 += 1;
+        Ok(())
+    }
+}
+
 /// Prints `report` as plain text.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
+    if let Some(summary) = report.summary() {
+        return print_summary(&summary, output);
+    }
     let scope: Vec<&String> = report.scope.iter().chain(report.alerts()).collect();
     if let Some(answer) = &report.answer {
         paragraph(output, answer, "")?;
         if !scope.is_empty() {
-            line(output, "")?;
+            output.line("")?;
         }
     }
     scope.into_iter().try_for_each(|text| paragraph(output, text, ""))?;
     for table in report.filled_tables() {
-        line(output, "")?;
+        output.line("")?;
         paragraph(output, &table.title, "")?;
         grid(table, output)?;
         notes(output, &table.notes)?;
@@ -33,16 +57,43 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     notes(output, &report.notes)
 }
 
-fn paragraph(output: &mut Output, text: &str, indent: &str) -> Result<()> {
-    let options = textwrap::Options::new(WIDTH)
-        .subsequent_indent(indent)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    line(output, &textwrap::fill(&printable(text), options))
+fn print_summary(summary: &Summary, output: &mut Output) -> Result<()> {
+    summary.head.iter().flat_map(Passage::lines).try_for_each(|text| output.line(&text))?;
+    summary.tables.iter().try_for_each(|table| summary_table(table, output))?;
+    summary.foot.iter().flat_map(Passage::lines).try_for_each(|text| output.line(&text))
 }
 
-fn notes(output: &mut Output, notes: &[String]) -> Result<()> {
+fn summary_table(table: &Table, output: &mut impl Lines) -> Result<()> {
+    output.line("")?;
+    paragraph(output, &table.title, "")?;
+    grid(table, output)?;
+    table.notes.iter().try_for_each(|note| paragraph(output, note, GAP))
+}
+
+/// The lines that `table` takes in a summary.
+pub fn table_height(table: &Table) -> usize {
+    let mut count = LineCount(0);
+    // Counting cannot fail.
+    let _ = summary_table(table, &mut count);
+    count.0
+}
+
+/// `text` in lines that fit. The first starts with `first_indent`, and the others with `indent`.
+pub fn wrapped(text: &str, first_indent: &str, indent: &str) -> Vec<String> {
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(first_indent)
+        .subsequent_indent(indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).into_iter().map(String::from).collect()
+}
+
+fn paragraph(output: &mut impl Lines, text: &str, indent: &str) -> Result<()> {
+    wrapped(text, "", indent).iter().try_for_each(|text| output.line(text))
+}
+
+fn notes(output: &mut impl Lines, notes: &[String]) -> Result<()> {
     if !notes.is_empty() {
-        line(output, "")?;
+        output.line("")?;
     }
     notes.iter().try_for_each(|note| paragraph(output, note, GAP))
 }
@@ -88,19 +139,19 @@ fn shortened(text: &str, width: usize) -> String {
 }
 
 /// Prints prose under its row, unless there is none. Prose is told by its start, so the end is cut.
-fn own_line(text: &str, output: &mut Output) -> Result<()> {
+fn own_line(text: &str, output: &mut impl Lines) -> Result<()> {
     let room = WIDTH - OWN_LINE_START.len();
     if text.is_empty() {
         return Ok(());
     }
     if text.width() <= room {
-        return line(output, &format!("{OWN_LINE_START}{text}"));
+        return output.line(&format!("{OWN_LINE_START}{text}"));
     }
     let start: String = within(text.chars(), room - 1).into_iter().collect();
-    line(output, &format!("{OWN_LINE_START}{start}…"))
+    output.line(&format!("{OWN_LINE_START}{start}…"))
 }
 
-fn grid(table: &Table, output: &mut Output) -> Result<()> {
+fn grid(table: &Table, output: &mut impl Lines) -> Result<()> {
     let (own_lines, wanted): (Vec<_>, Vec<_>) =
         table.for_people().into_iter().partition(|column| column.fit == Fit::OwnLine);
     let columns = fit(table, &wanted);
@@ -118,7 +169,7 @@ fn grid(table: &Table, output: &mut Output) -> Result<()> {
             let padding = &spaces[..width.saturating_sub(shown.width())];
             text.extend(if column.is_text { [&shown, padding, GAP] } else { [padding, &shown, GAP] });
         }
-        line(output, text.trim_end())?;
+        output.line(text.trim_end())?;
         if let Some(row) = row {
             own_lines.iter().try_for_each(|column| own_line(&column.cell(row).display(), output))?;
         }

@@ -5,19 +5,19 @@ mod across;
 mod advice;
 pub mod brief;
 pub mod by;
-mod cache;
+pub mod cache;
 pub mod change;
 mod data;
 mod overhead;
-mod ranking;
+pub mod ranking;
 mod savings;
 pub mod sessions;
 pub mod shunt;
-mod sizes;
+pub mod sizes;
 mod spec;
 pub mod story;
 pub mod tools;
-mod top;
+pub mod top;
 
 use std::sync::LazyLock;
 

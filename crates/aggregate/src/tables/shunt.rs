@@ -1,11 +1,12 @@
 //! All that a report says of shunt itself: the verdict, the notes on its row, and the `sweep` table.
 
-use weighbridge_cli::text::plural;
+use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::{Saving, Stage, Usd, scenario};
 use weighbridge_shunt::claims;
 
 use super::data::Data;
 use super::spec::{Need, Spec};
+use crate::notes::{drift, share_without_usage};
 use crate::numbers::{dollars, percent_of, share};
 use crate::scenarios::Scenario;
 use crate::sums::Count;
@@ -14,6 +15,8 @@ use crate::tally::Tally;
 
 /// The net share of the bill from which a plugin, a worker model and the waiting are worth having.
 const WORTHWHILE_PERCENT: f64 = 2.0;
+/// Fewer dollars than this are not worth them, whatever their share.
+const WORTHWHILE_DOLLARS: f64 = 5.0;
 
 /// The sweep's entry in the list of tables.
 pub const SWEEP: Spec = Spec {
@@ -27,29 +30,67 @@ pub fn threshold(tally: &Tally) -> u64 {
     tally.min_lines.unwrap_or(claims::MIN_LINES)
 }
 
-/// Whether shunt is worth having, as a clause. Without a bill to trust, it goes by characters.
-pub fn verdict(tally: &Tally, has_bill: bool) -> String {
+/// What shunt is and needs, for someone who has not met it.
+pub fn introduction(tally: &Tally) -> String {
+    let lines = grouped(threshold(tally));
+    format!(
+        "Spotify's shunt plugin hands reads of files over {lines} lines to a cheaper model, its worker, and needs Spotify's Portal service."
+    )
+}
+
+/// What shunt is, its verdict, and the article's own measure of it.
+pub fn in_full(tally: &Tally) -> String {
+    let claim = tally.scenarios.get(scenario::SHUNT).map_or("", |text| text.claim.as_str());
+    let premise = if claim.ends_with('%') && tally.total.saving(scenario::SHUNT).calls > 0 {
+        format!("Granting it a {claim} cut, ")
+    } else {
+        String::new()
+    };
+    let article = tally.total.saving(scenario::ARTICLE);
+    let of_all = |chars: u64| percent_of(chars as f64, tally.total[Count::Chars] as f64);
+    let mut text = format!("{} {premise}{}.", introduction(tally), verdict(tally));
+    if article.chars > 0 || !is_of_other_agents(tally) {
+        let reach = of_all(article.chars);
+        let saved = of_all(article.saved_chars);
+        text += &format!(
+            " By the article's measure, which ignores cost, long reads are {reach} of all characters, and it cuts {saved}."
+        );
+    }
+    text
+}
+
+fn is_of_other_agents(tally: &Tally) -> bool {
     let calls = tally.total[Count::Calls];
-    if calls > 0 && tally.total[Count::OtherAgentCalls] == calls {
+    calls > 0 && tally.total[Count::OtherAgentCalls] == calls
+}
+
+/// Whether shunt is worth having, as a clause. Where the calls have no price, it goes by characters.
+pub fn verdict(tally: &Tally) -> String {
+    if is_of_other_agents(tally) {
         return "shunt would save you nothing, because it hooks only Claude Code".into();
     }
     let shunt = tally.total.saving(scenario::SHUNT);
-    if has_bill {
+    let has_bill = tally.total.usd > Usd::ZERO;
+    if has_bill && share_without_usage(tally).is_none() {
         return verdict_on_bill(tally, &shunt);
     }
     let all = tally.total[Count::Chars] as f64;
     let reach = percent_of(shunt.chars as f64, all);
     let saved = percent_of(shunt.saved_chars as f64, all);
-    format!(
-        "shunt would intercept {reach} of your context's characters and save {saved}, before costs that cannot be priced here"
-    )
+    let caveat = match has_bill {
+        true => "but its dollars leave out the calls with no usage",
+        false => "before costs that cannot be priced here",
+    };
+    format!("shunt would intercept {reach} of your context's characters and save {saved}, {caveat}")
 }
 
 fn verdict_on_bill(tally: &Tally, shunt: &Saving) -> String {
     let whole = tally.total.usd.dollars();
     let bill = dollars(tally.total.usd);
     let net = shunt.net_usd;
-    let is_worthwhile = |net: Usd| share(net.dollars(), whole) >= Some(WORTHWHILE_PERCENT);
+    let is_worthwhile = |net: Usd| {
+        net.dollars() >= WORTHWHILE_DOLLARS && share(net.dollars(), whole) >= Some(WORTHWHILE_PERCENT)
+    };
     let better = match best_step(tally) {
         Some(best) if is_worthwhile(best.saving.net_usd) && !is_worthwhile(net) => {
             let best_net = dollars(best.saving.net_usd);
@@ -65,7 +106,9 @@ fn verdict_on_bill(tally: &Tally, shunt: &Saving) -> String {
         };
         return format!("{opening}: it would intercept nothing in your {bill} bill{better}");
     }
-    let worth = if is_worthwhile(net) {
+    let worth = if is_worthwhile(net) && drift(tally).is_some() {
+        "may pay, though the split of this bill is uncertain,"
+    } else if is_worthwhile(net) {
         "is worth it"
     } else if net > Usd::ZERO {
         "is not worth the trouble"
@@ -175,7 +218,8 @@ fn sweep_table(data: Data) -> Table {
     table.number("min_lines", "over lines", |step| Cell::Count(step.min_lines));
     data.saving_columns(&mut table, |step| &step.saving);
     table.text("best", "", move |step| Cell::Flag(is_best(step)));
-    table.text("", " ", move |step| Cell::text(if is_best(step) { "best" } else { "" }));
+    let is_marked = move |step: &Step| is_best(step) && step.saving.net_usd > Usd::ZERO;
+    table.text("", " ", move |step| Cell::text(if is_marked(step) { "best" } else { "" }));
     if best.is_some_and(|best| best.saving.net_usd <= Usd::ZERO) {
         table.note("Even the best of these saves nothing.");
     }

@@ -1,11 +1,13 @@
 //! `sizes`: how long results are.
 
+use std::rc::Rc;
+
 use weighbridge_record::Stage;
 
 use super::data::Data;
 use super::spec::{Need, Spec};
 use crate::table::{Builder, Cell, Chart, Table};
-use crate::tally::{ResultSet, Results};
+use crate::tally::{ResultSet, Results, Tally};
 
 /// The table's entry in the list.
 pub const SPEC: Spec = Spec::new("sizes", &[Need::Records, Need::Stage(Stage::Classify)], table);
@@ -28,12 +30,13 @@ struct Row {
     calls_before: u64,
 }
 
-fn table(data: Data) -> Table {
+/// Each section's rows in turn, the same number for each.
+fn rows(data: Data) -> Vec<Row> {
     let mut thresholds = vec![0];
     thresholds.extend(data.settings.thresholds);
     thresholds.sort_unstable();
     thresholds.dedup();
-    let before = data.before.filter(|before| SPEC.check(before).is_ok());
+    let before = earlier(data);
     let mut rows = Vec::new();
     for (name, sets) in SECTIONS {
         let histogram = data.now.sizes.histogram(sets);
@@ -49,7 +52,59 @@ fn table(data: Data) -> Table {
             });
         }
     }
-    let mut table = Builder::<Row>::new(SPEC.name, "Result sizes", rows);
+    rows
+}
+
+/// The period of `--compare`, if its sizes are known.
+fn earlier(data: Data<'_>) -> Option<&Tally> {
+    data.before.filter(|before| SPEC.check(before).is_ok())
+}
+
+/// The same figures with the sections side by side, unless the input does not allow them or has no results.
+pub fn short_table(data: Data) -> Option<Table> {
+    /// A line of the table, which is of each section's row at this position.
+    #[derive(Clone, Copy)]
+    enum Line {
+        Totals,
+        Median,
+        Share(usize),
+    }
+    const TITLES: [&str; SECTIONS.len()] = ["Read calls", "Bash calls", "cat family calls"];
+
+    SPEC.check(data.now).ok()?;
+    let rows = Rc::new(rows(data));
+    rows.iter().find(|row| row.all.calls > 0)?;
+    let each = rows.len() / SECTIONS.len();
+    let lines: Vec<Line> =
+        [Line::Totals, Line::Median].into_iter().chain((1..each).map(Line::Share)).collect();
+    let title = "Result sizes (the cat family is the Bash calls that print a file, such as cat and head)";
+    let mut table = Builder::<Line>::new(SPEC.name, title, lines);
+    let first_section = rows.clone();
+    table.text("", "results", move |line| match *line {
+        Line::Totals => Cell::text("all"),
+        Line::Median => Cell::text("median lines"),
+        Line::Share(row) => Cell::text(format!("{} lines or more", first_section[row].lines)),
+    });
+    for (section, title) in TITLES.into_iter().enumerate() {
+        let start = section * each;
+        let calls = rows.clone();
+        table.number("", title, move |line| match *line {
+            Line::Totals => Cell::Count(calls[start].all.calls),
+            Line::Median => calls[start].median.map_or(Cell::Empty, Cell::Number),
+            Line::Share(row) => Cell::share(calls[start + row].these.calls, calls[start].all.calls),
+        });
+        let chars = rows.clone();
+        table.number("", "characters", move |line| match *line {
+            Line::Totals => Cell::Count(chars[start].all.chars),
+            Line::Median => Cell::Empty,
+            Line::Share(row) => Cell::share(chars[start + row].these.chars, chars[start].all.chars),
+        });
+    }
+    Some(table.finish())
+}
+
+fn table(data: Data) -> Table {
+    let mut table = Builder::<Row>::new(SPEC.name, "Result sizes", rows(data));
     table.text("results", "", |row| Cell::text(row.name));
     table.text("", "results of", |row| {
         Cell::text(if row.lines == 0 { row.name.into() } else { format!("  {} lines or more", row.lines) })
@@ -60,7 +115,7 @@ fn table(data: Data) -> Table {
     table.number("calls_pct", "of calls", |row| Cell::share(row.these.calls, row.all.calls));
     table.number("result_chars", "characters", |row| Cell::Count(row.these.chars));
     table.number("chars_pct", "of chars", |row| Cell::share(row.these.chars, row.all.chars));
-    if before.is_some() {
+    if earlier(data).is_some() {
         table.number("calls_before", "calls before", |row| Cell::Count(row.calls_before));
     }
     Table { chart: Some(Chart::ResultLengths), ..table.finish() }

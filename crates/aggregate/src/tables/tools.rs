@@ -71,7 +71,8 @@ pub fn kind_name(kind: &str) -> &str {
     }
 }
 
-fn is_of_calls(group: &Group) -> bool {
+/// Whether a group on [`ContentKey::FIELDS`] is of tool calls.
+pub fn is_of_calls(group: &Group) -> bool {
     let key = ContentKey::of(&group.key);
     !group.key.is_rest() && (key.tool.is_some() || key.kind == Some(Kind::Call.into()))
 }
@@ -88,11 +89,19 @@ pub fn share_of_results(tally: &Tally) -> String {
     }
 }
 
+/// Groups of calls on [`ContentKey::FIELDS`], added up by tool.
+pub fn by_tool(calls: Vec<Group>) -> Vec<Group> {
+    groups::regroup(calls, |key| Some(Key::of_name(ContentKey::of(key).tool.as_deref().unwrap_or("unknown"))))
+}
+
+/// Whether content other than calls can be told apart, in both periods.
+pub fn has_kinds(data: Data) -> bool {
+    data.now.can_group_on("kind") && data.before.is_none_or(|before| before.can_group_on("kind"))
+}
+
 /// A row for each tool's results, and one for the inputs of them all.
 fn tool_rows<'a>(data: Data<'a>, calls: Vec<Group<'a>>) -> Vec<Row<'a>> {
-    let tools = groups::regroup(calls, |key| {
-        Some(Key::of_name(ContentKey::of(key).tool.as_deref().unwrap_or("unknown")))
-    });
+    let tools = by_tool(calls);
     let mut all_calls = Group::default();
     let mut whole_costs = HashMap::default();
     for tool in &tools {
@@ -130,8 +139,7 @@ fn tool_rows<'a>(data: Data<'a>, calls: Vec<Group<'a>>) -> Vec<Row<'a>> {
 
 /// A row for each other kind of content, or one for it all if rows were saved without their kind.
 fn kind_rows<'a>(data: Data<'a>, others: Vec<Group<'a>>) -> Vec<Row<'a>> {
-    let has_kinds =
-        data.now.can_group_on("kind") && data.before.is_none_or(|before| before.can_group_on("kind"));
+    let has_kinds = has_kinds(data);
     let mut kinds = groups::regroup(others, |key| match ContentKey::of(key).kind {
         Some(kind) if has_kinds => Some(Key::of_name(kind.as_str())),
         _ => Some(Key::of_name("other content")),

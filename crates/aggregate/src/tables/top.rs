@@ -109,8 +109,19 @@ fn servers(data: Data<'_>) -> Vec<Group<'_>> {
     servers
 }
 
+/// `data` without an earlier period whose files and commands are not known.
+pub fn comparable(data: Data) -> Data {
+    data.comparable_on(&CallKey::FIELDS)
+}
+
+/// The calls that read or edited a file, added up by file.
+pub fn files(data: Data<'_>) -> Vec<Group<'_>> {
+    let calls = groups::by(&CallKey::FIELDS, data.now, data.before);
+    groups::regroup(calls, |key| Offender::File.key_for(CallKey::of(key)))
+}
+
 fn table(data: Data) -> Table {
-    let data = data.comparable_on(&CallKey::FIELDS);
+    let data = comparable(data);
     let groups = groups::by(&CallKey::FIELDS, data.now, data.before);
     let mut rows = Vec::new();
     for what in [Offender::File, Offender::Command, Offender::Server] {

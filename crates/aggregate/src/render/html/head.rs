@@ -1,13 +1,16 @@
-//! The top of the page: the bill, a few figures that say why it is that large, and the answer.
+//! The top of the page: the bill, a few figures that say why it is that large, what to change, and
+//! shunt's verdict.
 
 use maud::{Markup, html};
 use weighbridge_cli::text::{grouped, printable};
-use weighbridge_record::Usd;
+use weighbridge_record::{Stage, Usd};
 
 use crate::numbers::{dollars, share};
 use crate::report::Report;
+use crate::summary::{Passage, Style, changes};
+use crate::tables::shunt;
 use crate::tables::story::reasons::LARGE_CONTEXT;
-use crate::tally::{Request, Requests, Session, Spend};
+use crate::tally::{Request, Requests, Session, Spend, Tally};
 
 /// A part of the bill that has one cause. Causes overlap.
 struct Cause {
@@ -58,10 +61,29 @@ fn figures(requests: &Requests, bill: Usd) -> Markup {
     }
 }
 
+/// The changes, in the words of the default report.
+fn what_to_change(tally: &Tally) -> Markup {
+    html! {
+        div.changes {
+            @for Passage { style, text } in changes::passages(tally) {
+                @match style {
+                    Style::Heading => h2 { (text) },
+                    Style::Item => p { b { (text) } },
+                    Style::Detail => p.detail { (text) },
+                    Style::Code => p.detail { code { (text) } },
+                    Style::Opening | Style::Plain => p { (text) },
+                }
+            }
+        }
+    }
+}
+
 /// The page's header.
 pub fn head(report: &Report) -> Markup {
     let now = report.data.now;
     let bill = now.total.usd;
+    let has_advice =
+        report.data.settings.is_whole_report() && !now.is_empty() && now.has_run(Stage::Intercept);
     html! {
         header {
             p.brand { "weighbridge" }
@@ -69,7 +91,13 @@ pub fn head(report: &Report) -> Markup {
             @for text in &report.scope { p.scope { (printable(text)) } }
             @for text in report.alerts() { p.alert { (printable(text)) } }
             @if report.data.settings.is_whole_report() { (figures(&now.requests, bill)) }
-            @if let Some(answer) = &report.answer { p.answer { (printable(answer)) } }
+            @if has_advice { (what_to_change(now)) }
+            @if let Some(answer) = &report.answer {
+                p.answer {
+                    @if has_advice { (shunt::introduction(now)) " " }
+                    (printable(answer))
+                }
+            }
         }
     }
 }

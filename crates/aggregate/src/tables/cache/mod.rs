@@ -6,16 +6,37 @@ pub mod context;
 pub mod misses;
 pub mod worst;
 
+use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::Usd;
 
 use super::data::Data;
 use super::spec::{Need, Spec};
+use crate::numbers::dollars;
 use crate::table::{Builder, Cell, Table};
 use crate::tally::{Request, Requests};
 
 /// The entry of a table that `--table cache` prints after its first.
 const fn part(name: &'static str, build: fn(Data) -> Table) -> Spec {
     Spec { part_of: Some(classes::NAME), ..Spec::new(name, &[Need::Requests], build) }
+}
+
+/// How the bill was charged, with a line on the misses, unless the input has no requests.
+pub fn short_table(data: Data) -> Option<Table> {
+    classes::SPEC.check(data.now).ok()?;
+    let requests = &data.now.requests;
+    requests.all.first()?;
+    let misses = requests.all.iter().filter(|request| request.miss.is_some()).count();
+    let extra: Usd = requests.all.iter().map(|request| request.miss_usd).sum();
+    let mut note = format!(
+        "{} of {} missed the cache",
+        grouped(misses as u64),
+        plural(requests.all.len() as u64, "request")
+    );
+    if extra > Usd::ZERO {
+        note += &format!(", for {} extra; `--table misses` says why", dollars(extra));
+    }
+    let title = "The cache, and how the bill was charged".into();
+    Some(Table { title, notes: vec![note + "."], ..(classes::SPEC.build)(data) })
 }
 
 /// The cost of all the requests.

@@ -1,0 +1,63 @@
+//! The default report is short on any input, and leads with the decision.
+
+use crate::support::*;
+
+/// Asserts the limits, and returns the first screen as one line.
+#[track_caller]
+pub fn first_screen(home: &Home, script: &str) -> String {
+    let report = home.run(script).out;
+    assert!(report.lines().count() <= 80, "{script}: {report}");
+    assert_each(report.lines(), |line| line.chars().count() <= 100);
+    report.lines().take(24).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_first_screen_has_the_bill_the_changes_and_shunts_verdict() {
+    let home = Home::new();
+    let screen = first_screen(&home, "weighbridge --demo");
+    let wanted =
+        ["the bill is $", "What to change", "cheaper model", "Portal", "would reach", "of all characters"];
+    assert_each(wanted, |words| screen.contains(words));
+    let titles = ["Where it goes", "The costliest of", "The cache", "Result sizes"];
+    for format in ["table", "markdown"] {
+        let report = home.out(&format!("weighbridge --demo -f {format}"));
+        assert_each(titles, |title| report.contains(title));
+        assert!(!report.contains("Top offenders"));
+    }
+    assert!(home.out("weighbridge --demo --table all").contains("Top offenders"));
+    assert!(home.out("weighbridge --demo -f html").contains("What to change"));
+    for format in ["json", "csv", "tsv"] {
+        home.same(
+            &format!("weighbridge --demo -f {format}"),
+            &format!("weighbridge --demo -f {format} --table all"),
+        );
+    }
+}
+
+#[test]
+fn it_fits_with_rows_missing_stages_and_any_number_of_warnings() {
+    let home = Home::new();
+    home.out("pair --demo > paired; classify paired | intercept > all; aggregate all -f json > rows");
+    let budgets = "--fail-if 'usd>1' --fail-if 'tool=*:calls>0' ".repeat(20);
+    for input in ["paired", "rows", "all --compare all", "all --show-text", &format!("all {budgets}")] {
+        assert!(first_screen(&home, &format!("aggregate {input}")).contains("What to change"), "{input}");
+    }
+    let records: Vec<Value> = (0..200)
+        .map(|n| json!({"tool": "Read", "chars": 9, "billed_tokens": 9, "unpriced": {format!("model-{n}"): 9}}))
+        .collect();
+    home.write("unpriced", ndjson(&records));
+    assert!(first_screen(&home, "aggregate all unpriced").contains("without the models that have no price"));
+}
+
+#[test]
+fn a_tool_is_ranked_by_its_inputs_and_results_together() {
+    let mut session = Session::new("writes");
+    for tool in ["A", "B", "C", "D", "E", "F"] {
+        session.call(tool, json!({}), &"result ".repeat(50));
+    }
+    let home = Home::with(&[session.reply()]);
+    home.write("write", ndjson(&[json!({"kind": "call", "tool": "Write", "usd": 500.0, "result_usd": 0.0})]));
+    let report = home.out("pair | aggregate - write");
+    let mut rows = report.lines().skip_while(|line| !line.starts_with("Where it goes")).skip(2);
+    assert!(rows.next().unwrap().starts_with("Write "), "{report}");
+}

@@ -43,5 +43,6 @@ mod support;
 mod turns;
 mod usage_shapes;
 mod views;
+mod what_ifs;
 mod windows;
 mod worker;

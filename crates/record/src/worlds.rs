@@ -71,8 +71,8 @@ pub struct Outcome {
     pub baseline_usd: Usd,
     /// How many more compactions there would be.
     pub compactions: u64,
-    /// Requests whose baseline leaves the window too little room to work in. They save nothing, and a window
-    /// that has many is not one to recommend.
+    /// Requests whose baseline leaves the window too little room to work in. A window that has many is not one
+    /// to recommend.
     pub cramped: u64,
 }
 

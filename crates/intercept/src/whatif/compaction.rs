@@ -6,6 +6,9 @@ use weighbridge_record::worlds::{Lifetime, WINDOW_MARGIN};
 use super::costs::{CAUTIOUS_RESTORED_TOKENS, Compaction, RESTORED_TOKENS, TokenRates};
 use super::request::{End, Request};
 
+/// A window that would restart at or over its trigger is taken to be compacted once in this many tokens of work.
+const LEAST_STEP: u64 = 10_000;
+
 fn restored_tokens(end: End) -> u64 {
     if end == End::Low { CAUTIOUS_RESTORED_TOKENS } else { RESTORED_TOKENS }
 }
@@ -28,10 +31,15 @@ impl Cycle {
         })
     }
 
+    /// How many tokens each compaction removes.
+    pub fn step(&self) -> u64 {
+        self.0.removed_tokens().max(LEAST_STEP)
+    }
+
     /// How many compactions there would have been by the time a real prompt had this size.
     pub fn compactions_by(&self, prompt: u64) -> u64 {
         let trigger = self.0.context_tokens;
-        if prompt <= trigger { 0 } else { 1 + (prompt - trigger) / self.0.removed_tokens().max(1) }
+        if prompt <= trigger { 0 } else { 1 + (prompt - trigger) / self.step() }
     }
 }
 

@@ -31,7 +31,7 @@ impl Bill {
             let cycle = Cycle::new(window, request, tokens.read, end);
             let so_far = cycle.compactions_by(tokens.prompt());
             compactions = so_far.saturating_sub(cycle.compactions_by(request.previous_tokens.unwrap_or(0)));
-            tokens.take_first(so_far * cycle.0.removed_tokens());
+            tokens.take_first(so_far * cycle.step());
             if compactions > 0 {
                 let rates = request.rates.at(cycle.0.context_tokens);
                 let rates = TokenRates::new(&rates, world.lifetime.or(request.lifetime));
@@ -64,7 +64,7 @@ fn outcome(request: &Request, world: World) -> Outcome {
         net_high_usd: if world.lifetime.is_some() { saving_at(End::High) } else { net_usd },
         baseline_usd: bill.baseline_usd,
         compactions: bill.compactions,
-        cramped: 0,
+        cramped: world.window.is_some_and(|window| is_cramped(window, request)).into(),
     }
 }
 
@@ -81,11 +81,6 @@ pub fn worlds(request: &Request, windows: &[u64], chosen_window: Option<u64>) ->
     let reaching = windows.iter().copied().filter(|&window| reaches(window, request));
     for window in std::iter::once(None).chain(reaching.map(Some)) {
         let mut world = World { window, lifetime: None };
-        if window.is_some_and(|window| is_cramped(window, request)) {
-            let unchanged = worlds.outcome(request.threads, World::default());
-            worlds.set(request.threads, world, &Outcome { cramped: 1, ..unchanged });
-            continue;
-        }
         worlds.set(request.threads, world, &outcome(request, world));
         for lifetime in Lifetime::ALL.into_iter().filter(changes) {
             world.lifetime = Some(lifetime);

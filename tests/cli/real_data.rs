@@ -292,3 +292,17 @@ fn each_codex_session_is_selected_alone_by_the_id_that_is_shown() {
         alone.len() == 1 && alone[0]["session"] == session["session"] && alone[0]["usd"] == session["usd"]
     });
 }
+
+/// The expected savings are those of a separate model, which leaves out Sonnet 4's long-context premium.
+#[test]
+#[ignore = "needs WEIGHBRIDGE_SHARED"]
+fn compacting_earlier_saves_what_a_separate_model_found() {
+    let home = unpacked();
+    home.write("flat.toml", "\"claude-sonnet-4\" = { input = 3, output = 15, cache_read = 0.3 }");
+    home.out("pair --prices flat.toml | grep '\"kind\":\"request\"' > requests");
+    for (window, expected) in [(150_000, 266.0), (200_000, 186.0), (300_000, 107.0), (400_000, 53.0)] {
+        let requests = home.json(&format!("intercept --prices flat.toml --compact-window {window} requests"));
+        let savings = requests.iter().filter_map(|request| request["savings"].get("compact-earlier"));
+        near(sum(savings, "net_usd"), expected, expected * 0.05);
+    }
+}

@@ -72,7 +72,7 @@ fn why_none(tally: &Tally) -> String {
 /// What a change comes to, for someone who has not met its name. A user's own rule goes by its name.
 fn gist(name: &str) -> &str {
     match name {
-        scenario::COMPACT_EARLIER => "Compact (summarise) long sessions earlier",
+        scenario::COMPACT_EARLIER => "Compact long sessions earlier",
         scenario::CACHE_1H => "Keep the cache for an hour",
         scenario::CACHE_5M => "Keep the cache for only five minutes",
         scenario::CACHE_1H_SUBAGENTS => "Keep subagents' cache for an hour",

@@ -37,3 +37,4 @@ for play; do
         sh -c 'ip link set lo up && exec "$0" -B plays.py "$1"' "$python" "$play"
 done
 "$python" compare.py "$@"
+"$python" predict.py

@@ -11,8 +11,8 @@ from stage import BIN, ROOT
 from trials import CONVERSATIONS, Conversation
 
 OUT = ROOT / "out"
-# The largest error allowed, as a share of the real effect: where the method was worked out, and elsewhere.
-TUNED, UNTUNED = 0.05, 0.10
+# The largest error allowed, as a share of the real effect: on the first conversation, and on the others.
+FIRST, OTHERS = 0.05, 0.10
 
 
 def table(play: str, *options: str) -> list[Json]:
@@ -54,10 +54,10 @@ def check(conversation: Conversation, truth: Json, allowed: float) -> list[bool]
 
 def main() -> int:
     truth = json.loads((OUT / "truth.json").read_text())
-    tuned, *untuned = CONVERSATIONS
-    verdicts = check(tuned, truth, TUNED)
-    for conversation in untuned:
-        verdicts += check(conversation, truth, UNTUNED)
+    first, *others = CONVERSATIONS
+    verdicts = check(first, truth, FIRST)
+    for conversation in others:
+        verdicts += check(conversation, truth, OTHERS)
     print(f"{sum(verdicts)} of {len(verdicts)} predictions came true")
     return 0 if all(verdicts) else 1
 

@@ -38,11 +38,13 @@ class Conversation:
         return {f"{self.name}_{change}": settings for change, settings in changes.items()}
 
 
-# The method was worked out on the first. The others are there to check it, so do not tune to them.
+# The method was worked out on the first three. The others are there to check it, so do not tune to them.
 CONVERSATIONS = [
     Conversation("trial", requests=100, lines=150, windows=(150_000,)),
     Conversation("trial_long", requests=170, lines=90, windows=(120_000, 200_000)),
     Conversation("trial_large", requests=50, lines=320, windows=(130_000, 250_000)),
+    Conversation("trial_short", requests=60, lines=200, windows=(140_000, 180_000)),
+    Conversation("trial_wide", requests=64, lines=260, windows=(125_000, 220_000)),
 ]
 
 

@@ -28,9 +28,12 @@ impl Bill {
         let mut compactions = 0;
         let mut compactions_usd = Usd::ZERO;
         if let Some(window) = world.window {
-            let cycle = Cycle::new(window, request, tokens.read, end);
+            let mut cycle = Cycle::new(window, request, tokens.read, end);
             let so_far = cycle.compactions_by(tokens.prompt());
-            compactions = so_far.saturating_sub(cycle.compactions_by(request.previous_tokens.unwrap_or(0)));
+            let before = cycle.compactions_by(request.previous_tokens.unwrap_or(0));
+            compactions = so_far.saturating_sub(before);
+            // The cache holds only the previous prompt, so what filled the window goes to the summary fresh.
+            cycle.0.cached_tokens = tokens.read.saturating_sub(before * cycle.step());
             tokens.take_first(so_far * cycle.step());
             if compactions > 0 {
                 let rates = request.rates.at(cycle.0.context_tokens);

@@ -183,6 +183,7 @@ mod tests {
     /// A result of `lines` lines, with no newline after the last.
     fn length(view: View, lines: u32, notice: Notice) -> Length {
         let mut outcome = Outcome {
+            no_command_ran: false,
             call_id: String::new(),
             is_error: false,
             body: Body::default(),

@@ -36,6 +36,7 @@ fn call(window: u32) -> Event {
 fn result(window: u32) -> Event {
     let body = Body { chars: 7, ..Body::default() };
     let outcome = Outcome {
+        no_command_ran: false,
         call_id: CALL_ID.into(),
         is_error: false,
         body,

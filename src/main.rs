@@ -57,6 +57,7 @@ enum Command {
     Merge(weighbridge_aggregate::merge::Args),
     BulkRead(weighbridge_worker::bulk_read::Args),
     CodeWrite(weighbridge_worker::code_write::Args),
+    Statusline(weighbridge_statusline::Args),
     /// Print the built-in prices, with their date
     Prices {
         /// Print the prices in this file instead, such as LiteLLM's JSON list
@@ -86,6 +87,7 @@ fn main() -> ExitCode {
         Some(Command::Merge(args)) => weighbridge_aggregate::merge::run(args),
         Some(Command::BulkRead(args)) => weighbridge_worker::bulk_read::run(args),
         Some(Command::CodeWrite(args)) => weighbridge_worker::code_write::run(args),
+        Some(Command::Statusline(args)) => weighbridge_statusline::run(args),
         Some(Command::Prices { file }) => manual::prices(file.as_deref()),
         Some(Command::Man { program }) => manual::man(program),
         Some(Command::Completions { shell, program }) => manual::completions(shell, program),

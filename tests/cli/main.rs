@@ -38,6 +38,7 @@ mod scripts;
 mod sessions;
 mod side_requests;
 mod slips;
+mod statusline;
 mod summary;
 mod support;
 mod turns;

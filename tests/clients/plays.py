@@ -11,6 +11,7 @@ from collections.abc import Callable
 import codex_and_gemini
 import mock_api
 import more_agents
+import status_line
 import trials
 from mock_api import Json
 from stage import REPO, THINK, Stage, bash, call, say
@@ -19,6 +20,7 @@ STREAM = ("--output-format", "stream-json", "--verbose")
 PLAYS: dict[str, Callable[[Stage], None]] = {
     play.__name__: play for play in (codex_and_gemini.codex, codex_and_gemini.gemini, more_agents.pi, more_agents.opencode, more_agents.copilot)}
 PLAYS |= trials.PLAYS
+PLAYS["statusline"] = status_line.statusline
 
 
 def listed(play: Callable[[Stage], None]) -> Callable[[Stage], None]:

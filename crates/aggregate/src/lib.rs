@@ -34,7 +34,9 @@ use weighbridge_cli::{Output, OutputArgs};
 use weighbridge_record::{Entry, Record, read_entries};
 
 pub use args::{Args, Options};
+pub use numbers::dollars;
 pub use tables::TableChoice;
+pub use tables::brief::tokens;
 pub use tally::Ids;
 
 use crate::budget::Budget;

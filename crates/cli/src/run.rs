@@ -68,7 +68,8 @@ pub fn main<A: clap::Parser>(program: &'static str, job: impl FnOnce(A) -> Resul
         }
     };
     // Claude Code blocks a call when its hook exits 2, and a hook must fail open.
-    if is_hook(program, &std::env::args_os().skip(1).collect::<Vec<_>>()) {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if is_hook(program, &words) || is_status_line(program, &words) {
         return ExitCode::SUCCESS;
     }
     ExitCode::from(code)
@@ -106,6 +107,12 @@ fn is_hook(program: &str, words: &[OsString]) -> bool {
         _ => false,
     };
     is_intercept && words.iter().any(|word| word == "--hook" || word.starts_with("--hook="))
+}
+
+/// Whether this is `weighbridge statusline`, which must never fail loudly. Anywhere but in first place the word
+/// may be a value, as in `--project statusline`, and a report must keep its exit status.
+fn is_status_line(program: &str, words: &[OsString]) -> bool {
+    program == "weighbridge" && words.first().is_some_and(|word| word == "statusline")
 }
 
 #[cfg(test)]

@@ -88,6 +88,11 @@ impl Compaction {
         self.context_tokens.saturating_sub(self.baseline_tokens.saturating_add(self.restored_tokens))
     }
 
+    /// The size of the context afterwards.
+    pub fn left_tokens(&self) -> u64 {
+        self.context_tokens - self.removed_tokens()
+    }
+
     /// The price of the request that writes the summary.
     pub fn summary_cost(&self, rates: &TokenRates) -> Usd {
         let cached = self.cached_tokens.min(self.context_tokens);
@@ -103,9 +108,30 @@ impl Compaction {
 
     /// After how many requests the smaller context has paid for it. `None` if it never does.
     pub fn payback_requests(&self, rates: &TokenRates) -> Option<u64> {
-        let saved_each_time = rates.next_request(self.removed_tokens());
-        (saved_each_time > Usd::ZERO)
-            .then(|| self.cost(rates).0.unsigned_abs().div_ceil(saved_each_time.0.unsigned_abs()))
+        self.payback_across(rates, rates)
+    }
+
+    /// The same where the smaller context has other rates, as it does below a long-context tier.
+    ///
+    /// With nothing cached, the first request saves a write and not a read. Say that 200,000 tokens become
+    /// 30,000, of which 20,000 are the baseline, at the rates at the top of this file. Compacting costs $1.1875,
+    /// the first request saves $1.12 and each later one $0.085, so the second has paid for it.
+    pub fn payback_across(&self, before: &TokenRates, after: &TokenRates) -> Option<u64> {
+        let saved_each_time =
+            before.next_request(self.context_tokens) - after.next_request(self.left_tokens());
+        if self.removed_tokens() == 0 || saved_each_time <= Usd::ZERO {
+            return None;
+        }
+        let saved_first = if self.cached_tokens == 0 {
+            before.cold_request(self.context_tokens)
+                - after.cold_request(self.baseline_tokens)
+                - after.next_request(self.restored_tokens)
+        } else {
+            saved_each_time
+        };
+        let cost = self.summary_cost(before) + after.write.times(self.restored_tokens);
+        let unpaid = (cost - saved_first).max(Usd::ZERO);
+        Some(1 + unpaid.0.unsigned_abs().div_ceil(saved_each_time.0.unsigned_abs()))
     }
 }
 
@@ -131,6 +157,16 @@ mod tests {
     fn a_compaction_that_removes_nothing_never_pays_back() {
         assert_eq!(Compaction::usual(200_000, 20_000).payback_requests(&OPUS), Some(4));
         assert_eq!(Compaction::usual(28_000, 20_000).payback_requests(&OPUS), None);
+    }
+
+    #[test]
+    fn a_cold_cache_or_a_cheaper_tier_brings_the_payback_forward() {
+        let cold = Compaction { cached_tokens: 0, ..Compaction::usual(200_000, 20_000) };
+        assert_eq!(cold.payback_requests(&OPUS), Some(2));
+        let dear = TokenRates { read: OPUS.read.times(2), write: OPUS.write.times(2), ..OPUS };
+        let warm = Compaction::usual(60_000, 20_000);
+        assert_eq!(warm.payback_requests(&dear), Some(11));
+        assert_eq!(warm.payback_across(&dear, &OPUS), Some(6));
     }
 
     #[test]

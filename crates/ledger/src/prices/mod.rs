@@ -90,6 +90,11 @@ impl Prices {
         (!found.is_empty()).then_some(found)
     }
 
+    /// The rates of a request with this usage, made at `time`. `None` unless all that it needs are known.
+    pub fn rates_for(&self, model: &str, usage: &Usage, time: Timestamp) -> Option<Rates> {
+        self.find(model)?.rates(usage, time.as_millisecond())
+    }
+
     /// A model's rates today, for a short prompt at standard speed and peak hours. `None` if it has no price.
     pub fn rates(&self, model: &str) -> Option<Rates> {
         self.find(model)?

@@ -8,10 +8,9 @@ use weighbridge_cli::run::{Result, Stop};
 use weighbridge_cli::text::closest;
 
 /// Words that other tools of this kind take as commands, and the options that do the same here.
-const WORDS: [(&str, &str); 16] = [
+const WORDS: [(&str, &str); 15] = [
     ("hourly", "--by hour"),
     ("daily", "--by day"),
-    ("weekly", "--by week"),
     ("monthly", "--by month"),
     ("blocks", "--by block"),
     ("models", "--by model"),

@@ -2,17 +2,11 @@
 
 mod guess;
 mod manual;
+mod report;
+mod weekly;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-
-use weighbridge_aggregate::{Aggregator, Ids};
-use weighbridge_classify::Classifier;
-use weighbridge_cli::OutputArgs;
-use weighbridge_cli::run::{Result, Status};
-use weighbridge_intercept::Interceptor;
-use weighbridge_ledger::{PriceArgs, Prices};
-use weighbridge_pair::{Bodies, Job};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -33,18 +27,8 @@ const EXAMPLES: &str = "Examples:
 struct Args {
     #[command(subcommand)]
     command: Option<Command>,
-    #[command(flatten, next_help_heading = "Reading (pair)")]
-    pair: weighbridge_pair::Options,
     #[command(flatten)]
-    prices: PriceArgs,
-    #[command(flatten, next_help_heading = "Families (classify)")]
-    classify: weighbridge_classify::Options,
-    #[command(flatten, next_help_heading = "Savers (intercept)")]
-    intercept: weighbridge_intercept::Options,
-    #[command(flatten, next_help_heading = "The report (aggregate)")]
-    aggregate: weighbridge_aggregate::Options,
-    #[command(flatten)]
-    output: OutputArgs,
+    report: report::Options,
 }
 
 #[derive(clap::Subcommand)]
@@ -54,6 +38,7 @@ enum Command {
     Intercept(weighbridge_intercept::Args),
     Aggregate(weighbridge_aggregate::Args),
     Archive(weighbridge_archive::Args),
+    Weekly(Box<weekly::Args>),
     Merge(weighbridge_aggregate::merge::Args),
     BulkRead(weighbridge_worker::bulk_read::Args),
     CodeWrite(weighbridge_worker::code_write::Args),
@@ -78,12 +63,13 @@ enum Command {
 
 fn main() -> ExitCode {
     weighbridge_cli::run::main("weighbridge", |args: Args| match args.command {
-        None => report(args),
-        Some(Command::Pair(args)) => weighbridge_pair::run(args),
+        None => report::run(args.report),
+        Some(Command::Pair(args)) => weighbridge_archive::run_pair(args),
         Some(Command::Classify(args)) => weighbridge_classify::run(args),
         Some(Command::Intercept(args)) => weighbridge_intercept::run(args),
         Some(Command::Aggregate(args)) => weighbridge_aggregate::run(args),
         Some(Command::Archive(args)) => weighbridge_archive::run(args),
+        Some(Command::Weekly(args)) => weekly::run(*args),
         Some(Command::Merge(args)) => weighbridge_aggregate::merge::run(args),
         Some(Command::BulkRead(args)) => weighbridge_worker::bulk_read::run(args),
         Some(Command::CodeWrite(args)) => weighbridge_worker::code_write::run(args),
@@ -92,29 +78,4 @@ fn main() -> ExitCode {
         Some(Command::Man { program }) => manual::man(program),
         Some(Command::Completions { shell, program }) => manual::completions(shell, program),
     })
-}
-
-/// The stages' own functions, with no NDJSON between them.
-fn report(mut args: Args) -> Result<Status> {
-    if let [path] = &args.pair.paths[..] {
-        guess::check_is_not_a_command(path)?;
-    }
-    if args.pair.session.len() == 1 {
-        args.aggregate.default_to_story(&args.output);
-    }
-    args.aggregate.zone = args.pair.tz.clone();
-    let prices = Prices::load(&args.prices)?;
-    let classifier = Classifier::new(&args.classify)?;
-    let mut interceptor = Interceptor::new(&args.intercept, &prices)?;
-    let mut aggregator = Aggregator::new(&args.aggregate, &args.output, Ids::Unique)?;
-    let bodies =
-        if interceptor.needs_text() || aggregator.needs_text() { Bodies::Keep } else { Bodies::Drop };
-    let job = Job { bodies, show_progress: true, output: args.output.output.as_deref() };
-    let status = weighbridge_pair::each_record(&args.pair, &prices, job, &mut |record| {
-        classifier.classify(record);
-        interceptor.pass_on(record, |record| aggregator.add(record))
-    })?;
-    interceptor.catch_up(|record| aggregator.add(record))?;
-    interceptor.close();
-    aggregator.finish(status)
 }

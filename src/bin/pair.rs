@@ -4,5 +4,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    weighbridge_cli::run::main("pair", weighbridge_pair::run)
+    weighbridge_cli::run::main("pair", weighbridge_archive::run_pair)
 }

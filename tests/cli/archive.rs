@@ -147,8 +147,9 @@ fn step() -> impl Strategy<Value = Step> {
         .prop_map(|(change, session, zone, gives_prices)| Step { change, session, zone, gives_prices })
 }
 
-/// Plays a history, with a run of the archive after each step.
-fn play(home: &Home, steps: &[Step], changes_zone: bool) {
+/// Plays a history, with a run of the archive after each step. After the first `archived` steps there is no
+/// run and no deletion.
+fn play(home: &Home, steps: &[Step], changes_zone: bool, archived: usize) {
     let mut now: jiff::Timestamp = "2026-09-30T22:00:00Z".parse().unwrap();
     let mut lives = vec![Life::new("first", now, UNKNOWN_MODEL)];
     save(home, &lives[0].session);
@@ -157,7 +158,7 @@ fn play(home: &Home, steps: &[Step], changes_zone: bool) {
         now += jiff::SignedDuration::from_hours(2);
         let id = format!("s{number}");
         let at = step.session % lives.len();
-        let may_delete = lives.len() > 1;
+        let may_delete = lives.len() > 1 && number < archived;
         let life = &mut lives[at];
         life.session.time = now;
         match step.change {
@@ -183,7 +184,9 @@ fn play(home: &Home, steps: &[Step], changes_zone: bool) {
         lives.iter().for_each(|life| save(home, &life.session));
         let zone = ZONES[if changes_zone { step.zone } else { 0 }];
         let prices = if step.gives_prices { "--prices prices.toml" } else { "" };
-        home.out(&format!("{ARCHIVE} --tz {zone} {prices}"));
+        if number < archived {
+            home.out(&format!("{ARCHIVE} --tz {zone} {prices}"));
+        }
     }
 }
 
@@ -194,13 +197,109 @@ proptest! {
     fn any_history_is_archived_whole(steps in prop::collection::vec(step(), 4..14), changes_zone: bool) {
         let home = Home::new();
         home.write("prices.toml", PRICES);
-        play(&home, &steps, changes_zone);
+        play(&home, &steps, changes_zone, steps.len());
         home.out(&format!("{ARCHIVE} --prices prices.toml; {ARCHIVE}"));
         // A deleted transcript keeps the days of the zone that it was last archived in.
         assert_whole(&home, "--prices prices.toml", if changes_zone { "model" } else { "model,day" });
         let of_requests = if changes_zone { "purpose,miss,model" } else { "purpose,miss,model,hour" };
         assert_whole(&home, "--prices prices.toml", of_requests);
     }
+
+    #[test]
+    fn an_archive_beside_live_transcripts_is_a_run_on_the_undeleted_ones(
+        steps in prop::collection::vec(step(), 4..14),
+        unarchived in 0..4_usize,
+        day in 1..20_u8,
+    ) {
+        let home = Home::new();
+        home.write("prices.toml", PRICES);
+        play(&home, &steps, false, steps.len() - unarchived);
+        let before = home.out(FINGERPRINT);
+        let date = format!("2026-10-{day:02}");
+        for period in [String::new(), format!("--since {date}"), format!("--until {date}")] {
+            assert_reads_whole(&home, &format!("--prices prices.toml {period}"), "model,day");
+        }
+        assert_reads_whole(&home, &format!("--prices prices.toml --since {date}"), "purpose,miss,model,hour");
+        assert_eq!(home.out(FINGERPRINT), before);
+    }
+}
+
+/// Prints the names and contents of all that is in the archive.
+const FINGERPRINT: &str = "ls -A archive; find archive -type f | sort | xargs cksum";
+
+/// Asserts that the archive and the live transcripts give what pair finds in the folder `all`.
+#[track_caller]
+fn assert_reads_whole(home: &Home, options: &str, fields: &str) {
+    let undeleted = bill(home, &format!("pair all {options}"), fields);
+    assert_eq!(bill(home, &format!("pair archive --live {options}"), fields), undeleted, "{options}");
+}
+
+/// Two archived sessions of two days each, of which `deleted-session` is gone.
+fn half_deleted() -> Home {
+    let home = Home::new();
+    save(&home, &ordinary("deleted-session"));
+    save(&home, &ordinary("living-session"));
+    home.out(ARCHIVE);
+    delete(&home, "deleted-session");
+    home
+}
+
+#[test]
+fn an_archive_is_reported_on_as_its_transcripts_were() {
+    let home = half_deleted();
+    for options in
+        ["", "--since 2026-09-02", "--until 2026-09-02", "--session deleted-session", "--project shop"]
+    {
+        let report = format!("{options} --by session,kind,day -f tsv");
+        for sources in ["archive", "archive --live", "archive .claude/projects"] {
+            home.same(&format!("weighbridge {sources} {report}"), &format!("weighbridge all {report}"));
+        }
+    }
+    home.same("weighbridge archive --live", "weighbridge all");
+    home.same("weighbridge archive --live", "pair archive --live | classify | intercept | aggregate");
+    assert_eq!(home.out("pair archive --project another"), "");
+}
+
+#[test]
+fn a_time_of_day_is_refused_only_where_it_cuts_through_saved_costs() {
+    let home = half_deleted();
+    assert_reads_whole(&home, "--since 2026-09-01T18:00:00Z", "session,kind,day");
+    let cut = "--since 2026-09-01T10:00:04Z";
+    assert_reads_whole(&home, &format!("{cut} --session living-session"), "kind,day");
+    assert_eq!(home.fails(&format!("pair archive --live {cut}"), 2, "only by day").out, "");
+}
+
+#[test]
+fn prices_that_would_change_saved_dollars_are_refused() {
+    let home = half_deleted();
+    home.write("other.toml", PRICES.replace(UNKNOWN_MODEL, "claude-opus-4-6"));
+    home.fails("pair archive --live --prices other.toml", 2, "changes the price of claude-opus-4-6");
+    assert_reads_whole(&home, "--prices other.toml --session living-session", "kind");
+}
+
+#[test]
+fn an_archive_of_the_first_release_is_read_beside_live_transcripts() {
+    for deleted in ["nothing", "parent", "fork", "house"] {
+        let home = Home::new();
+        home.write("prices.toml", PRICES);
+        first_release_sessions().iter().for_each(|session| save(&home, session));
+        home.out(
+            "mkdir archive; gzip < $ROOT/tests/cli/saved/archive-0.1.0.ndjson > archive/2026-09.ndjson.gz",
+        );
+        delete(&home, deleted);
+        let before = home.out(FINGERPRINT);
+        for period in ["", "--since 2026-09-02", "--until 2026-09-02"] {
+            assert_reads_whole(&home, &format!("--prices prices.toml {period}"), "model,day");
+        }
+        assert_eq!(home.out(FINGERPRINT), before);
+    }
+}
+
+#[test]
+fn a_reader_sees_what_a_killed_update_had_made_ready() {
+    let home = half_deleted();
+    home.out("cd archive; mkdir .ready; mv *.gz .index.zst .ready");
+    assert_reads_whole(&home, "", "session,day");
 }
 
 #[test]

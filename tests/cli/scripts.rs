@@ -25,6 +25,10 @@ fn the_weekly_report_is_dated_and_against_the_week_before() {
     home.fails("$ROOT/scripts/report.sh -f markdown reports missing.jsonl", 1, "missing.jsonl");
     assert_eq!(home.out("cat reports/weighbridge-20??-??-??.md"), report);
     home.fails("$ROOT/scripts/report.sh -b 'calls>0' reports", 3, "budget crossed");
+    home.fails("weighbridge weekly -f csv reports", 2, "html, markdown or table");
+    home.fails("weighbridge weekly reports --since 3d", 2, "its own period");
+    let names = home.out("ls -A reports | sed 's/-20..-..-..//' | LC_ALL=C sort");
+    assert_eq!(names, "weighbridge-partial.md\nweighbridge.html\nweighbridge.md\n");
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub struct Args {
 
 // clap would print a doc comment here as the help of each program that has these options.
 #[allow(missing_docs)]
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[group(id = "aggregate")]
 pub struct Options {
     /// One row for each value of these fields: any of a record's, or week, month, block, server, label

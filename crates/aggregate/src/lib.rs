@@ -35,6 +35,7 @@ use weighbridge_record::{Entry, Record, read_entries};
 
 pub use args::{Args, Options};
 pub use numbers::dollars;
+pub use settings::Format;
 pub use tables::TableChoice;
 pub use tables::brief::tokens;
 pub use tally::Ids;

@@ -7,6 +7,7 @@ use weighbridge_cli::input::bare_name;
 use crate::groups::Order;
 
 /// How a report is printed. A variant's doc comment is its text in `--help`.
+#[allow(missing_docs)]
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
     Table,

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use weighbridge_classify::Classifier;
 use weighbridge_cli::run::{Result, Status, Stop};
 use weighbridge_ledger::{Notes, Prices};
-use weighbridge_pair::{Options, each_record_beyond};
+use weighbridge_pair::{Bodies, Job, Options, each_record_beyond};
 use weighbridge_transcripts::Key;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -40,6 +40,8 @@ pub struct Reader<'a> {
     pub prices: &'a Prices,
     /// Labels the records and drops their text.
     pub classifier: &'a Classifier,
+    /// Whether a long reading may show its progress on the terminal.
+    pub show_progress: bool,
 }
 
 impl Reader<'_> {
@@ -64,7 +66,8 @@ impl Reader<'_> {
         };
         let mut parts: HashMap<Key, Part> = HashMap::default();
         let mut line = Vec::new();
-        let outcome = each_record_beyond(options, self.prices, &mut recall, &mut |file, record| {
+        let job = Job { bodies: Bodies::Drop, show_progress: self.show_progress, output: None };
+        let outcome = each_record_beyond(options, self.prices, job, &mut recall, &mut |file, record| {
             if !is_wanted(file) {
                 return Ok(());
             }

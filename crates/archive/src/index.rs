@@ -14,7 +14,7 @@ use weighbridge_transcripts::Key;
 use crate::folder::{Folder, Month};
 
 /// One [`Part`] to a line.
-const NAME: &str = ".index.zst";
+pub const NAME: &str = ".index.zst";
 
 /// The records that came from one transcript file.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -30,6 +30,16 @@ pub struct Changes {
     pub replaced_transcripts: HashSet<Key>,
 }
 
+impl Changes {
+    /// Whether this saved record gives way.
+    pub fn replaces(&self, record: &Record) -> bool {
+        match tag_of(record).filter(|tag| self.known_tags.contains(*tag)) {
+            Some(tag) => self.replaced_tags.contains(tag),
+            None => self.replaced_transcripts.contains(&transcript_of(record)),
+        }
+    }
+}
+
 /// The month in which a record entered. It is UTC's, so that no change of time zone moves a record.
 pub fn month_of<'a>(record: &'a Record) -> &'a str {
     record.ts.as_deref().and_then(|time| time.get(.."2026-09".len())).unwrap_or_default()
@@ -64,11 +74,7 @@ pub fn rewrite(folder: &Folder, changes: &Changes, fresh: &Fresh, prices: &Price
         let mut output = folder.stage(&name)?;
         if let Some(path) = folder.saved(&name) {
             each_saved(&path, |record, line| {
-                let is_replaced = match tag_of(record).filter(|tag| changes.known_tags.contains(*tag)) {
-                    Some(tag) => changes.replaced_tags.contains(tag),
-                    None => changes.replaced_transcripts.contains(&transcript_of(record)),
-                };
-                if is_replaced {
+                if changes.replaces(record) {
                     return Ok(());
                 }
                 pricer.price(record);

@@ -18,11 +18,16 @@ pub struct KeptPrices {
 }
 
 impl KeptPrices {
+    /// The built-in prices, under the kept ones.
+    pub fn saved(folder: &Folder) -> Result<Prices> {
+        Prices::load(&PriceArgs { prices: folder.saved(NAME) })
+    }
+
     /// Loads them, and stages the given ones for later runs.
     pub fn load(folder: &Folder, given: &PriceArgs) -> Result<Self> {
         let kept = folder.saved(NAME);
         let Some(given) = &given.prices else {
-            return Ok(KeptPrices { prices: Prices::load(&PriceArgs { prices: kept })?, has_new: false });
+            return Ok(KeptPrices { prices: Self::saved(folder)?, has_new: false });
         };
         let kept_text = kept.as_deref().map(price_file_as_toml).transpose()?.unwrap_or_default();
         let given_text = price_file_as_toml(given)?;

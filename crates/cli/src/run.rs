@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::text::printable;
 
@@ -50,8 +50,24 @@ pub fn speak_as(name: &'static str) {
     SUBCOMMAND.get_or_init(|| name);
 }
 
+/// What has been said within [`holding_warnings`].
+static HELD: Mutex<Option<Vec<String>>> = Mutex::new(None);
+
+/// Runs `job`, and adds to `warnings` what it would have said on stderr, on any thread.
+pub fn holding_warnings<T>(warnings: &mut Vec<String>, job: impl FnOnce() -> T) -> T {
+    let swap = |new| std::mem::replace(&mut *HELD.lock().unwrap_or_else(PoisonError::into_inner), new);
+    let outer = swap(Some(Vec::new()));
+    let outcome = job();
+    warnings.extend(swap(outer).unwrap_or_default());
+    outcome
+}
+
 /// Says one thing on stderr, under the program's name.
 pub fn warn(message: &str) {
+    if let Some(held) = &mut *HELD.lock().unwrap_or_else(PoisonError::into_inner) {
+        held.push(message.into());
+        return;
+    }
     let program = SUBCOMMAND.get().or(PROGRAM.get()).unwrap_or(&"weighbridge");
     let _ = writeln!(io::stderr(), "{program}: {}", printable(message));
 }

@@ -42,12 +42,15 @@ fn agent_choices() -> PossibleValuesParser {
 }
 
 /// What to read. `weighbridge` takes these options too.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[group(id = "pair")]
 pub struct Options {
-    /// Transcripts, folders of them, or - for stdin [default: the agent's own folder]
+    /// Transcripts, folders of them, an archive's folder, or - for stdin [default: the agent's own folder]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Beside an archive, read the agent's own folder too. Each thing is counted once
+    #[arg(long)]
+    pub live: bool,
     /// Whose folder to read when no path is given
     #[arg(long, value_parser = agent_choices(), default_value = agent_names().next())]
     pub agent: String,
@@ -95,7 +98,7 @@ impl Options {
     }
 
     /// Whether `--project` and `--session` let through a session that started in `folder`.
-    pub(crate) fn selects(&self, folder: &str, session: &str) -> bool {
+    pub fn selects(&self, folder: &str, session: &str) -> bool {
         let project_fits =
             self.project.is_empty() || self.project.iter().any(|name| names_folder(name, folder));
         let session_fits =

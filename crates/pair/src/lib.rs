@@ -16,8 +16,9 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 pub use args::{Args, Options};
-use weighbridge_cli::Output;
+pub use period::period;
 use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_cli::{Output, OutputArgs};
 use weighbridge_ledger::{Done, Ledger, Memory, Notes, Prices};
 use weighbridge_record::Record;
 pub use weighbridge_transcripts::Bodies;
@@ -36,14 +37,17 @@ pub struct Job<'a> {
     pub output: Option<&'a Path>,
 }
 
-/// Runs the `pair` command.
-pub fn run(args: Args) -> Result<Status> {
-    let prices = Prices::load(&args.prices)?;
-    let mut output = Output::open_apart(&args.output)?;
-    let show_progress = args.output.output.is_some() || !std::io::stdout().is_terminal();
-    let job = Job { bodies: Bodies::Keep, show_progress, output: args.output.output.as_deref() };
-    let status = each_record(&args.options, &prices, job, &mut |record| {
-        record.write_line(&mut output.buffer);
+/// Writes the records that `source` gives, as the `pair` command does. `source` is [`each_record`], or the
+/// like for an archive, whose records keep classify's fields because their text is gone.
+pub fn write_records(
+    args: &OutputArgs,
+    source: impl FnOnce(Job, &mut (dyn FnMut(&mut Record) -> Result<()> + Send)) -> Result<Status>,
+) -> Result<Status> {
+    let mut output = Output::open_apart(args)?;
+    let show_progress = args.output.is_some() || !std::io::stdout().is_terminal();
+    let job = Job { bodies: Bodies::Keep, show_progress, output: args.output.as_deref() };
+    let status = source(job, &mut |record| {
+        record.write_classified_line(&mut output.buffer);
         output.flush_if_full()
     })?;
     output.finish(status)
@@ -76,10 +80,10 @@ pub struct Outcome {
 pub fn each_record_beyond(
     options: &Options,
     prices: &Prices,
+    job: Job,
     recall: Recall,
     visit: &mut (dyn FnMut(Key, &mut Record) -> Result<()> + Send),
 ) -> Result<Outcome> {
-    let job = Job { bodies: Bodies::Drop, show_progress: true, output: None };
     read(options, prices, job, Some(recall), visit)
 }
 
@@ -90,7 +94,10 @@ fn read(
     recall: Option<Recall>,
     visit: &mut (impl FnMut(Key, &mut Record) -> Result<()> + Send + ?Sized),
 ) -> Result<Outcome> {
-    let period = period::period(options)?;
+    if options.live && !options.paths.is_empty() {
+        return Err(Stop::Usage("--live goes with an archive's folder, and with no other path".into()));
+    }
+    let period = period(options)?;
     let demo = options.demo.then(demo::transcript);
     let input = match &demo {
         Some(text) => Input::Text(text),

@@ -70,6 +70,17 @@ impl Prices {
         Ok(Prices { built_in, given })
     }
 
+    /// Whether a user's file has added to the built-in table.
+    pub fn has_given(&self) -> bool {
+        !self.given.is_empty()
+    }
+
+    /// Whether `before` has prices for `model`, and these are others.
+    pub fn overrides(&self, before: &Prices, model: &str) -> bool {
+        let rows = |prices: &Prices| serde_json::to_value(prices.find(model)?.0).ok();
+        rows(before).is_some_and(|old| rows(self) != Some(old))
+    }
+
     /// The prices of the model with this logged name. Whole names only: a neighbour's price can be several
     /// times off.
     pub(crate) fn find(&self, model: &str) -> Option<Schedule> {

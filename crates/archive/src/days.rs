@@ -1,0 +1,145 @@
+//! Tells which of the saved charges fall in a period.
+//!
+//! Content is saved with its cost by day, and a request with its time. So a window's charges of one day are in
+//! the period if all its requests of that day are, whatever the time zone. Say that a window made requests at
+//! 09:00 and 10:00: a period from 08:30 has that day's charges, one from 10:30 has none, and for one from 09:30
+//! the records cannot tell.
+
+use foldhash::HashMap;
+use jiff::civil::Date;
+use weighbridge_cli::run::{Result, Stop};
+use weighbridge_ledger::Period;
+use weighbridge_record::{Charge, Record};
+use weighbridge_transcripts::Key;
+use weighbridge_transcripts::time::{Time, parse_time};
+
+use crate::months::tag_of;
+use crate::untracked::transcript_of;
+
+/// Where a charge lies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    /// In the period.
+    Inside,
+    /// Before it or after it.
+    Outside,
+}
+
+/// The first and the last of some moments.
+#[derive(Clone, Copy)]
+struct Span {
+    first: Time,
+    last: Time,
+}
+
+impl Span {
+    fn joined(self, other: Option<Span>) -> Span {
+        let other = other.unwrap_or(self);
+        Span { first: self.first.min(other.first), last: self.last.max(other.last) }
+    }
+}
+
+/// When one window was active on one saved day.
+#[derive(Clone, Copy, Default)]
+struct Activity {
+    requests: Option<Span>,
+    content: Option<Span>,
+}
+
+/// Each window's activity on each saved day.
+pub struct Days<'a> {
+    period: &'a Period,
+    activity: HashMap<Key, Activity>,
+}
+
+/// When `record` entered.
+pub fn time_of(record: &Record) -> Option<Time> {
+    record.ts.as_deref().and_then(parse_time)
+}
+
+/// The key of the window that `record` is from. One that was saved in several parts has a key for each.
+pub fn window_of(record: &Record) -> Key {
+    transcript_of(record).and(tag_of(record).unwrap_or_default())
+}
+
+/// The charges of content, including the one that is not written because it has the record's own day.
+pub fn charges_of<'a>(record: &Record<'a>) -> Vec<Charge<'a>> {
+    match (&record.charges, record.billed_tokens) {
+        (Some(charges), _) => charges.clone(),
+        (None, None) => Vec::new(),
+        (None, Some(0)) if record.usd.unwrap_or_default() == Default::default() => Vec::new(),
+        (None, Some(billed_tokens)) => vec![Charge {
+            billed_tokens,
+            day: record.day.clone(),
+            model: record.model.clone(),
+            branch: record.branch.clone(),
+            usd: record.usd,
+            result_usd: record.result_usd,
+            agent_priced: record.agent_priced.is_some().then_some(true),
+        }],
+    }
+}
+
+impl<'a> Days<'a> {
+    /// Knows of no activity yet.
+    pub fn new(period: &'a Period) -> Self {
+        Days { period, activity: HashMap::default() }
+    }
+
+    /// Whether anything can be outside the period.
+    pub fn has_bounds(&self) -> bool {
+        self.period.since.is_some() || self.period.until.is_some()
+    }
+
+    /// Takes note of when `record` entered.
+    pub fn note(&mut self, record: &Record) {
+        let Some(time) = time_of(record) else { return };
+        let key = window_of(record).and(record.day.as_deref().unwrap_or_default());
+        let activity = self.activity.entry(key).or_default();
+        let span = if record.is_request() { &mut activity.requests } else { &mut activity.content };
+        *span = Some(Span { first: time, last: time }.joined(*span));
+    }
+
+    /// Where the charges of `record`'s window on `day` lie. Fails if they are on both sides of a bound.
+    pub fn side_of(&self, record: &Record, day: Option<&str>) -> Result<Side> {
+        if !self.has_bounds() {
+            return Ok(Side::Inside);
+        }
+        let day = day.or(record.day.as_deref()).unwrap_or_default();
+        if let Some(span) = self.span_of(record, day) {
+            if self.period.contains(span.first) && self.period.contains(span.last) {
+                return Ok(Side::Inside);
+            }
+            let is_before = self.period.since.is_some_and(|since| span.last < since);
+            let is_after = self.period.until.is_some_and(|until| span.first >= until);
+            if is_before || is_after {
+                return Ok(Side::Outside);
+            }
+        }
+        let session = record.session.as_deref().unwrap_or_default();
+        Err(Stop::Usage(format!(
+            "the period cuts through {day} in session {session}, whose costs the archive has only by day; give \
+             --since and --until as dates, such as {day}, with the --tz that the archive was made in"
+        )))
+    }
+
+    /// The earliest that `record`'s window can have been charged on `day`.
+    pub fn start_of(&self, record: &Record, day: &str) -> Option<Time> {
+        self.span_of(record, day).map(|span| span.first)
+    }
+
+    fn span_of(&self, record: &Record, day: &str) -> Option<Span> {
+        let activity = self.activity.get(&window_of(record).and(day)).copied().unwrap_or_default();
+        // 0.1.0 saved no requests, so they may be anywhere in the day. Its content shows a day of another zone.
+        activity.requests.or_else(|| Some(self.whole_day(day)?.joined(activity.content)))
+    }
+
+    fn whole_day(&self, day: &str) -> Option<Span> {
+        let start = |date: Date| {
+            let midnight = jiff::civil::DateTime::from(date).to_zoned_datetime(self.period.zone.clone());
+            midnight.ok().map(|moment| moment.timestamp().as_millisecond())
+        };
+        let date: Date = day.parse().ok()?;
+        Some(Span { first: start(date)?, last: start(date.tomorrow().ok()?)? - 1 })
+    }
+}

@@ -26,6 +26,7 @@ mod overlap;
 mod page;
 mod pairing;
 mod pipe;
+mod plugins;
 mod prices;
 mod pricing_afterwards;
 mod properties;

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 
 import codex_and_gemini
+import marketplace
 import mock_api
 import more_agents
 import status_line
@@ -21,6 +22,7 @@ PLAYS: dict[str, Callable[[Stage], None]] = {
     play.__name__: play for play in (codex_and_gemini.codex, codex_and_gemini.gemini, more_agents.pi, more_agents.opencode, more_agents.copilot)}
 PLAYS |= trials.PLAYS
 PLAYS["statusline"] = status_line.statusline
+PLAYS["plugins"] = marketplace.plugins
 
 
 def listed(play: Callable[[Stage], None]) -> Callable[[Stage], None]:

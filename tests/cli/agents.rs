@@ -20,7 +20,7 @@ fn turn(number: u64, name: &str) -> Vec<Value> {
         ),
         json!({"type": "event_msg", "payload": {"type": "user_message", "message": "go on"}}),
         item(
-            json!({"type": "function_call", "name": "exec_command", "call_id": name, "arguments": "{\"cmd\": \"cat big\"}"}),
+            json!({"type": "function_call", "name": "exec_command", "call_id": name, "arguments": "{\"cmd\": \"make big\"}"}),
         ),
         json!({"type": "token_usage_record", "payload": {"response_id": name, "usage": usage(1)}}),
         count.clone(),

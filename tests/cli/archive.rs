@@ -412,7 +412,7 @@ fn a_file_that_cannot_be_read_fails_the_run_and_the_rest_is_kept() {
         home.fails(&format!("$ROOT/scripts/archive.sh archive all {bad}"), 1, bad);
         assert_whole(&home, "", "kind");
         home.fails(&format!("$ROOT/scripts/report.sh -f markdown reports all {bad}"), 1, bad);
-        assert!(home.out("cat reports/*.md").contains("baseline"));
+        assert!(home.out("cat reports/*.md").contains("system prompt and tool list"));
     }
 }
 

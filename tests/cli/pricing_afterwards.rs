@@ -73,7 +73,16 @@ proptest! {
             prop_assert_eq!(later, at_once);
         }
         home.same("intercept --prices p.toml later", "cat later");
-        home.same("intercept later", "cat later");
+        // Without the file the what-ifs must go by the rates that a request shows, but no price is lost.
+        let without_what_ifs = |script| {
+            let mut records = home.json(script);
+            for request in records.iter_mut().filter(|record| record["kind"] == "request") {
+                request["savings"] = Value::Null;
+                request["worlds"] = Value::Null;
+            }
+            records
+        };
+        prop_assert_eq!(without_what_ifs("intercept later"), without_what_ifs("cat later"));
     }
 }
 

@@ -4,7 +4,7 @@ use weighbridge_record::Stage;
 
 use super::dimension::Dimension;
 use super::{Coverage, Tally, View};
-use crate::sums::Count;
+use crate::sums::{Count, Sums};
 
 /// Why rows of requests cannot stand in for content.
 pub(super) const ROWS_OF_REQUESTS: &str = "some rows are sums of requests, such as `--by hour` saves. They hold no content and cannot be added to any; group them with --by, apart from content";
@@ -17,12 +17,16 @@ impl Tally {
 
     /// Fails, saying why, if the bill cannot be summed in `view`. `subject` is what needs it.
     pub fn require_view(&self, view: View, subject: &str) -> Result<(), String> {
+        let is_billed = |sums: &Sums| sums[Count::BilledTokens] > 0;
         match view {
             View::Content if self.has_request_rows => Err(ROWS_OF_REQUESTS.into()),
             View::Requests if self.has_content_rows => Err(format!(
                 "{subject} is summed over requests, and some rows are sums of content; give records, or rows saved with the same --by"
             )),
-            View::Requests if self.request_cells.is_empty() && self.total[Count::BilledTokens] > 0 => {
+            View::Requests
+                if self.request_cells.is_empty()
+                    && self.cells(View::Content).sums.values().any(is_billed) =>
+            {
                 Err(format!(
                     "{subject} needs request records, and there are none: 0.1.0 saved none, and a filter can drop them"
                 ))

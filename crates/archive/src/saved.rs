@@ -67,7 +67,15 @@ impl Saved<'_> {
         }
         let mut models = BTreeSet::new();
         if days.has_bounds() || self.prices.has_given() {
-            self.each_selected(|record| note_priced_models(record, &days, &mut models))?;
+            // The reader would report a refusal as a fault of one line.
+            let mut verdict = Ok(());
+            self.each_selected(|record| {
+                if verdict.is_ok() {
+                    verdict = note_priced_models(record, &days, &mut models);
+                }
+                Ok(())
+            })?;
+            verdict?;
         }
         let kept_prices = KeptPrices::saved(self.folder)?;
         match models.iter().find(|model| self.prices.overrides(&kept_prices, model)) {

@@ -251,12 +251,12 @@ fn an_archive_is_reported_on_as_its_transcripts_were() {
         ["", "--since 2026-09-02", "--until 2026-09-02", "--session deleted-session", "--project shop"]
     {
         let report = format!("{options} --by session,kind,day -f tsv");
-        for sources in ["archive", "archive --live", "archive .claude/projects"] {
+        for sources in ["./archive", "./archive --live", "./archive .claude/projects"] {
             home.same(&format!("weighbridge {sources} {report}"), &format!("weighbridge all {report}"));
         }
     }
-    home.same("weighbridge archive --live", "weighbridge all");
-    home.same("weighbridge archive --live", "pair archive --live | classify | intercept | aggregate");
+    home.same("weighbridge ./archive --live", "weighbridge all");
+    home.same("weighbridge ./archive --live", "pair archive --live | classify | intercept | aggregate");
     assert_eq!(home.out("pair archive --project another"), "");
 }
 

@@ -48,3 +48,4 @@ mod views;
 mod what_ifs;
 mod windows;
 mod worker;
+mod worker_benchmark;

@@ -53,6 +53,21 @@ fn it_denies_whole_reads_of_long_files_and_prints_nothing_otherwise() {
 }
 
 #[test]
+fn it_denies_powershells_whole_reads_and_passes_its_bounded_ones() {
+    let home = files();
+    home.write("work/it's [id].tsx", "x\n".repeat(400));
+    let denial_of =
+        |command| denial(&home, "WEIGHBRIDGE_WORKER=llm", "PowerShell", &json!({"command": command}));
+    for command in [r"Get-Content .\src\big.rs", "gc -Raw 'my big.txt'", r"type src\*.rs", "cat big.txt"] {
+        assert!(denial_of(command).is_some(), "{command}");
+    }
+    for command in ["gc edge.txt", "gc gone", "gc big.txt -Tail 9", "cat big.txt | select -First 9"] {
+        assert_eq!(denial_of(command), None, "{command}");
+    }
+    assert!(denial_of("gc -LiteralPath \"it's [id].tsx\"").unwrap().ends_with("it''s [id].tsx'"));
+}
+
+#[test]
 fn its_denial_says_what_to_do_instead() {
     let home = files();
     let input = json!({"file_path": "my big.txt"});
@@ -63,7 +78,7 @@ fn its_denial_says_what_to_do_instead() {
             && !plain.contains("bulk-read")
     );
     let offer = denial(&home, "WEIGHBRIDGE_WORKER=llm", "Read", &input).unwrap();
-    assert!(offer.contains(": weighbridge bulk-read --question") && offer.ends_with("/my big.txt'"));
+    assert!(offer.contains(": weighbridge bulk-read --question") && offer.ends_with("my big.txt'"));
     home.write("work/long", "x\n".repeat(2_000_000));
     let too_long = denial(&home, "WEIGHBRIDGE_WORKER=llm", "Read", &json!({"file_path": "long"})).unwrap();
     assert!(too_long.starts_with("File is over ") && !too_long.contains("bulk-read"));

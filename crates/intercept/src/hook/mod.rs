@@ -1,6 +1,9 @@
 //! The live PreToolUse hook. It denies by printing JSON and passes by printing nothing, because a valid
 //! "allow" would skip the user's permission prompt.
 
+mod folder;
+mod powershell;
+
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +17,8 @@ use weighbridge_shunt::Denial;
 use weighbridge_shunt::claims::MAX_PROMPT_BYTES;
 use weighbridge_shunt::command::operand;
 use weighbridge_shunt::rule::{HookedTool, Length};
+
+use folder::WorkingFolder;
 
 /// Ranges mean nothing in these, so a denial would leave the agent no way to read them.
 const READ_ONLY_WHOLE: [&str; 7] = ["png", "jpg", "jpeg", "gif", "webp", "pdf", "ipynb"];
@@ -53,7 +58,7 @@ pub fn run(threshold: u64) -> Result<Status> {
         let denial = serde_json::json!({"hookSpecificOutput": {
             "hookEventName": "PreToolUse",
             "permissionDecision": "deny",
-            "permissionDecisionReason": advice(&path, length, threshold),
+            "permissionDecisionReason": advice(&event, &path, length, threshold),
         }});
         writeln!(io::stdout(), "{denial}").map_err(|error| Stop::writing("the output", &error))?;
     }
@@ -70,19 +75,28 @@ impl Event {
         Event::deserialize(&mut serde_json::Deserializer::from_str(mended))
     }
 
-    /// The file whose lines shunt would count for this call.
+    fn is_powershell(&self) -> bool {
+        self.tool_name == "PowerShell"
+    }
+
+    /// The file whose lines decide on this call: the one that shunt would count, or that PowerShell prints.
     fn file_read_whole(&self) -> Option<PathBuf> {
-        let tool = HookedTool::named(self.tool_name.as_str()?)?;
-        let folder = Path::new(self.cwd.as_str().unwrap_or("."));
+        let folder = WorkingFolder::new(self.cwd.as_str().unwrap_or("."));
         let json = self.tool_input.to_string();
         let input = Input::parse(&json);
-        match tool {
+        if self.is_powershell() {
+            let file = powershell::file_printed_whole(&input.command()?)?;
+            // A name such as `[id].tsx` is more likely a file than a pattern.
+            return folder.locate(&file).filter(|path| path.exists()).or_else(|| folder.first_match(&file));
+        }
+        match HookedTool::named(self.tool_name.as_str()?)? {
             HookedTool::Read if input.bounded => None,
-            HookedTool::Read => Some(folder.join(&*input.path?.text())),
+            HookedTool::Read => folder.locate(&input.path?.text()),
             HookedTool::Bash => {
                 let command = input.command()?;
                 let operand = operand(&command)?.ok()?;
-                Some(first_match(operand.word, folder).unwrap_or_else(|| folder.join(operand.path())))
+                // shunt's script leaves the word unquoted, so it is expanded as a glob, quotation marks and all.
+                folder.first_match(operand.word).or_else(|| folder.locate(&operand.path()))
             }
         }
     }
@@ -91,22 +105,6 @@ impl Event {
 fn has_no_ranges(path: &Path) -> bool {
     let Some(ending) = path.extension() else { return false };
     READ_ONLY_WHOLE.iter().any(|known| ending.eq_ignore_ascii_case(known))
-}
-
-/// shunt's script leaves the word unquoted, so its shell expands it as a glob, quotation marks and all.
-fn first_match(word: &str, folder: &Path) -> Option<PathBuf> {
-    if !word.contains(['*', '?', '[']) {
-        return None;
-    }
-    // To that shell `**` is `*`. The glob crate would walk the whole tree.
-    let mut word = word.to_owned();
-    while word.contains("**") {
-        word = word.replace("**", "*");
-    }
-    let pattern = Path::new(&glob::Pattern::escape(folder.to_str()?)).join(word);
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = glob::glob_with(pattern.to_str()?, options).ok()?;
-    matches.flatten().next()
 }
 
 /// Counts a file's newlines, as far as the limits above allow. Anything but a regular file has none.
@@ -138,14 +136,15 @@ fn count_lines(path: &Path, threshold: u64) -> io::Result<Length> {
 }
 
 /// Tells the agent why its call was denied, and what to do instead.
-fn advice(path: &Path, length: Length, threshold: u64) -> String {
+fn advice(event: &Event, path: &Path, length: Length, threshold: u64) -> String {
     let mut advice = Denial::of(length).notice(threshold);
     advice += " Read only the range you need (Read with offset and limit), or search it with Grep.";
     let has_worker = std::env::var_os("WEIGHBRIDGE_WORKER").is_some_and(|worker| !worker.is_empty());
     if has_worker && fs::metadata(path).is_ok_and(|file| file.len() < MAX_PROMPT_BYTES) {
         advice += " To ask about the whole file, delegate:";
         advice += " weighbridge bulk-read --question 'YOUR QUESTION' --paths ";
-        advice += &shell_quoted(&path.to_string_lossy());
+        let quoted = if event.is_powershell() { powershell::quoted } else { shell_quoted };
+        advice += &quoted(&path.to_string_lossy());
     }
     advice
 }
@@ -162,13 +161,14 @@ mod tests {
     fn a_byte_order_mark_and_a_lone_surrogate_do_not_hide_a_read() {
         let event =
             r#"{"tool_name":"Bash","cwd":"w","tool_input":{"command":"cat a","description":"\ud83d"}}"#;
-        assert_eq!(file_of(&format!("\u{feff}{event}\n")), Some("w/a".into()));
+        assert!(file_of(&format!("\u{feff}{event}\n")).unwrap().ends_with("w/a"));
     }
 
     #[test]
     fn a_member_of_the_wrong_type_counts_as_absent() {
         let event = r#"{"tool_name":"Read","cwd":5,"tool_input":{"file_path":"a"}}"#;
-        assert_eq!(file_of(event), Some("./a".into()));
+        let file = std::path::absolute(file_of(event).unwrap()).unwrap();
+        assert_eq!(file, std::env::current_dir().unwrap().join("a"));
         assert_eq!(file_of(r#"{"tool_name":null}"#), None);
     }
 }

@@ -193,3 +193,22 @@ mod tests {
         assert_eq!(failure("yes", Duration::from_secs(180)), "to keep its answer within 16 MiB");
     }
 }
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    const LONG_ENOUGH: Duration = Duration::from_secs(180);
+
+    #[test]
+    fn cmd_gets_the_line_with_its_quotation_marks_and_the_input() {
+        let answer = |line| run(line, b"one\r\ntwo\r\n", LONG_ENOUGH, Errors::Shown).unwrap();
+        assert_eq!(answer(r#"echo "a & b""#), b"\"a & b\"\r\n");
+        assert_eq!(answer(r#""find" "two""#), b"two\r\n");
+    }
+
+    #[test]
+    fn a_command_that_fails_gives_its_status() {
+        assert_eq!(run("exit 3", b"", LONG_ENOUGH, Errors::Hidden).unwrap_err().to_string(), "with status 3");
+    }
+}

@@ -51,11 +51,10 @@ impl Home {
     }
 
     pub fn command(&self, script: &str) -> Command {
-        let built = Path::new(env!("CARGO_BIN_EXE_weighbridge")).parent().unwrap();
         let mut command = Command::new("bash");
         command.args(["-e", "-o", "pipefail", "-c", script]).current_dir(self.0.path()).stdin(Stdio::null());
         command.env_clear().env("HOME", self.0.path()).env("TZ", "UTC").env("ROOT", ROOT);
-        command.env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
+        command.env("PATH", format!("{}:{}", executables().display(), std::env::var("PATH").unwrap()));
         command
     }
 
@@ -103,6 +102,13 @@ impl Home {
         assert!(!out.is_empty(), "{script} printed nothing");
         assert_eq!(out, self.out(other), "{script}  vs  {other}");
     }
+}
+
+/// The folder of the executables under test. `scripts/test-target.sh` names one whose programs run another
+/// system's build.
+fn executables() -> PathBuf {
+    let built = Path::new(env!("CARGO_BIN_EXE_weighbridge")).parent().unwrap();
+    std::env::var_os("WEIGHBRIDGE_TEST_EXECUTABLES").map_or(built.into(), PathBuf::from)
 }
 
 /// Whether an outside tool is installed. In CI it must be.

@@ -8,6 +8,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# Tests of what only Unix has: descriptors and devices by name, signals, and files without a name.
+UNIX_ONLY=(a_descriptor_is_appended_to an_interrupted_run_leaves no_input_is_replaced_under_any_name)
+
 usage() {
     echo "usage: $0 windows|aarch64 [unit | cli [FILTER...]]" >&2
     exit 2
@@ -41,8 +44,11 @@ write_wrapper() {
     echo '#!/usr/bin/env bash'
     if [ "$system" = windows ]; then
         declare -p WINEPREFIX WINEDEBUG WINEDLLOVERRIDES
-        # shellcheck disable=SC2016,SC2028 # The wrapper expands it.
-        echo 'export LC_ALL=C.UTF-8 USERPROFILE="Z:${HOME//\//\\}"'
+        cat <<'WRAPPER'
+export LC_ALL=C.UTF-8 USERPROFILE="Z:${HOME//\//\\}"
+# Through Wine a name in /dev can look like a plain file, and -o would replace it on this machine.
+[[ "$*" != */dev/* ]] || { echo "Windows has no /dev" >&2; exit 125; }
+WRAPPER
     fi
     echo "exec $runner $(printf %q "$built/$1$ending") \"\$@\""
 }
@@ -57,7 +63,9 @@ run_cli_tests() {
         write_wrapper "$name" >"$work/bin/$name"
         chmod +x "$work/bin/$name"
     done
-    WEIGHBRIDGE_TEST_EXECUTABLES=$work/bin cargo test --test cli -- "$@"
+    local skipped=()
+    [ "$system" != windows ] || skipped=("${UNIX_ONLY[@]/#/--skip=}")
+    WEIGHBRIDGE_TEST_EXECUTABLES=$work/bin cargo test --test cli -- "${skipped[@]}" "$@"
 }
 
 system=${1:-}

@@ -37,6 +37,8 @@ impl Stop {
     pub fn writing(name: impl std::fmt::Display, error: &io::Error) -> Stop {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Stop::PipeClosed,
+            // ERROR_PIPE_NOT_CONNECTED, which Rust does not count as a broken pipe.
+            _ if cfg!(windows) && error.raw_os_error() == Some(233) => Stop::PipeClosed,
             _ => Stop::Failed(format!("cannot write {name}: {error}")),
         }
     }

@@ -69,7 +69,9 @@ def main() -> None:
     out = args.out.resolve()
     try:
         out.mkdir(parents=True, exist_ok=True)
-        packages = build_packages(platforms, out)
+        # An interrupted run must not leave half a package among the finished ones.
+        with tempfile.TemporaryDirectory(dir=out, prefix=".building-") as staging:
+            packages = [path.replace(out / path.name) for path in build_packages(platforms, Path(staging))]
         write_checksums(packages, out / "SHA256SUMS")
     except (subprocess.CalledProcessError, OSError) as error:
         raise SystemExit(f"build.py: {error}") from error

@@ -35,11 +35,12 @@ class Platform:
         return f"{program}.exe" if self.is_windows else program
 
 
+# Zig, at the version that build.py names, builds for macOS 15 and later. Change that version and these tags together.
 PLATFORMS = (
     Platform("x86_64-unknown-linux-gnu", "linux", "x64", ("manylinux_2_17_x86_64", "manylinux2014_x86_64")),
     Platform("aarch64-unknown-linux-gnu", "linux", "arm64", ("manylinux_2_17_aarch64", "manylinux2014_aarch64")),
-    Platform("aarch64-apple-darwin", "darwin", "arm64", ("macosx_13_0_arm64",)),
-    Platform("x86_64-apple-darwin", "darwin", "x64", ("macosx_13_0_x86_64",)),
+    Platform("aarch64-apple-darwin", "darwin", "arm64", ("macosx_15_0_arm64",)),
+    Platform("x86_64-apple-darwin", "darwin", "x64", ("macosx_15_0_x86_64",)),
     Platform("x86_64-pc-windows-gnu", "win32", "x64", ("win_amd64",)),
 )
 

@@ -46,7 +46,7 @@ impl<'t> Key<'t> {
 
     /// A key of only the values at `positions`, in that order.
     pub fn select(&self, positions: &[usize]) -> Key<'static> {
-        let mut text = String::new();
+        let mut text = String::with_capacity(self.0.len());
         for &position in positions {
             text.push_str(self.parts().nth(position).unwrap_or("null"));
             text.push('\n');

@@ -17,6 +17,8 @@ use crate::args::Options;
 use crate::costs::put_costs;
 use crate::requests::put_request;
 
+const MINUTE: Time = 60_000;
+
 /// Makes records of the entries that the options select.
 pub struct Emitter<'a> {
     period: &'a Period,
@@ -27,6 +29,9 @@ pub struct Emitter<'a> {
     made_id: String,
     /// A request's hour. The buffer is reused.
     hour_text: String,
+    /// The start of the minute that `hour_text` was written for.
+    hour_minute: Option<Time>,
+    project: Project,
     moment: Moment,
     turn: TurnId,
 }
@@ -46,6 +51,23 @@ impl TurnId {
             write_id(&mut self.text, Kind::Prompt, key);
         }
         text(&self.text)
+    }
+}
+
+/// The project of a session's folder. Most records have the folder of the one before.
+#[derive(Default)]
+struct Project {
+    folder: String,
+    name: String,
+}
+
+impl Project {
+    fn of(&mut self, folder: &str) -> Option<Text<'_>> {
+        if self.folder != folder {
+            folder.clone_into(&mut self.folder);
+            self.name = project_of(folder).into_owned();
+        }
+        text(&self.name)
     }
 }
 
@@ -104,6 +126,8 @@ impl<'a> Emitter<'a> {
             any_passed_over: false,
             made_id: String::new(),
             hour_text: String::new(),
+            hour_minute: None,
+            project: Project::default(),
             moment: Moment::default(),
             turn: TurnId::default(),
         }
@@ -146,6 +170,7 @@ impl<'a> Emitter<'a> {
         let model = account.model.as_ref().or(account.costs.first().map(|cost| &cost.bucket.model));
         let mut record = Record::default();
         put_origin(&mut record, place, &self.moment, self.options);
+        record.project = self.project.of(&place.project);
         record.id = text(id_of(item, &mut self.made_id));
         record.kind = Some(item.kind.into());
         record.model = model.and_then(|model| text(&model.name));
@@ -184,12 +209,18 @@ impl<'a> Emitter<'a> {
             "" => write!(self.made_id, "{}:{}", Kind::Request.name(), request.key),
             response => write!(self.made_id, "{}:{response}:{}", Kind::Request.name(), request.key),
         };
-        let local = timestamp(request.time).to_zoned_datetime(self.period.zone.clone());
-        self.hour_text.clear();
-        let _ = write!(self.hour_text, "{}{}", self.moment.day_text, local.strftime("T%H:00%:z"));
+        // A zone's hours begin on some minute, though not always on UTC's hour.
+        let minute = Some(request.time - request.time.rem_euclid(MINUTE));
+        if self.hour_minute != minute {
+            self.hour_minute = minute;
+            let local = timestamp(request.time).to_zoned_datetime(self.period.zone.clone());
+            self.hour_text.clear();
+            let _ = write!(self.hour_text, "{}{}", self.moment.day_text, local.strftime("T%H:00%:z"));
+        }
 
         let mut record = Record::default();
         put_origin(&mut record, &request.place, &self.moment, self.options);
+        record.project = self.project.of(&request.place.project);
         record.id = text(&self.made_id);
         record.kind = Some(Kind::Request.into());
         record.model = text(&request.model.name);
@@ -214,7 +245,6 @@ fn put_origin<'a>(record: &mut Record<'a>, place: &'a Place, moment: &'a Moment,
     record.ts = text(&moment.time_text);
     record.day = text(&moment.day_text);
     record.agent = text(place.agent);
-    record.project = Some(project_of(&place.project)).filter(|project| !project.is_empty());
     record.session = text(&place.session);
     record.subagent = text(&place.subagent);
     record.subagent_type = text(&place.subagent_type);

@@ -125,6 +125,10 @@ impl Requests {
             miss_usd: record.miss_usd.unwrap_or_default(),
             limit_hit: record.limit_hit == Some(true),
         };
+        // Room that is never used costs nothing, and each move of the list does.
+        if self.all.len() == self.all.capacity() {
+            self.all.reserve(self.all.len() * 3);
+        }
         self.all.push(request);
     }
 
@@ -155,8 +159,9 @@ impl Requests {
     /// Ends the input. Of requests with one id, the one that was billed most stays. The order that is left
     /// does not depend on the order of the input.
     pub fn close(&mut self) {
-        self.all.sort_unstable_by_key(|request| (request.id, std::cmp::Reverse(request.billed_tokens())));
+        // A request is large, so its key is sorted in its place.
+        self.all.sort_by_cached_key(|request| (request.id, std::cmp::Reverse(request.billed_tokens())));
         self.all.dedup_by(|later, kept| later.id.is_some() && later.id == kept.id);
-        self.all.sort_unstable_by_key(|request| (request.time, request.context_tokens, request.id));
+        self.all.sort_by_cached_key(|request| (request.time, request.context_tokens, request.id));
     }
 }

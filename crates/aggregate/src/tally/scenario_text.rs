@@ -58,17 +58,22 @@ pub fn note(texts: &mut BTreeMap<String, ScenarioText>, savings: &Option<Named<S
             let new = evidence.unwrap_or_else(|| unstated_evidence(name, claim));
             known.evidence = Some(std::cmp::max_by_key(known.evidence_of(name), new, |&rank| rank as u8));
         }
-        if known.claim != claim {
+        if differ(&known.claim, claim) {
             "mixed".clone_into(&mut known.claim);
         }
-        if known.assumes != assumes {
+        if differ(&known.assumes, assumes) {
             "Mixed settings.".clone_into(&mut known.assumes);
         }
         // Either wording would do. The choice must only not depend on the order of the input.
-        if known.action.as_str() < action {
+        if !action.is_empty() && known.action.as_str() < action {
             action.clone_into(&mut known.action);
         }
     }
+}
+
+/// Most savings have no words, and glibc's AVX-512 `memcmp` is slow on an empty string's dangling pointer.
+fn differ(known: &str, new: &str) -> bool {
+    if new.is_empty() { !known.is_empty() } else { known != new }
 }
 
 #[cfg(test)]

@@ -173,6 +173,7 @@ fn token_prices(entry: &Value, suffix: &str, caching: Caching) -> Option<Price> 
         Caching::ByModel => {}
     }
     Some(Price {
+        plain_rates: Default::default(),
         from: None,
         before: None,
         above: None,

@@ -1,5 +1,7 @@
 //! One row of a price file, and the rates that it gives a request.
 
+use std::sync::OnceLock;
+
 use jiff::civil::{Date, DateTime, Weekday};
 use serde::{Deserialize, Serialize};
 use weighbridge_record::Usd;
@@ -48,6 +50,9 @@ pub(crate) struct Price {
     /// The premium of the endpoint that the model's logged name shows. It is no part of a file.
     #[serde(skip)]
     pub(super) regional: Option<f64>,
+    /// This tier's rates with no premium or discount, once a request has needed them.
+    #[serde(skip)]
+    pub(super) plain_rates: OnceLock<KnownRates>,
 }
 
 /// A discount at weekends, and outside the peak hours of other days.
@@ -122,6 +127,14 @@ impl Price {
     pub fn known_rates(&self, usage: &Usage, utc: Option<DateTime>) -> Option<KnownRates> {
         let tier = self.tier(usage);
         let factor = self.factor(usage, utc)?;
+        if factor == 1.0 {
+            return Some(*tier.plain_rates.get_or_init(|| self.rates_of(tier, factor)));
+        }
+        Some(self.rates_of(tier, factor))
+    }
+
+    /// The rates of one of this row's tiers, times `factor`.
+    fn rates_of(&self, tier: &Price, factor: f64) -> KnownRates {
         let per_token = |per_million: Amount| Usd::from_dollars(per_million.0 * factor / 1e6);
         let mut is_unknown = [false; Unit::ALL.len()];
         let mut cache_rate = |price: CachePrice, unit: Unit| {
@@ -139,7 +152,7 @@ impl Price {
             cache_write_1h: cache_rate(write_1h, Unit::CacheWrite1h),
             web_search: self.web_search.map_or(WEB_SEARCH_FEE, |fee| Usd::from_dollars(fee.0)),
         };
-        Some(KnownRates { rates, is_unknown })
+        KnownRates { rates, is_unknown }
     }
 
     /// The product of every premium and discount on the request's tokens.

@@ -49,8 +49,7 @@ impl Schedule {
     }
 
     pub(super) fn on_day_of(&self, time: Time) -> Option<&Price> {
-        let day = utc(time).date();
-        self.0.iter().rfind(|row| row.days().contains(&day))
+        self.0.iter().rfind(|row| !row.is_dated() || row.days().contains(&utc(time).date()))
     }
 
     /// The rates of a request made at `time`, if all that it needs are known.

@@ -25,6 +25,7 @@ mod overhead;
 mod overlap;
 mod page;
 mod pairing;
+mod pi;
 mod pipe;
 mod plugins;
 mod prices;

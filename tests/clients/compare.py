@@ -19,7 +19,7 @@ RATES = {"claude-opus-5-6": (4, 20, 0.2), "claude-sonnet-5-6": (2, 10, 0.1)}
 # Requests that a client makes and does not log, by play.
 NOT_LOGGED = {"gemini": ["side"]}
 # Plays of agents that weighbridge does not read. They are played, and not checked.
-NOT_READ = {"pi", "opencode", "copilot"}
+NOT_READ = {"opencode", "copilot"}
 
 
 def requests_of(folder: Path) -> list[Json]:

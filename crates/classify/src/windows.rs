@@ -46,8 +46,8 @@ const ALIASES: &[(&str, &[&str])] = &[
 pub fn likely_shell(record: &Record, line: &str, families: &Families) -> Shell {
     let project = record.project.as_deref().unwrap_or_default();
     let is_powershell = match record.tool.as_deref() {
-        Some("Bash") => false,
-        Some("PowerShell") => true,
+        Some("Bash" | "bash") => false,
+        Some("PowerShell" | "powershell") => true,
         _ if project.starts_with('/') => false,
         _ if paths::is_windows(project) => true,
         _ => tokens(line, Shell::Posix)

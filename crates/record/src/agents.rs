@@ -13,12 +13,14 @@ pub enum Agent {
     Codex,
     /// Gemini CLI.
     Gemini,
+    /// pi.
+    Pi,
     /// Any other.
     Other,
 }
 
 impl Agent {
-    const ALL: [Agent; 4] = [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Other];
+    const ALL: [Agent; 5] = [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Pi, Agent::Other];
 
     /// The agent that a record's `agent` names.
     pub fn named(name: &str) -> Agent {
@@ -31,6 +33,7 @@ impl Agent {
             Agent::Claude => "claude",
             Agent::Codex => "codex",
             Agent::Gemini => "gemini",
+            Agent::Pi => "pi",
             Agent::Other => "other",
         }
     }
@@ -41,6 +44,7 @@ impl Agent {
             Agent::Claude => "Claude Code",
             Agent::Codex => "Codex",
             Agent::Gemini => "Gemini CLI",
+            Agent::Pi => "pi",
             Agent::Other => "other agents",
         }
     }

@@ -45,20 +45,21 @@ pub const OTHER_FAMILY: &str = "other";
 /// The tools of every agent. An exact name wins over a pattern, and an earlier pattern over a later one.
 #[rustfmt::skip]
 pub const TOOLS: &[ToolGroup] = &[
-    with_role(Role::Read, "read", &["Read", "read_file"]),
+    with_role(Role::Read, "read", &["Read", "read_file", "read"]),
     with_role(Role::Shell, OTHER_FAMILY, &[
         "Bash", "PowerShell", "exec_command", "shell_command", "shell", "local_shell", "run_shell_command",
+        "powershell", "bash",
     ]),
     // Codex's `exec` takes a script, which need not run any command.
     with_role(Role::Shell, "process", &["exec"]),
     with_role(Role::Edit, "edit", &["Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file"]),
-    with_role(Role::Edit, "edit", &["apply_patch"]),
+    with_role(Role::Edit, "edit", &["apply_patch", "write", "edit"]),
     // These have no role, because their results are not the lines of one file.
     group("read", &[
         "NotebookRead", "read_many_files", "view_image", "ReadMcpResourceTool", "read_mcp_resource",
     ]),
-    group("search", &["Grep", "LSP", "search_file_content", "grep_search"]),
-    group("list", &["Glob", "LS", "glob", "list_directory", "list_dir"]),
+    group("search", &["Grep", "LSP", "search_file_content", "grep_search", "grep"]),
+    group("list", &["Glob", "LS", "glob", "list_directory", "list_dir", "ls", "find"]),
     group("web", &["WebFetch", "WebSearch", "web_search", "web_fetch", "google_web_search"]),
     group("browser", &[
         "mcp__*playwright*", "mcp__*puppeteer*", "mcp__*chrome*", "mcp__*browser*", "mcp__claude_preview__*",
@@ -70,7 +71,7 @@ pub const TOOLS: &[ToolGroup] = &[
     group("agent", &[
         "Task", "Agent", "TaskOutput", "TaskStop", "SendMessage", "Workflow", "spawn_agent", "wait_agent",
         "close_agent", "send_input", "delegate_to_agent", "invoke_agent", "followup_task", "send_message",
-        "interrupt_agent", "list_agents", "resume_agent",
+        "interrupt_agent", "list_agents", "resume_agent", "subagent",
     ]),
     group("plan", &[
         "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode",
@@ -130,6 +131,6 @@ mod tests {
         assert_eq!(Role::of("Write"), Some(Role::Edit));
         assert_eq!(Role::of("apply_patch"), Some(Role::Edit));
         assert_eq!(Role::of("view_image"), None);
-        assert_eq!(Role::of("bash"), None);
+        assert_eq!(Role::of("BASH"), None);
     }
 }

@@ -102,6 +102,7 @@ fn server_switch(agent: Agent) -> &'static str {
         Agent::Claude => "/mcp",
         Agent::Codex => "enabled = false in Codex's config.toml",
         Agent::Gemini => "mcp.excluded in Gemini's settings.json",
+        Agent::Pi => "/mcp in pi",
         Agent::Other => "the agent's list of servers",
     }
 }

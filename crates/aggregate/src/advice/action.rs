@@ -28,11 +28,16 @@ pub fn for_agents(actions: &[Action], agents: Agents, window: u64) -> Option<Str
 fn instruction_files(agents: Agents) -> String {
     let file_of = |agent| match agent {
         Agent::Claude => Some("CLAUDE.md"),
-        Agent::Codex => Some("AGENTS.md"),
+        Agent::Codex | Agent::Pi => Some("AGENTS.md"),
         Agent::Gemini => Some("GEMINI.md"),
         Agent::Other => None,
     };
-    let files: Vec<&str> = agents.iter().filter_map(file_of).collect();
+    let mut files: Vec<&str> = Vec::new();
+    for file in agents.iter().filter_map(file_of) {
+        if !files.contains(&file) {
+            files.push(file);
+        }
+    }
     if files.is_empty() { "the agent's instructions".into() } else { files.join(" and ") }
 }
 

@@ -3,13 +3,14 @@
 mod claude;
 mod codex;
 mod gemini;
+mod pi;
 #[cfg(test)]
 mod testing;
 
 use crate::agent::Agent;
 
 /// Every agent. The first is the default, and the one whose format is tried first.
-pub const AGENTS: &[&dyn Agent] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli];
+pub const AGENTS: &[&dyn Agent] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi];
 
 /// The names that `--agent` takes. The first is the default.
 pub fn agent_names() -> impl Iterator<Item = &'static str> {

@@ -20,6 +20,7 @@ mod identities;
 mod labels;
 mod ledger;
 mod missing;
+mod opencode;
 mod output;
 mod overhead;
 mod overlap;

@@ -8,6 +8,7 @@ use weighbridge_json::{Result, Scanner};
 use crate::content::Bodies;
 use crate::event::Events;
 use crate::source::{Head, Source};
+use crate::tables::Tables;
 
 /// The most records, content blocks and other listed things that are read from one line or document. Each
 /// takes some hundreds of bytes, however short it is. Lists that no reader looks into do not count.
@@ -37,7 +38,7 @@ pub trait Agent: Sync {
     /// Its name in messages, such as `Claude Code`.
     fn title(&self) -> &'static str;
 
-    /// Where it keeps its transcripts for a user with this home folder.
+    /// Where it keeps its transcripts for a user with this home folder: folders, or single files.
     fn default_folders(&self, home: &Path) -> Vec<PathBuf>;
 
     /// Whether it gives transcripts names such as this. A compressor's ending has been taken off.
@@ -48,6 +49,11 @@ pub trait Agent: Sync {
     /// Whether a file or folder with this name lies among its transcripts and must not be read as one.
     fn is_passed_over(&self, _name: &str) -> bool {
         false
+    }
+
+    /// How to read its database, if it keeps its sessions in one.
+    fn tables(&self) -> Option<&'static dyn Tables> {
+        None
     }
 
     /// If the file that begins with `start` looks like one of its own, what that tells about the file. It

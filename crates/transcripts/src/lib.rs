@@ -20,6 +20,7 @@ mod reading;
 mod shape;
 mod source;
 mod subagent;
+mod tables;
 pub mod time;
 mod usage;
 

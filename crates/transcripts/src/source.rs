@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use crate::key::Key;
+use crate::reading::SessionRows;
 use crate::time::{Time, parse_time};
 
 /// How a source can be read.
@@ -21,6 +22,8 @@ pub enum Access {
     Plain,
     /// It is these bytes, and no file.
     Memory(Arc<[u8]>),
+    /// It is one session of the database at its path.
+    Rows(Arc<SessionRows>),
 }
 
 /// A file or stream that may hold transcripts.
@@ -32,7 +35,7 @@ pub struct Source {
     pub access: Access,
     /// The user named it, so it must be a transcript.
     pub is_named: bool,
-    /// Its size on disk, or 0 for a stream.
+    /// Its size on disk, or 0 for a stream. A session in a database has a rough share of the file.
     pub length: u64,
     /// When it was last written. Lines with no date of their own fall back on this.
     pub modified: Time,
@@ -46,8 +49,13 @@ pub struct Source {
 
 impl Source {
     /// Stands for the file's name, so it stays the same when the file is moved or compressed.
+    ///
+    /// A session in a database goes by its id, so an archive keeps it when it alone is deleted.
     pub fn key(&self) -> Key {
-        Key::of(weighbridge_cli::input::bare_name(&self.path))
+        match &self.access {
+            Access::Rows(rows) => Key::of(&rows.session.id),
+            _ => Key::of(weighbridge_cli::input::bare_name(&self.path)),
+        }
     }
 }
 

@@ -8,11 +8,13 @@ pub type Time = i64;
 /// The length of a day.
 pub const DAY: Time = 86_400_000;
 
+/// Years that RFC 3339 cannot write are damage.
+pub(crate) const END_OF_TIME: Time = 250_000_000_000_000;
+
 /// Reads an RFC 3339 time.
 pub fn parse_time(text: &str) -> Option<Time> {
-    // Years that RFC 3339 cannot write are damage.
     let time = text.parse::<Timestamp>().ok()?.as_millisecond();
-    (0..250_000_000_000_000).contains(&time).then_some(time)
+    (0..END_OF_TIME).contains(&time).then_some(time)
 }
 
 /// The same moment, for jiff.

@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod gemini;
+mod opencode;
 mod pi;
 #[cfg(test)]
 mod testing;
@@ -10,7 +11,7 @@ mod testing;
 use crate::agent::Agent;
 
 /// Every agent. The first is the default, and the one whose format is tried first.
-pub const AGENTS: &[&dyn Agent] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &pi::Pi];
+pub const AGENTS: &[&dyn Agent] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &opencode::OpenCode, &pi::Pi];
 
 /// The names that `--agent` takes. The first is the default.
 pub fn agent_names() -> impl Iterator<Item = &'static str> {

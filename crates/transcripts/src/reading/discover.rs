@@ -33,9 +33,11 @@ fn walk(folder: &Path, any_name: bool, found: &mut Vec<Source>, losses: &mut Los
     let is_content = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_passed_over(entry.path());
     for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_content) {
         let outcome = entry.and_then(|entry| {
-            if entry.file_type().is_file() && (any_name || has_transcript_name(entry.path())) {
+            // An agent may give a file in place of a folder.
+            let is_named = entry.depth() == 0;
+            if entry.file_type().is_file() && (any_name || is_named || has_transcript_name(entry.path())) {
                 let metadata = entry.metadata()?;
-                found.push(source(entry.into_path(), Some(&metadata), false));
+                found.push(source(entry.into_path(), Some(&metadata), is_named));
             }
             Ok(())
         });

@@ -31,7 +31,7 @@ pub fn cut(sources: &[Source]) -> Vec<Job> {
     let mut load = 0;
     for (number, source) in sources.iter().enumerate() {
         let size = match source.access {
-            Access::Plain => source.length,
+            Access::Plain | Access::Rows(_) => source.length,
             Access::Encoded => source.length.saturating_mul(EXPANSION),
             Access::Stream | Access::Memory(_) => JOB_BYTES,
         };

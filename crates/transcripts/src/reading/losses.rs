@@ -99,7 +99,10 @@ impl Losses {
         }
         let current = self.current.get_or_insert_with(|| SourceTally {
             number: batch.source,
-            name: display_name(&source.path),
+            name: match &source.access {
+                Access::Rows(rows) => format!("{}, session {}", display_name(&source.path), rows.session.id),
+                _ => display_name(&source.path),
+            },
             is_named: source.is_named,
             is_expected: has_transcript_name(&source.path) || source.access == Access::Stream,
             format: FormatMatch::Nothing,

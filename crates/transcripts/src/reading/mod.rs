@@ -1,6 +1,7 @@
 //! Finds transcripts, puts them in the order in which they get credit, and reads them on all cores.
 
 mod counts;
+mod database;
 mod discover;
 mod formats;
 mod jobs;
@@ -10,11 +11,13 @@ mod ordered;
 mod progress;
 mod read;
 mod settings;
+mod snapshot;
 mod survey;
 
 use std::fs;
 use std::path::Path;
 
+pub use database::SessionRows;
 pub use settings::{Input, Settings};
 use weighbridge_cli::run::{Result, Status};
 
@@ -48,7 +51,7 @@ impl<'s> Transcripts<'s> {
                 vec![Source { access: Access::Memory(text.as_bytes().into()), ..Source::default() }]
             }
         };
-        let survey = survey::survey(found, settings.since, settings.threads);
+        let survey = survey::survey(found, settings.since, settings.threads, &mut losses);
         losses.any_found = !survey.stale.is_empty();
         Ok(Transcripts {
             settings,
@@ -74,7 +77,8 @@ impl<'s> Transcripts<'s> {
         let Ok(real_path) = fs::canonicalize(path) else { return false };
         let Ok(file) = fs::metadata(path) else { return false };
         let is_same = |source: &Source| {
-            source.length == file.len() && fs::canonicalize(&source.path).is_ok_and(|path| path == real_path)
+            let may_be_same = source.length == file.len() || matches!(source.access, Access::Rows(_));
+            may_be_same && fs::canonicalize(&source.path).is_ok_and(|path| path == real_path)
         };
         let is_stale =
             || self.stale.iter().any(|path| fs::canonicalize(path).is_ok_and(|path| path == real_path));

@@ -9,6 +9,7 @@ use weighbridge_cli::input::{self, Chunk, Chunks};
 use weighbridge_cli::run::Result;
 use weighbridge_json::Error;
 
+use super::database::SessionRows;
 use super::formats::AgentLine;
 use super::jobs::{self, JOB_BYTES, Job};
 use super::line::{self, FormatMatch};
@@ -99,8 +100,12 @@ pub fn read(
             Worker { bodies, spare: &mut scratch.spare, batch: Batch::default(), done: Vec::new(), send };
         for span in job {
             worker.batch.source = span.source;
-            worker.batch.error =
-                worker.read_span(&sources[span.source], span.bytes, &mut scratch.buffer).err();
+            let source = &sources[span.source];
+            let outcome = match &source.access {
+                Access::Rows(rows) => worker.read_rows(rows),
+                _ => worker.read_span(source, span.bytes, &mut scratch.buffer),
+            };
+            worker.batch.error = outcome.err();
             worker.done.push(std::mem::take(&mut worker.batch));
         }
         worker.done
@@ -111,8 +116,8 @@ pub fn read(
 fn open(source: &Source, at: u64) -> io::Result<input::Reader> {
     match &source.access {
         Access::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
-        Access::Stream | Access::Encoded => input::open(&source.path),
         Access::Plain => Ok(Box::new(open_raw(source, at)?)),
+        _ => input::open(&source.path),
     }
 }
 
@@ -141,6 +146,19 @@ impl Read for SpanReader {
 }
 
 impl Worker<'_> {
+    /// Parses a session in a database, each row as a line.
+    fn read_rows(&mut self, rows: &SessionRows) -> io::Result<()> {
+        rows.each_line(|line| {
+            if line.len() > MAX_LINE {
+                self.batch.line_count += 1;
+                self.batch.note_damage(Damage::LongLine);
+            } else {
+                self.parse(line, false);
+            }
+            self.batch.bytes <= JOB_BYTES || self.hand_over()
+        })
+    }
+
     /// Parses the lines that start within `bytes`. If lines start at 0, 90 and 130, the span `0..100` reads
     /// the first two, up to byte 130, and the span `100..200` skips to the third.
     fn read_span(&mut self, source: &Source, bytes: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {

@@ -2,15 +2,19 @@
 //! same history.
 
 use std::convert::Infallible;
-use std::io::Read;
+use std::io::{self, Read};
+use std::path::PathBuf;
 
 use foldhash::HashSet;
 use weighbridge_cli::input;
 
 use super::counts::count_start;
+use super::database;
 use super::formats::{self, has_transcript_name};
+use super::losses::Losses;
 use super::ordered::ordered;
 use super::read::open_raw;
+use super::snapshot::{Journal, side_files};
 use crate::key::Key;
 use crate::source::{self, Access, Head, Rank, Source, first_time};
 use crate::time::{DAY, Time};
@@ -28,6 +32,8 @@ struct Candidate {
     /// The time of its last line, if that is well before the period.
     ended_early: Option<Time>,
     head: Head,
+    /// Set if it is an SQLite database.
+    journal: Option<Journal>,
     /// Found in a folder, with neither the name nor the look of a transcript.
     is_foreign: bool,
     first_time: Option<Time>,
@@ -50,13 +56,35 @@ fn last_time(source: &Source) -> Option<Time> {
     None
 }
 
+fn is_well_before(time: Time, since: Option<Time>) -> bool {
+    since.is_some_and(|since| time + DAY < since)
+}
+
 impl Candidate {
+    /// The candidate for a session in a database, whose rows tell what a file's ends would.
+    fn of_session(source: Source, since: Option<Time>) -> Candidate {
+        let mut candidate = Candidate::default();
+        if let Access::Rows(rows) = &source.access {
+            let session = &rows.session;
+            candidate.head.rank = session.rank;
+            candidate.first_time = Some(session.created);
+            candidate.last_time = Some(session.last_active);
+            candidate.ended_early = candidate.last_time.filter(|&time| is_well_before(time, since));
+            candidate.is_stale = candidate.ended_early.is_some();
+        }
+        Candidate { source, ..candidate }
+    }
+
     /// A file that is not there to be read is reported when its turn comes.
     fn look_at_head(&mut self) -> Option<()> {
         let source = &mut self.source;
         let mut head = Vec::with_capacity(LOOKS[0] as usize);
         let mut reader: input::Reader = Box::new(open_raw(source, 0).ok()?);
         reader.by_ref().take(LOOKS[0]).read_to_end(&mut head).ok()?;
+        self.journal = Journal::of_header(&head);
+        if self.journal.is_some() {
+            return Some(());
+        }
         if input::is_plain(&head) {
             source.access = Access::Plain;
         } else {
@@ -82,9 +110,10 @@ impl Candidate {
         if matches!(self.source.access, Access::Stream | Access::Memory(_)) {
             return;
         }
-        let is_before = |time: Time| since.is_some_and(|since| time + DAY < since);
-        let ended = is_before(self.source.modified).then(|| last_time(&self.source)).flatten();
-        self.ended_early = ended.filter(|&time| is_before(time));
+        let ended = is_well_before(self.source.modified, since).then(|| last_time(&self.source)).flatten();
+        // A database's end tells nothing, and its latest rows may be in a file beside it.
+        self.ended_early = ended
+            .filter(|&time| is_well_before(time, since) && Journal::of_file(&self.source.path).is_none());
         self.is_stale = self.ended_early.is_some();
         if !self.is_stale {
             self.look_at_head();
@@ -185,6 +214,32 @@ fn recall_counted(candidates: &mut [Candidate], threads: usize) {
     });
 }
 
+/// Puts each database's sessions in the place of its files. No file may be looked at after this.
+fn open_databases(candidates: &mut Vec<Candidate>, since: Option<Time>, losses: &mut Losses) {
+    let databases: Vec<Candidate> =
+        candidates.extract_if(.., |candidate| candidate.journal.is_some()).collect();
+    let beside: HashSet<PathBuf> = databases.iter().flat_map(|file| side_files(&file.source.path)).collect();
+    if !beside.is_empty() {
+        candidates.retain(|candidate| !beside.contains(&candidate.source.path));
+    }
+    for Candidate { source: file, journal, .. } in databases {
+        let Some(journal) = journal else { continue };
+        match database::sessions(&file, journal) {
+            Ok(Some(sessions)) => {
+                candidates.extend(sessions.into_iter().map(|source| Candidate::of_session(source, since)));
+            }
+            Ok(None) if file.is_named => {
+                losses.unreadable(&file.path, &io::Error::other("not a database of any known agent"));
+            }
+            Err(error) if file.is_named || has_transcript_name(&file.path) => {
+                losses.unreadable(&file.path, &error)
+            }
+            // Another program's, as far as can be told.
+            Ok(None) | Err(_) => {}
+        }
+    }
+}
+
 /// Puts originals before their copies. Only files that start alike need their ends read.
 fn sort_for_reading(candidates: &mut [Candidate], threads: usize) {
     candidates.sort_unstable_by_key(Candidate::start);
@@ -207,18 +262,19 @@ pub struct Survey {
     /// Main threads first, and the earliest first.
     pub sources: Vec<Source>,
     /// The files that ended before the period.
-    pub stale: Vec<std::path::PathBuf>,
+    pub stale: Vec<PathBuf>,
     /// When the last of those ended.
     pub stale_until: Option<Time>,
 }
 
 /// Chooses and orders the sources for the period that starts at `since`.
-pub fn survey(sources: Vec<Source>, since: Option<Time>, threads: usize) -> Survey {
+pub fn survey(sources: Vec<Source>, since: Option<Time>, threads: usize, losses: &mut Losses) -> Survey {
     let mut candidates: Vec<Candidate> =
         sources.into_iter().map(|source| Candidate { source, ..Candidate::default() }).collect();
     for_each(&mut candidates, threads, |candidate| candidate.inspect(since));
     recall_counted(&mut candidates, threads);
     recall_relatives(&mut candidates, threads);
+    open_databases(&mut candidates, since, losses);
     let stale = candidates.iter().filter(|candidate| candidate.is_stale);
     let stale_until = stale.clone().filter_map(|candidate| candidate.ended_early).max();
     let stale = stale.map(|candidate| candidate.source.path.clone()).collect();

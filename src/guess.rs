@@ -8,7 +8,7 @@ use weighbridge_cli::run::{Result, Stop};
 use weighbridge_cli::text::closest;
 
 /// Words that other tools of this kind take as commands, and the options that do the same here.
-const WORDS: [(&str, &str); 16] = [
+const WORDS: [(&str, &str); 17] = [
     ("hourly", "--by hour"),
     ("daily", "--by day"),
     ("monthly", "--by month"),
@@ -24,6 +24,7 @@ const WORDS: [(&str, &str); 16] = [
     ("claude", "--agent claude"),
     ("codex", "--agent codex"),
     ("gemini", "--agent gemini"),
+    ("opencode", "--agent opencode"),
     ("pi", "--agent pi"),
 ];
 

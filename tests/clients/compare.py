@@ -17,9 +17,9 @@ COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_token
 RATES = {"claude-opus-5-6": (4, 20, 0.2), "claude-sonnet-5-6": (2, 10, 0.1)}
 
 # Requests that a client makes and does not log, by play.
-NOT_LOGGED = {"gemini": ["side"]}
+NOT_LOGGED = {"gemini": ["side"], "opencode": ["title"]}
 # Plays of agents that weighbridge does not read. They are played, and not checked.
-NOT_READ = {"opencode", "copilot"}
+NOT_READ = {"copilot"}
 
 
 def requests_of(folder: Path) -> list[Json]:

@@ -15,12 +15,15 @@ pub enum Agent {
     Gemini,
     /// pi.
     Pi,
+    /// OpenCode.
+    OpenCode,
     /// Any other.
     Other,
 }
 
 impl Agent {
-    const ALL: [Agent; 5] = [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Pi, Agent::Other];
+    const ALL: [Agent; 6] =
+        [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Pi, Agent::OpenCode, Agent::Other];
 
     /// The agent that a record's `agent` names.
     pub fn named(name: &str) -> Agent {
@@ -34,6 +37,7 @@ impl Agent {
             Agent::Codex => "codex",
             Agent::Gemini => "gemini",
             Agent::Pi => "pi",
+            Agent::OpenCode => "opencode",
             Agent::Other => "other",
         }
     }
@@ -45,6 +49,7 @@ impl Agent {
             Agent::Codex => "Codex",
             Agent::Gemini => "Gemini CLI",
             Agent::Pi => "pi",
+            Agent::OpenCode => "OpenCode",
             Agent::Other => "other agents",
         }
     }

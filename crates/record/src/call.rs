@@ -99,8 +99,8 @@ impl<'a> Input<'a> {
         weighbridge_json::members(json, |key, value| match key {
             "command" | "cmd" => input.command = Some(value),
             "shell" => input.shell = Str::of(value),
-            "input" => input.text = Str::of(value),
-            "file_path" | "notebook_path" | "absolute_path" => input.path = Str::of(value),
+            "input" | "patchText" => input.text = Str::of(value),
+            "file_path" | "filePath" | "notebook_path" | "absolute_path" => input.path = Str::of(value),
             "path" | "dir_path" => input.path = input.path.or(Str::of(value)),
             "workdir" => input.workdir = Str::of(value),
             "url" => input.url = Str::of(value),

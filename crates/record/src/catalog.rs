@@ -104,6 +104,7 @@ pub const CATALOG: &[Described] = &[
             for_claude("Run /compact before you leave a long session for a break"),
             Action { agent: Some(Agent::Codex), text: "Run /compact before a break" },
             Action { agent: Some(Agent::Gemini), text: "Run /compress before a break" },
+            Action { agent: Some(Agent::OpenCode), text: "Run /compact before a break" },
             Action { agent: Some(Agent::Pi), text: "Run /compact before a break" },
         ],
     },

@@ -53,14 +53,17 @@ pub const TOOLS: &[ToolGroup] = &[
     // Codex's `exec` takes a script, which need not run any command.
     with_role(Role::Shell, "process", &["exec"]),
     with_role(Role::Edit, "edit", &["Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file"]),
-    with_role(Role::Edit, "edit", &["apply_patch", "write", "edit"]),
+    with_role(Role::Edit, "edit", &["apply_patch", "multiedit", "patch", "write", "edit"]),
     // These have no role, because their results are not the lines of one file.
     group("read", &[
         "NotebookRead", "read_many_files", "view_image", "ReadMcpResourceTool", "read_mcp_resource",
     ]),
-    group("search", &["Grep", "LSP", "search_file_content", "grep_search", "grep"]),
-    group("list", &["Glob", "LS", "glob", "list_directory", "list_dir", "ls", "find"]),
-    group("web", &["WebFetch", "WebSearch", "web_search", "web_fetch", "google_web_search"]),
+    group("search", &["Grep", "LSP", "search_file_content", "grep_search", "lsp", "grep"]),
+    group("list", &["Glob", "LS", "glob", "list_directory", "list_dir", "list", "ls", "find"]),
+    group("web", &[
+        "WebFetch", "WebSearch", "web_search", "web_fetch", "google_web_search", "webfetch", "websearch",
+        "codesearch",
+    ]),
     group("browser", &[
         "mcp__*playwright*", "mcp__*puppeteer*", "mcp__*chrome*", "mcp__*browser*", "mcp__claude_preview__*",
         "*screenshot*",
@@ -71,15 +74,16 @@ pub const TOOLS: &[ToolGroup] = &[
     group("agent", &[
         "Task", "Agent", "TaskOutput", "TaskStop", "SendMessage", "Workflow", "spawn_agent", "wait_agent",
         "close_agent", "send_input", "delegate_to_agent", "invoke_agent", "followup_task", "send_message",
-        "interrupt_agent", "list_agents", "resume_agent", "subagent",
+        "interrupt_agent", "list_agents", "resume_agent", "task", "subagent",
     ]),
     group("plan", &[
         "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "EnterPlanMode",
-        "ExitPlanMode", "exit_plan_mode", "AskUserQuestion", "update_plan", "write_todos",
+        "ExitPlanMode", "exit_plan_mode", "AskUserQuestion", "update_plan", "write_todos", "todowrite",
+        "todoread", "question",
     ]),
     group("skill", &[
         "Skill", "SlashCommand", "ToolSearch", "activate_skill", "list_mcp_resources", "ListMcpResourcesTool",
-        "tool_search",
+        "tool_search", "skill",
     ]),
     group("process", &["BashOutput", "KillBash", "KillShell", "Monitor", "write_stdin", "wait"]),
 ];

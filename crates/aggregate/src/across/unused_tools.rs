@@ -103,6 +103,7 @@ fn server_switch(agent: Agent) -> &'static str {
         Agent::Codex => "enabled = false in Codex's config.toml",
         Agent::Gemini => "mcp.excluded in Gemini's settings.json",
         Agent::Pi => "/mcp in pi",
+        Agent::OpenCode => "\"enabled\": false in OpenCode's opencode.json",
         Agent::Other => "the agent's list of servers",
     }
 }

@@ -28,7 +28,7 @@ pub fn for_agents(actions: &[Action], agents: Agents, window: u64) -> Option<Str
 fn instruction_files(agents: Agents) -> String {
     let file_of = |agent| match agent {
         Agent::Claude => Some("CLAUDE.md"),
-        Agent::Codex | Agent::Pi => Some("AGENTS.md"),
+        Agent::Codex | Agent::Pi | Agent::OpenCode => Some("AGENTS.md"),
         Agent::Gemini => Some("GEMINI.md"),
         Agent::Other => None,
     };

@@ -11,7 +11,8 @@ mod testing;
 use crate::agent::Agent;
 
 /// Every agent. The first is the default, and the one whose format is tried first.
-pub const AGENTS: &[&dyn Agent] = &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &opencode::OpenCode, &pi::Pi];
+pub const AGENTS: &[&dyn Agent] =
+    &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &opencode::OpenCode, &pi::Pi];
 
 /// The names that `--agent` takes. The first is the default.
 pub fn agent_names() -> impl Iterator<Item = &'static str> {

@@ -47,11 +47,12 @@ impl FileUse {
     /// reads `a.rs` as [`View::End`] of 10 lines.
     pub fn of(tool: &str, input: &str) -> FileUse {
         let Some(role) = Role::of(tool) else { return FileUse::None };
+        // OpenCode's `read` numbers its rows and pi's does not. Only the name of the path tells them apart.
+        let has_rows =
+            tool == "Read" || (tool == "read" && weighbridge_json::member(input, "filePath").is_some());
         let input = Input::parse(input);
         match (role, input.path.map(|path| path.text().into())) {
-            (Role::Read, Some(path)) if tool != "Read" => {
-                FileUse::Read(path, View::Unrelated, Edited::default())
-            }
+            (Role::Read, Some(path)) if !has_rows => FileUse::Read(path, View::Unrelated, Edited::default()),
             (Role::Read, Some(path)) => FileUse::Read(
                 path,
                 if input.bounded { View::BoundedRows } else { View::Rows },

@@ -8,7 +8,7 @@ use weighbridge_cli::run::{Result, Stop};
 use weighbridge_cli::text::closest;
 
 /// Words that other tools of this kind take as commands, and the options that do the same here.
-const WORDS: [(&str, &str); 17] = [
+const WORDS: [(&str, &str); 18] = [
     ("hourly", "--by hour"),
     ("daily", "--by day"),
     ("monthly", "--by month"),
@@ -23,6 +23,7 @@ const WORDS: [(&str, &str); 17] = [
     ("version", "--version"),
     ("claude", "--agent claude"),
     ("codex", "--agent codex"),
+    ("copilot", "--agent copilot"),
     ("gemini", "--agent gemini"),
     ("opencode", "--agent opencode"),
     ("pi", "--agent pi"),

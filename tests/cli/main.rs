@@ -10,6 +10,7 @@ mod budgets;
 mod cache;
 mod change;
 mod classify;
+mod copilot;
 mod damage;
 mod docs;
 mod fields;

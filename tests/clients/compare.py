@@ -18,8 +18,6 @@ RATES = {"claude-opus-5-6": (4, 20, 0.2), "claude-sonnet-5-6": (2, 10, 0.1)}
 
 # Requests that a client makes and does not log, by play.
 NOT_LOGGED = {"gemini": ["side"], "opencode": ["title"]}
-# Plays of agents that weighbridge does not read. They are played, and not checked.
-NOT_READ = {"copilot"}
 
 
 def requests_of(folder: Path) -> list[Json]:
@@ -108,7 +106,7 @@ def main(names: list[str]) -> int:
     for folder in sorted(it.parent for it in OUT.glob("*/requests")):
         requests = requests_of(folder)
         truths[folder.name] = truth_of(requests)
-        if (folder.name in names or not names) and folder.name not in NOT_READ:
+        if folder.name in names or not names:
             verdicts.append(compare(folder, requests, truths[folder.name]))
     (OUT / "truth.json").write_text(json.dumps(truths, indent=1) + "\n")
     print(f"{sum(verdicts)} of {len(verdicts)} plays are right")

@@ -17,13 +17,22 @@ pub enum Agent {
     Pi,
     /// OpenCode.
     OpenCode,
+    /// GitHub's Copilot CLI.
+    Copilot,
     /// Any other.
     Other,
 }
 
 impl Agent {
-    const ALL: [Agent; 6] =
-        [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Pi, Agent::OpenCode, Agent::Other];
+    const ALL: [Agent; 7] = [
+        Agent::Claude,
+        Agent::Codex,
+        Agent::Gemini,
+        Agent::Pi,
+        Agent::OpenCode,
+        Agent::Copilot,
+        Agent::Other,
+    ];
 
     /// The agent that a record's `agent` names.
     pub fn named(name: &str) -> Agent {
@@ -38,6 +47,7 @@ impl Agent {
             Agent::Gemini => "gemini",
             Agent::Pi => "pi",
             Agent::OpenCode => "opencode",
+            Agent::Copilot => "copilot",
             Agent::Other => "other",
         }
     }
@@ -50,6 +60,7 @@ impl Agent {
             Agent::Gemini => "Gemini CLI",
             Agent::Pi => "pi",
             Agent::OpenCode => "OpenCode",
+            Agent::Copilot => "Copilot CLI",
             Agent::Other => "other agents",
         }
     }

@@ -105,7 +105,9 @@ impl<'a> Input<'a> {
             "workdir" => input.workdir = Str::of(value),
             "url" => input.url = Str::of(value),
             "subagent_type" | "agent_type" | "skill" => input.helper = Str::of(value),
-            "offset" | "limit" | "start_line" | "end_line" => input.bounded |= is_a_bound(value),
+            "offset" | "limit" | "start_line" | "end_line" | "view_range" => {
+                input.bounded |= is_a_bound(value)
+            }
             "run_in_background" => input.background = value == "true",
             _ => {}
         });

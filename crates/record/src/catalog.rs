@@ -106,6 +106,7 @@ pub const CATALOG: &[Described] = &[
             Action { agent: Some(Agent::Gemini), text: "Run /compress before a break" },
             Action { agent: Some(Agent::OpenCode), text: "Run /compact before a break" },
             Action { agent: Some(Agent::Pi), text: "Run /compact before a break" },
+            Action { agent: Some(Agent::Copilot), text: "Run /compact before a break" },
         ],
     },
     Described {

@@ -86,6 +86,14 @@ pub const TOOLS: &[ToolGroup] = &[
         "tool_search", "skill",
     ]),
     group("process", &["BashOutput", "KillBash", "KillShell", "Monitor", "write_stdin", "wait"]),
+    // Copilot CLI's.
+    with_role(Role::Read, "read", &["view"]),
+    with_role(Role::Edit, "edit", &["create"]),
+    group("search", &["rg"]),
+    group("agent", &["read_agent", "write_agent"]),
+    group("plan", &["ask_user", "report_intent", "update_todo", "task_complete"]),
+    group("process", &["read_bash", "write_bash", "stop_bash", "list_bash"]),
+    group("process", &["read_powershell", "write_powershell", "stop_powershell", "list_powershell"]),
 ];
 
 /// Whether the table has a tool of exactly this name, so that the meaning of its input is known.

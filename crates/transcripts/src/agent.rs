@@ -56,6 +56,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// Whether it gives every transcript this name, so that only their folders tell them apart.
+    fn is_shared_name(&self, _name: &str) -> bool {
+        false
+    }
+
     /// If the file that begins with `start` looks like one of its own, what that tells about the file. It
     /// may also fill in the parts of `source` that come from the file's name.
     fn describe(&self, start: &[u8], source: &mut Source) -> Option<Head>;

@@ -366,6 +366,8 @@ pub struct Events<'a> {
     outcome: Result<()>,
     /// A place without dates has been sent.
     any_undated: bool,
+    /// A reader has met a response whose usage is not logged.
+    any_missing_usage: bool,
     windows: u32,
     messages: u64,
     /// The key of the source that is being read.
@@ -375,7 +377,15 @@ pub struct Events<'a> {
 impl<'a> Events<'a> {
     /// Events that go to `receive`, one at a time.
     pub fn new(receive: &'a mut (dyn FnMut(Event) -> Result<()> + Send)) -> Self {
-        Events { receive, outcome: Ok(()), any_undated: false, windows: 0, messages: 0, file: Key::default() }
+        Events {
+            receive,
+            outcome: Ok(()),
+            any_undated: false,
+            any_missing_usage: false,
+            windows: 0,
+            messages: 0,
+            file: Key::default(),
+        }
     }
 
     /// Sends any event but `Open` and `Message`, which have methods of their own.
@@ -413,6 +423,16 @@ impl<'a> Events<'a> {
     /// Whether an undated place has been sent since this was last asked.
     pub fn take_undated(&mut self) -> bool {
         std::mem::take(&mut self.any_undated)
+    }
+
+    /// Notes that the source has a response whose usage is not logged, so that the user is told.
+    pub fn note_missing_usage(&mut self) {
+        self.any_missing_usage = true;
+    }
+
+    /// Whether that has been noted since this was last asked.
+    pub fn take_missing_usage(&mut self) -> bool {
+        std::mem::take(&mut self.any_missing_usage)
     }
 
     /// Takes the receiver's error, if it had one. Reading must stop then.

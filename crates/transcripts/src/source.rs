@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use crate::agents::AGENTS;
 use crate::key::Key;
 use crate::reading::SessionRows;
 use crate::time::{Time, parse_time};
@@ -48,10 +49,17 @@ pub struct Source {
 }
 
 impl Source {
-    /// Stands for the file's name, so it stays the same when the file is moved or compressed.
+    /// Stands for the file's name, so it stays the same when the file is moved or compressed. Where an agent
+    /// gives all its transcripts one name, that of the folder is a part of it.
     ///
     /// A session in a database goes by its id, so an archive keeps it when it alone is deleted.
     pub fn key(&self) -> Key {
+        let name = weighbridge_cli::input::bare_name(&self.path);
+        if AGENTS.iter().any(|agent| agent.is_shared_name(name))
+            && let Some(folder) = self.path.parent().and_then(Path::file_name)
+        {
+            return Key::of(name).and(&folder.to_string_lossy());
+        }
         match &self.access {
             Access::Rows(rows) => Key::of(&rows.session.id),
             _ => Key::of(weighbridge_cli::input::bare_name(&self.path)),

@@ -104,6 +104,7 @@ fn server_switch(agent: Agent) -> &'static str {
         Agent::Gemini => "mcp.excluded in Gemini's settings.json",
         Agent::Pi => "/mcp in pi",
         Agent::OpenCode => "\"enabled\": false in OpenCode's opencode.json",
+        Agent::Copilot => "/mcp disable in Copilot CLI",
         Agent::Other => "the agent's list of servers",
     }
 }

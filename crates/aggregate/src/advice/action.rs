@@ -30,6 +30,7 @@ fn instruction_files(agents: Agents) -> String {
         Agent::Claude => Some("CLAUDE.md"),
         Agent::Codex | Agent::Pi | Agent::OpenCode => Some("AGENTS.md"),
         Agent::Gemini => Some("GEMINI.md"),
+        Agent::Copilot => Some(".github/copilot-instructions.md"),
         Agent::Other => None,
     };
     let mut files: Vec<&str> = Vec::new();

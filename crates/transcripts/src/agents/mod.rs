@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod gemini;
 mod opencode;
 mod pi;
@@ -11,8 +12,14 @@ mod testing;
 use crate::agent::Agent;
 
 /// Every agent. The first is the default, and the one whose format is tried first.
-pub const AGENTS: &[&dyn Agent] =
-    &[&claude::ClaudeCode, &codex::Codex, &gemini::GeminiCli, &opencode::OpenCode, &pi::Pi];
+pub const AGENTS: &[&dyn Agent] = &[
+    &claude::ClaudeCode,
+    &codex::Codex,
+    &gemini::GeminiCli,
+    &copilot::CopilotCli,
+    &opencode::OpenCode,
+    &pi::Pi,
+];
 
 /// The names that `--agent` takes. The first is the default.
 pub fn agent_names() -> impl Iterator<Item = &'static str> {

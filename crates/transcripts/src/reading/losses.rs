@@ -8,10 +8,11 @@ use weighbridge_cli::run::{Status, warn};
 use weighbridge_cli::text::plural;
 use weighbridge_json::{Error, MAX_DEPTH};
 
+use super::elsewhere;
 use super::formats::{has_transcript_name, titles};
 use super::line::FormatMatch;
 use super::read::{Batch, Damage, DamagedLine, MAX_DOCUMENT, MAX_LINE};
-use super::settings::Settings;
+use super::settings::{Input, Settings};
 use crate::agent::MAX_PARTS;
 use crate::source::{Access, Source};
 
@@ -34,6 +35,8 @@ pub struct Losses {
     strict: bool,
     quiet: bool,
     folders: Vec<String>,
+    /// The one agent whose default folders those are.
+    only_agent: Option<String>,
     current: Option<SourceTally>,
     /// There was a transcript, even if it was too old to be read.
     pub any_found: bool,
@@ -42,6 +45,8 @@ pub struct Losses {
     damaged_files: u64,
     undated_files: u64,
     first_undated: Option<String>,
+    files_missing_usage: u64,
+    first_missing_usage: Option<String>,
     first_damage: Option<String>,
 }
 
@@ -61,7 +66,11 @@ impl Damage {
 impl Losses {
     /// Starts with nothing lost.
     pub fn new(settings: &Settings) -> Self {
-        Losses { strict: settings.strict, quiet: settings.quiet, ..Losses::default() }
+        let only_agent = match settings.input {
+            Input::DefaultFolders(agent) => agent.map(String::from),
+            _ => None,
+        };
+        Losses { strict: settings.strict, quiet: settings.quiet, only_agent, ..Losses::default() }
     }
 
     /// Remembers a folder, to name it if nothing is found.
@@ -71,7 +80,9 @@ impl Losses {
 
     /// The message for a search that found no transcript.
     pub fn nothing_found(&self) -> String {
-        format!("no transcripts in {}; name a folder, or try --demo", self.folders.join(", "))
+        let hint = self.only_agent.as_deref().and_then(elsewhere::hint);
+        let next_step = hint.as_deref().unwrap_or("name a folder, or try --demo");
+        format!("no transcripts in {}; {next_step}", self.folders.join(", "))
     }
 
     /// Reports at once a file or folder that cannot be read, and makes the run incomplete.
@@ -84,6 +95,12 @@ impl Losses {
     pub fn undated(&mut self, source: &Source) {
         self.undated_files += 1;
         self.first_undated.get_or_insert_with(|| display_name(&source.path));
+    }
+
+    /// Counts a source that has responses with no usage.
+    pub fn missing_usage(&mut self, source: &Source) {
+        self.files_missing_usage += 1;
+        self.first_missing_usage.get_or_insert_with(|| display_name(&source.path));
     }
 
     /// Counts the next batch. Batches must come in order.
@@ -156,6 +173,12 @@ impl Losses {
             let logs = plural(self.undated_files, "log");
             warn(&format!(
                 "no dates in {logs}: used the file's modification time, or the present for a pipe; first: {first}"
+            ));
+        }
+        if let Some(first) = self.first_missing_usage.as_ref().filter(|_| !self.quiet) {
+            let logs = plural(self.files_missing_usage, "log");
+            warn(&format!(
+                "responses with no usage in {logs}: their cost is unknown, and in no total; first: {first}"
             ));
         }
         if let Some(first) = &self.first_damage

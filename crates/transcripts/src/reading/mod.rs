@@ -3,6 +3,7 @@
 mod counts;
 mod database;
 mod discover;
+mod elsewhere;
 mod formats;
 mod jobs;
 mod line;
@@ -121,6 +122,9 @@ impl<'s> Transcripts<'s> {
 fn finish(readers: &mut [Box<dyn Reader>], source: &Source, events: &mut Events, losses: &mut Losses) {
     for reader in readers {
         reader.finish(source, events);
+    }
+    if events.take_missing_usage() {
+        losses.missing_usage(source);
     }
     if events.take_undated() {
         losses.undated(source);

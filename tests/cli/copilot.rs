@@ -144,7 +144,7 @@ fn a_session_with_no_usage_is_not_shown_as_free() {
     log.events.retain(|event| event["type"] != "session.usage_record");
     log.save(&home);
     home.fails("pair --agent copilot", 0, "responses with no usage in 1 log");
-    assert!(home.out("weighbridge --agent copilot --quiet").contains("No usage was found"));
+    assert!(home.out("weighbridge --agent copilot --quiet").contains("the bill is unknown"));
 }
 
 #[test]

@@ -53,6 +53,9 @@ pub fn scope(data: Data) -> Vec<String> {
 
 /// The bill as a clause, with anything that it is known to leave out.
 fn bill(tally: &Tally) -> String {
+    if tally.total[Count::BilledTokens] == 0 && share_without_usage(tally).is_some() {
+        return "no usage was logged, so the bill is unknown".into();
+    }
     let Some(usd) = tally.total.priced() else { return "no model that was used has a price".into() };
     let gap = if tally.total.unpriced_tokens() > 0 { ", without the models that have no price" } else { "" };
     format!("the bill is {} at API list prices{gap}", dollars(usd))

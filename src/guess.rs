@@ -8,7 +8,7 @@ use weighbridge_cli::run::{Result, Stop};
 use weighbridge_cli::text::closest;
 
 /// Words that other tools of this kind take as commands, and the options that do the same here.
-const WORDS: [(&str, &str); 18] = [
+const WORDS: [(&str, &str); 12] = [
     ("hourly", "--by hour"),
     ("daily", "--by day"),
     ("monthly", "--by month"),
@@ -21,12 +21,6 @@ const WORDS: [(&str, &str); 18] = [
     ("usage", "--since 30d"),
     ("demo", "--demo"),
     ("version", "--version"),
-    ("claude", "--agent claude"),
-    ("codex", "--agent codex"),
-    ("copilot", "--agent copilot"),
-    ("gemini", "--agent gemini"),
-    ("opencode", "--agent opencode"),
-    ("pi", "--agent pi"),
 ];
 
 /// A word that could have been meant, and what to put after `weighbridge` for it.
@@ -39,6 +33,9 @@ fn meanings() -> Vec<Meaning> {
     let mut all = Vec::new();
     for (word, arguments) in WORDS {
         all.push(Meaning { word: word.into(), arguments: arguments.into() });
+    }
+    for agent in weighbridge_transcripts::agent_names() {
+        all.push(Meaning { word: agent.into(), arguments: format!("--agent {agent}") });
     }
     for command in crate::Args::command().get_subcommands() {
         all.push(Meaning { word: command.get_name().into(), arguments: command.get_name().into() });

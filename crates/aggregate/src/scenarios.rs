@@ -40,7 +40,7 @@ impl Scenario {
         let agents = saving.agents.unwrap_or_default();
         let evidence = match text.evidence_of(name) {
             // No other agent's client was put to the trial.
-            Evidence::Verified if agents != Agents::only(Agent::Claude) => Evidence::Modelled,
+            Evidence::Verified if agents != Agents::only(Agent::CLAUDE) => Evidence::Modelled,
             evidence => evidence,
         };
         let action = match described {

@@ -25,8 +25,8 @@ pub enum Adoption {
 pub struct Action {
     /// The agent that it works with. `None` for any.
     pub agent: Option<Agent>,
-    /// An instruction, with no full stop. A report fills in `{window}`, the compaction window, and
-    /// `{instructions}`, the file that the agent takes instructions from.
+    /// An instruction, with no full stop. A report fills in `{window}`, the compaction window,
+    /// `{instructions}`, the file that the agent takes instructions from, and `{compact}`, its command to compact.
     pub text: &'static str,
 }
 
@@ -51,7 +51,7 @@ const fn for_any(text: &'static str) -> Action {
 }
 
 const fn for_claude(text: &'static str) -> Action {
-    Action { agent: Some(Agent::Claude), text }
+    Action { agent: Some(Agent::CLAUDE), text }
 }
 
 const fn comparison(name: &'static str) -> Described {
@@ -100,14 +100,7 @@ pub const CATALOG: &[Described] = &[
         adoption: Adoption::Habit,
         evidence: Evidence::Modelled,
         assumes: "You see each break coming, and compact while the cache is still warm.",
-        actions: &[
-            for_claude("Run /compact before you leave a long session for a break"),
-            Action { agent: Some(Agent::Codex), text: "Run /compact before a break" },
-            Action { agent: Some(Agent::Gemini), text: "Run /compress before a break" },
-            Action { agent: Some(Agent::OpenCode), text: "Run /compact before a break" },
-            Action { agent: Some(Agent::Pi), text: "Run /compact before a break" },
-            Action { agent: Some(Agent::Copilot), text: "Run /compact before a break" },
-        ],
+        actions: &[for_any("Run {compact} before you leave a long session for a break")],
     },
     Described {
         name: scenario::UNUSED_TOOLS,

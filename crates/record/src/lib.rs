@@ -23,7 +23,7 @@ pub mod tools;
 mod words;
 pub mod worlds;
 
-pub use agents::{Agent, Agents};
+pub use agents::{Agent, Agents, Profile};
 pub use backlog::Backlog;
 pub use entry::Entry;
 pub use field::{Field, Json, Named, ObjectWriter, Text, Value};

@@ -98,15 +98,7 @@ fn action(switch: Switch, parts: &[&Unused]) -> String {
 }
 
 fn server_switch(agent: Agent) -> &'static str {
-    match agent {
-        Agent::Claude => "/mcp",
-        Agent::Codex => "enabled = false in Codex's config.toml",
-        Agent::Gemini => "mcp.excluded in Gemini's settings.json",
-        Agent::Pi => "/mcp in pi",
-        Agent::OpenCode => "\"enabled\": false in OpenCode's opencode.json",
-        Agent::Copilot => "/mcp disable in Copilot CLI",
-        Agent::Other => "the agent's list of servers",
-    }
+    agent.profile().server_switch
 }
 
 fn cost_of(parts: &[&Unused]) -> Usd {

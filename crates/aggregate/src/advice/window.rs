@@ -29,7 +29,7 @@ impl Window {
             net_usd: self.outcome.net_usd,
             net_low_usd: Some(self.outcome.net_low_usd),
             net_high_usd: Some(self.outcome.net_high_usd),
-            agents: Some(Agents::only(Agent::Claude)),
+            agents: Some(Agents::only(Agent::CLAUDE)),
             ..Saving::default()
         }
     }

@@ -18,7 +18,7 @@ impl Simulated {
     /// What one request adds. The settings are Claude Code's, so another agent's request adds nothing.
     pub fn of_request(request: &Record) -> Option<Box<Self>> {
         let worlds = request.worlds.as_ref()?;
-        let is_claudes = request.agent.as_deref() == Some(Agent::Claude.name());
+        let is_claudes = request.agent.as_deref() == Some(Agent::CLAUDE.name());
         is_claudes
             .then(|| Box::new(Simulated { worlds: worlds.clone(), last_seen: LastSeen::of_request(request) }))
     }

@@ -114,7 +114,7 @@ fn is_optional(part: &PartName) -> bool {
 
 /// Any agent's MCP servers can be turned off. Only for Claude Code is a setting known for the rest.
 fn has_switch(part: &PartName, agent: Agent) -> bool {
-    is_optional(part) && (agent == Agent::Claude || part.sort == Sort::Server)
+    is_optional(part) && (agent == Agent::CLAUDE || part.sort == Sort::Server)
 }
 
 impl Parts {

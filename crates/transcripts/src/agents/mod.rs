@@ -25,3 +25,13 @@ pub const AGENTS: &[&dyn Agent] = &[
 pub fn agent_names() -> impl Iterator<Item = &'static str> {
     AGENTS.iter().map(|agent| agent.name())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_agent_has_its_own_words_for_advice() {
+        for name in super::agent_names() {
+            assert_eq!(weighbridge_record::Agent::named(name).name(), name);
+        }
+    }
+}

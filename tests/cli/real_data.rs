@@ -135,7 +135,21 @@ fn each_days_row_equals_a_run_limited_to_that_day() {
     for row in days.iter().step_by(4) {
         let day: jiff::civil::Date = row["day"].as_str().unwrap().parse().unwrap();
         let period = format!("--since {day} --until {}", day.tomorrow().unwrap());
-        assert_eq!(rows_of(&period), std::slice::from_ref(row));
+        let [mut limited] = <[Value; 1]>::try_from(rows_of(&period)).unwrap();
+        let mut whole = row.clone();
+        let (limited_parts, whole_parts) = (limited["parts"].take(), whole["parts"].take());
+        // Unlogged content and listings from before the period are in `earlier` too, so they may cost less there.
+        let number = |sums: &Value, name: &str| sums[name].as_f64().unwrap_or(0.0);
+        assert!(number(&limited, "unlogged_tokens") <= number(&whole, "unlogged_tokens"), "{day}");
+        limited["unlogged_tokens"] = Value::Null;
+        whole["unlogged_tokens"] = Value::Null;
+        assert_eq!(limited, whole);
+        let names = [&limited_parts, &whole_parts].into_iter().filter_map(Value::as_object).flatten();
+        for (name, _) in names {
+            let (limited, whole) = (&limited_parts[name], &whole_parts[name]);
+            assert_eq!(number(limited, "uses"), number(whole, "uses"), "{day} {name}");
+            assert!(number(limited, "usd") <= number(whole, "usd"), "{day} {name}");
+        }
     }
 }
 

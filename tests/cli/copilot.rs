@@ -88,6 +88,21 @@ fn a_session_gives_its_calls_and_its_bill() {
 }
 
 #[test]
+fn a_side_request_with_a_turns_id_gives_records_with_ids_of_their_own() {
+    let mut log = working("one");
+    log.respond(9000, json!({"content": "Much that is not logged came before this."}));
+    let mut copy = log.events[log.events.len() - 2].clone();
+    copy["data"]["usage"]["interactionType"] = json!("title");
+    log.events.push(copy);
+    let home = Home::new();
+    log.save(&home);
+    let records = home.json("pair --agent copilot");
+    let ids: std::collections::HashSet<_> = records.iter().map(|record| record["id"].as_str()).collect();
+    assert_eq!(the(&records, "source", "side")["billed_tokens"], 9050);
+    assert_eq!(ids.len(), records.len());
+}
+
+#[test]
 fn a_subagent_has_a_window_of_its_own() {
     let mut log = Log::new("one");
     log.ask(1000, "start", "task", json!({"agent_type": "explore"}));

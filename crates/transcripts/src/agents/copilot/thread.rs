@@ -155,7 +155,7 @@ impl Thread {
 
     fn bill_apart(&self, bill: Bill, purpose: Purpose, event: &Message, events: &mut Events) {
         events.send(Event::SideRequest(SideRequest {
-            key: event.key,
+            key: event.key.and("aside"),
             place: self.place.clone(),
             sent: (event.time - bill.duration as Time).max(0),
             time: event.time,

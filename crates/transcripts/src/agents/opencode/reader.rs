@@ -218,7 +218,7 @@ impl OpenCodeReader {
         let time = step.written.or(info.completed).unwrap_or(at.time);
         if let Some(tokens) = step.tokens {
             events.send(Event::SideRequest(SideRequest {
-                key: at.request(tokens),
+                key: at.request(tokens).and("aside"),
                 place: self.place(""),
                 sent: at.time,
                 time,

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the four scenarios of shunt's benchmark on the model in WEIGHBRIDGE_WORKER, and prints the --rate that it earns.
-# docs/worker-benchmark.md has the method. Needs jq. WEIGHBRIDGE names the executable, if it is not on the PATH.
+# docs/hook.md has the method. Needs jq. WEIGHBRIDGE names the executable, if it is not on the PATH.
 set -euo pipefail
 
 usage() {

@@ -62,11 +62,41 @@ fn the_duckdb_recipe_gives_aggregates_totals() {
     }
 }
 
+/// Runs each `$ command` in a page's `console` blocks, in one home, and checks that it prints the lines shown
+/// under it, in that order. `...` stands for lines that the page leaves out.
+fn assert_examples_are_real(name: &str) {
+    let home = Home::new();
+    let text = format!("\n{}", blocks(&page(name), "console").concat());
+    let examples: Vec<&str> = text.split("\n$ ").skip(1).collect();
+    assert!(!examples.is_empty(), "{name} has no examples");
+    for example in examples {
+        let mut shown = example.lines();
+        let command = shown.next().unwrap();
+        let output = home.out(command);
+        let mut printed = output.lines();
+        for line in shown.filter(|line| *line != "...") {
+            assert!(printed.any(|real| real == line), "{name}: `{command}` does not print: {line}");
+        }
+    }
+}
+
 #[test]
 fn the_readme_shows_the_demos_answer() {
-    let demo = Home::new().out("weighbridge --demo");
-    let shown = &blocks(&page("README.md"), "text")[0];
-    assert_each(shown.lines().filter(|line| *line != "..."), |line| demo.contains(line));
+    assert_examples_are_real("README.md");
+}
+
+#[test]
+fn the_guide_can_be_followed_on_the_demo() {
+    assert_examples_are_real("docs/guide.md");
+}
+
+#[test]
+fn the_reference_shows_real_output() {
+    if has("jq") {
+        for name in ["advice", "classify", "record", "reports", "savings", "tables"] {
+            assert_examples_are_real(&format!("docs/{name}.md"));
+        }
+    }
 }
 
 #[test]

@@ -193,12 +193,3 @@ fn rows_are_told_that_they_cannot_give_these_tables() {
         home.fails(&script, 1, "needs request records");
     }
 }
-
-#[test]
-fn the_manuals_examples_run() {
-    let page = std::fs::read_to_string(format!("{ROOT}/docs/sessions.md")).unwrap();
-    let home = Home::new();
-    assert_each(page.lines().filter(|line| line.starts_with("weighbridge ")), |example| {
-        home.out(example).contains("demo-session-7")
-    });
-}

@@ -44,7 +44,7 @@ fn session(first: u64, last: u64) -> Session {
 fn the_documented_line_is_what_its_context_gives() {
     let shown = line(&Home::new(), &event(200_000));
     assert_eq!(shown, "next $0.10 · $1.25 when cold at 14:32 · compacting pays back in 4 requests");
-    assert!(std::fs::read_to_string(format!("{ROOT}/docs/statusline.md")).unwrap().contains(&shown));
+    assert!(std::fs::read_to_string(format!("{ROOT}/docs/claude-code.md")).unwrap().contains(&shown));
 }
 
 #[test]

@@ -59,11 +59,11 @@ class Skill:
 
 
 def install(s: Stage) -> None:
-    """Validates everything, and installs with the commands of docs/plugins.md."""
+    """Validates everything, and installs with the commands of docs/claude-code.md."""
     for folder in (REPO, REPO / "plugins/weighbridge", REPO / "plugins/delegate"):
         verdict = s.run("claude", "plugin", "validate", str(folder))
         assert verdict.rstrip().endswith("Validation passed"), verdict
-    block = re.search(r"```sh\n(.*?)```", (REPO / "docs/plugins.md").read_text(), re.DOTALL)
+    block = re.search(r"```sh\n(.*?)```", (REPO / "docs/claude-code.md").read_text(), re.DOTALL)
     assert block
     s.run("sh", "-ec", f'cd "$0"\n{block[1]}', str(REPO))
     installed = json.loads(s.run("claude", "plugin", "list", "--json"))

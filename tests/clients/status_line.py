@@ -1,4 +1,4 @@
-"""The status line, set up as docs/statusline.md has it, on the real client's screen."""
+"""The status line, set up as docs/claude-code.md has it, on the real client's screen."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def expect_on_screen(s: Stage, pattern: str) -> None:
 
 def statusline(s: Stage) -> None:
     """A long read makes compacting worth while, and a change of model leaves the cache cold."""
-    block = re.search(r"```json\n(.*?)```", (REPO / "docs/statusline.md").read_text(), re.DOTALL)
+    block = re.search(r"```json\n(.*?)```", (REPO / "docs/claude-code.md").read_text(), re.DOTALL)
     assert block
     s.settings(**json.loads(block[1]), permissions={"allow": ["Read"], "defaultMode": "default"})
     s.scripts["one"] = [[s.read("long.py")]]

@@ -43,6 +43,7 @@ mod sessions;
 mod side_requests;
 mod slips;
 mod statusline;
+mod streams;
 mod summary;
 mod support;
 mod turns;

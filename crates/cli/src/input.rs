@@ -34,7 +34,19 @@ pub fn display_name(path: &Path) -> String {
 /// Opens a file, or stdin for `-`, as UTF-8 bytes. See [`decode`] for what is undone on the way.
 pub fn open(path: &Path) -> io::Result<Reader> {
     OPENED.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
-    if is_stdin(path) { decode(io::stdin()) } else { decode(File::open(path)?) }
+    if !is_stdin(path) {
+        return decode(File::open(path)?);
+    }
+    #[cfg(target_os = "linux")]
+    widen_pipe(io::stdin());
+    decode(io::stdin())
+}
+
+/// A pipe holds 64 KiB by default, which makes the programs at its ends take turns instead of overlapping.
+/// Anything but a pipe stays as it is.
+#[cfg(target_os = "linux")]
+pub(crate) fn widen_pipe(end: impl std::os::fd::AsFd) {
+    let _ = rustix::pipe::fcntl_setpipe_size(end, 1 << 20);
 }
 
 /// Whether `path` is a regular file that this process has opened as input, under any name or as stdin.

@@ -73,9 +73,8 @@ impl Output {
     }
 
     fn stdout() -> Self {
-        // A pipe holds 64 KiB by default, which makes neighbouring stages take turns instead of overlapping.
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
+        crate::input::widen_pipe(io::stdout());
         let encoder = Encoder::Plain(Box::new(io::stdout()));
         Self::new(encoder, None, "the output".into())
     }

@@ -9,6 +9,7 @@ mod jobs;
 mod line;
 mod losses;
 mod ordered;
+mod pieces;
 mod progress;
 mod read;
 mod settings;

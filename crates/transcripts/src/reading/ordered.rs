@@ -80,14 +80,14 @@ impl<C, E> Turns<C, E> {
 ///
 /// Each thread consumes its own results when their turn comes. They are then still in its core's cache, and
 /// are freed where they were allocated; a separate consumer thread costs a third more processor time.
-pub fn ordered<J: Send, S: Default, T, E: Send>(
-    jobs: Vec<J>,
+pub fn ordered<J, S: Default, T, E: Send>(
+    jobs: impl Iterator<Item = J> + Send,
     threads: usize,
     work: impl Fn(J, &mut S, &mut dyn FnMut(T) -> bool) -> T + Sync,
     consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let extra_threads = threads.min(jobs.len()).saturating_sub(1);
-    let queue = Mutex::new(jobs.into_iter().enumerate());
+    let extra_threads = threads.min(jobs.size_hint().1.unwrap_or(threads)).saturating_sub(1);
+    let queue = Mutex::new(jobs.enumerate());
     let next_job = || lock(&queue).next();
     let turns = Turns {
         turn: AtomicUsize::new(0),
@@ -133,7 +133,7 @@ mod tests {
                 }
                 job * 10 + 9
             };
-            let outcome: Result<(), ()> = ordered((0..100).collect(), threads, work, |result| {
+            let outcome: Result<(), ()> = ordered(0..100, threads, work, |result| {
                 seen.push(result);
                 Ok(())
             });
@@ -150,7 +150,7 @@ mod tests {
             started.fetch_add(1, Ordering::Relaxed);
             job
         };
-        let outcome = ordered((0..1000).collect(), 4, work, |job| {
+        let outcome = ordered(0..1000, 4, work, |job| {
             seen.push(job);
             if job < 2 { Ok(()) } else { Err(job) }
         });
@@ -166,6 +166,9 @@ mod tests {
             assert!(!hand_over(1));
             2
         };
-        assert_eq!(ordered(vec![()], 1, work, |part| if part == 0 { Ok(()) } else { Err(part) }), Err(1));
+        assert_eq!(
+            ordered(std::iter::once(()), 1, work, |part| if part == 0 { Ok(()) } else { Err(part) }),
+            Err(1)
+        );
     }
 }

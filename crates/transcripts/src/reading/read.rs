@@ -11,9 +11,10 @@ use weighbridge_json::Error;
 
 use super::database::SessionRows;
 use super::formats::AgentLine;
-use super::jobs::{self, JOB_BYTES, Job};
+use super::jobs::{JOB_BYTES, Job, Jobs};
 use super::line::{self, FormatMatch};
 use super::ordered::ordered;
+use super::pieces::Piece;
 use crate::content::Bodies;
 use crate::source::{Access, Source};
 
@@ -98,19 +99,27 @@ pub fn read(
     let work = |job: Job, scratch: &mut Scratch, send: &mut dyn FnMut(Vec<Batch>) -> bool| {
         let mut worker =
             Worker { bodies, spare: &mut scratch.spare, batch: Batch::default(), done: Vec::new(), send };
-        for span in job {
-            worker.batch.source = span.source;
-            let source = &sources[span.source];
-            let outcome = match &source.access {
-                Access::Rows(rows) => worker.read_rows(rows),
-                _ => worker.read_span(source, span.bytes, &mut scratch.buffer),
-            };
-            worker.batch.error = outcome.err();
-            worker.done.push(std::mem::take(&mut worker.batch));
+        match job {
+            Job::Spans(spans) => {
+                for span in spans {
+                    worker.batch.source = span.source;
+                    let source = &sources[span.source];
+                    let outcome = match &source.access {
+                        Access::Rows(rows) => worker.read_rows(rows),
+                        _ => worker.read_span(source, span.bytes, &mut scratch.buffer),
+                    };
+                    worker.end_batch(outcome);
+                }
+            }
+            Job::Piece { source, piece } => {
+                worker.batch.source = source;
+                let outcome = worker.read_piece(piece, &mut scratch.buffer);
+                worker.end_batch(outcome);
+            }
         }
         worker.done
     };
-    ordered(jobs::cut(sources), threads, work, |batches| batches.into_iter().try_for_each(&mut consume))
+    ordered(Jobs::new(sources), threads, work, |batches| batches.into_iter().try_for_each(&mut consume))
 }
 
 fn open(source: &Source, at: u64) -> io::Result<input::Reader> {
@@ -146,6 +155,25 @@ impl Read for SpanReader {
 }
 
 impl Worker<'_> {
+    fn end_batch(&mut self, outcome: io::Result<()>) {
+        self.batch.error = outcome.err();
+        self.done.push(std::mem::take(&mut self.batch));
+    }
+
+    /// Parses what this thread took from a stream.
+    fn read_piece(&mut self, piece: Piece, buffer: &mut Vec<u8>) -> io::Result<()> {
+        let lines = match piece {
+            Piece::Lines(lines) => lines,
+            Piece::Document(reader) => return self.read_opened(reader, 0..u64::MAX, buffer),
+        };
+        self.parse_lines(&lines.text, u64::MAX);
+        if lines.ends_in_long_line {
+            self.batch.line_count += 1;
+            self.batch.note_damage(Damage::LongLine);
+        }
+        lines.error.map_or(Ok(()), Err)
+    }
+
     /// Parses a session in a database, each row as a line.
     fn read_rows(&mut self, rows: &SessionRows) -> io::Result<()> {
         rows.each_line(|line| {
@@ -163,8 +191,18 @@ impl Worker<'_> {
     /// the first two, up to byte 130, and the span `100..200` skips to the third.
     fn read_span(&mut self, source: &Source, bytes: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {
         // From the byte before, so that a line which starts exactly at the span's start is not skipped.
+        self.read_opened(open(source, bytes.start.saturating_sub(1))?, bytes, buffer)
+    }
+
+    /// [`Self::read_span`] with a reader that stands at the byte before `bytes`, or at the source's start.
+    fn read_opened(
+        &mut self,
+        inner: input::Reader,
+        bytes: Range<u64>,
+        buffer: &mut Vec<u8>,
+    ) -> io::Result<()> {
         let from = bytes.start.saturating_sub(1);
-        let reader = SpanReader { inner: open(source, from)?, left_in_span: bytes.end - from };
+        let reader = SpanReader { inner, left_in_span: bytes.end - from };
         let mut chunks = Chunks::new(reader, buffer, MAX_LINE);
         if bytes.start > 0 && !chunks.skip_line(bytes.end - from)? {
             return Ok(());
@@ -251,7 +289,7 @@ impl Worker<'_> {
 }
 
 /// A lone `{` opens a pretty-printed document, unless it is a torn line with a whole record after it.
-fn is_pretty(start: &[u8]) -> bool {
+pub fn is_pretty(start: &[u8]) -> bool {
     let mut lines = start.trim_ascii_start().lines();
     lines.next().is_some_and(|line| line.trim_ascii() == b"{")
         && lines.next().is_none_or(|line| !line.starts_with(b"{"))

@@ -157,7 +157,7 @@ fn for_each(candidates: &mut [Candidate], threads: usize, look: impl Fn(&mut Can
     if candidates.len() <= FILES_PER_JOB {
         return candidates.iter_mut().for_each(look);
     }
-    let jobs = candidates.chunks_mut(FILES_PER_JOB.max(candidates.len() / threads / 4)).collect();
+    let jobs = candidates.chunks_mut(FILES_PER_JOB.max(candidates.len() / threads / 4));
     let work =
         |job: &mut [Candidate], _: &mut (), _: &mut dyn FnMut(()) -> bool| job.iter_mut().for_each(&look);
     let Ok(()) = ordered(jobs, threads, work, |()| Ok::<(), Infallible>(()));

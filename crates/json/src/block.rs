@@ -7,6 +7,11 @@ use fearless_simd::{prelude::*, u8x64};
 pub(crate) struct Block<S: Simd>(u8x64<S>);
 
 impl<S: Simd> Block<S> {
+    #[inline(always)]
+    pub fn new(simd: S, bytes: &[u8; 64]) -> Self {
+        Block(u8x64::from_slice(simd, bytes))
+    }
+
     /// Which bytes equal `byte`.
     #[inline(always)]
     pub fn is(self, byte: u8) -> u64 {
@@ -29,7 +34,7 @@ pub(crate) fn each_block<S: Simd>(simd: S, bytes: &[u8], mut visit: impl FnMut(u
     let mut last = [0x7f; 64];
     last[..rest.len()].copy_from_slice(rest);
     for number in 0..=whole.len() {
-        visit(number, Block(u8x64::from_slice(simd, whole.get(number).unwrap_or(&last))));
+        visit(number, Block::new(simd, whole.get(number).unwrap_or(&last)));
     }
 }
 

@@ -15,7 +15,7 @@ mod scanner;
 mod string;
 
 pub use counts::Counts;
-pub use mend::{Spelling, compact, read_line};
+pub use mend::{Spelling, compact, read_line, read_usual_line};
 pub use scanner::{Error, MAX_DEPTH, Result, Scanner};
 pub use string::{Str, key_text, quote};
 

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::Scanner;
 use crate::escape::{Escape, push_escaped};
-use crate::index::Condition;
+use crate::index::{Condition, Index};
 
 /// How much of a valid line's spelling a reader wants to keep.
 #[derive(Clone, Copy)]
@@ -13,6 +13,37 @@ pub enum Spelling {
     Original,
     /// Drop needless escapes, so that equal text has equal bytes.
     Canonical,
+}
+
+impl Spelling {
+    /// The worst condition that needs no mending.
+    fn tolerated(self) -> Condition {
+        match self {
+            Spelling::Original => Condition::Ornate,
+            Spelling::Canonical => Condition::Canonical,
+        }
+    }
+}
+
+/// Opens the first of several `lines`, in the same pass that finds its end. `room` is scratch space.
+///
+/// This is for the usual line, which runs from `{` to `}` and a newline, and needs no mending. For any other, and
+/// for one that ends in the last 63 bytes, it may give `None`: split that line off, and call [`read_line`].
+#[inline]
+pub fn read_usual_line<'a>(
+    lines: &'a [u8],
+    spelling: Spelling,
+    room: &'a mut Vec<u64>,
+) -> Option<Scanner<'a>> {
+    if !lines.starts_with(b"{") {
+        return None;
+    }
+    let (index, length) = Index::up_to_control(lines, room)?;
+    if !lines[..=length].ends_with(b"}\n") || index.condition > spelling.tolerated() {
+        return None;
+    }
+    let text = simdutf8::basic::from_utf8(&lines[..length]).ok()?;
+    Some(Scanner::with_index(text, index))
 }
 
 /// Opens `line` for scanning. A flaw costs one replacement character; the mended copy lives in `spare`.
@@ -25,14 +56,10 @@ pub enum Spelling {
 /// assert_eq!(scanner.text(), "{\"text\":\"café \u{fffd}\"}");
 /// ```
 pub fn read_line<'a>(line: &'a [u8], spelling: Spelling, spare: &'a mut String) -> Scanner<'a> {
-    let tolerated = match spelling {
-        Spelling::Original => Condition::Ornate,
-        Spelling::Canonical => Condition::Canonical,
-    };
     match simdutf8::basic::from_utf8(line) {
         Ok(text) => {
             let scanner = Scanner::new(text);
-            if scanner.condition() <= tolerated {
+            if scanner.condition() <= spelling.tolerated() {
                 return scanner;
             }
             *spare = mend(text);
@@ -95,6 +122,34 @@ mod tests {
     #[test]
     fn a_control_character_is_escaped_in_a_string_and_stays_an_error_outside() {
         assert_eq!(mend("[\t\"a\tb\x01\"\x01]"), r#"[ "a\tb\u0001"?]"#);
+    }
+
+    #[test]
+    fn a_usual_line_is_read_alike_wherever_it_ends_and_whatever_follows() {
+        for length in 0..200 {
+            let line = format!(r#"{{"a":"{}\r\\"}}"#, "é".repeat(length / 2) + &"x".repeat(length % 2));
+            let lines = format!("{line}\n{}", r#"\"\u"#.repeat(20));
+            let mut room = vec![u64::MAX; 3];
+            let mut scanner = read_usual_line(lines.as_bytes(), Spelling::Canonical, &mut room).unwrap();
+            assert_eq!(scanner.raw(), Ok(&*line));
+            assert_eq!(scanner.text(), line);
+        }
+    }
+
+    #[test]
+    fn a_string_that_its_line_cuts_short_does_not_end_in_the_next() {
+        let lines = format!("{{\"a}}\n{}", "\"".repeat(64));
+        let mut room = Vec::new();
+        let mut scanner = read_usual_line(lines.as_bytes(), Spelling::Canonical, &mut room).unwrap();
+        assert_eq!(scanner.skip(), Err(crate::Error::Cut));
+    }
+
+    #[test]
+    fn a_line_that_needs_trimming_or_mending_is_not_usual() {
+        for line in [&b" {}"[..], b"{} ", b"{}\r", b"{\"\t\":1}", br#"{"\/":1}"#, b"{\"\xff\":1}"] {
+            let lines = [line, &[b'\n'; 64]].concat();
+            assert!(read_usual_line(&lines, Spelling::Canonical, &mut Vec::new()).is_none());
+        }
     }
 
     #[test]

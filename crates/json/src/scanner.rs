@@ -47,7 +47,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// ```
 pub struct Scanner<'a> {
     text: &'a str,
-    index: Index,
+    index: Index<'a>,
     /// The next byte to read.
     at: usize,
     parts_left: usize,
@@ -62,15 +62,12 @@ pub struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     /// Starts at the first byte. Strings are taken on trust: open outside text with [`crate::read_line`].
     pub fn new(text: &'a str) -> Self {
-        Scanner {
-            text,
-            index: Index::new(text.as_bytes()),
-            at: 0,
-            parts_left: usize::MAX,
-            depth: 0,
-            deepest: 0,
-            spaced: false,
-        }
+        Scanner::with_index(text, Index::new(text.as_bytes()))
+    }
+
+    #[inline]
+    pub(crate) fn with_index(text: &'a str, index: Index<'a>) -> Self {
+        Scanner { text, index, at: 0, parts_left: usize::MAX, depth: 0, deepest: 0, spaced: false }
     }
 
     pub(crate) fn condition(&self) -> Condition {
@@ -133,22 +130,16 @@ impl<'a> Scanner<'a> {
         if self.eat(byte)? { Ok(()) } else { Err(Error::Syntax) }
     }
 
-    /// Moves from just inside a string to just after it.
+    /// Moves from just inside a string to just after it, and returns the string's contents.
     #[inline(always)]
-    fn close_string(&mut self) -> Result<()> {
-        let mut word = self.at / 64;
-        let from_here_on = u64::MAX << (self.at % 64);
-        let mut bits = self.index.quotes.get(word).ok_or(Error::Cut)? & from_here_on;
-        while bits == 0 {
-            word += 1;
-            let Some(&next) = self.index.quotes.get(word) else {
-                self.at = self.text.len();
-                return Err(Error::Cut);
-            };
-            bits = next;
-        }
-        self.at = word * 64 + bits.trailing_zeros() as usize + 1;
-        Ok(())
+    fn close_string(&mut self) -> Result<&'a str> {
+        let start = self.at;
+        let Some(end) = self.index.next_quote(start) else {
+            self.at = self.text.len();
+            return Err(Error::Cut);
+        };
+        self.at = end + 1;
+        Ok(self.text.get(start..end).unwrap_or_default())
     }
 
     /// From an opening bracket, reads items with commas between them, through the bracket `close`.
@@ -181,9 +172,7 @@ impl<'a> Scanner<'a> {
         }
         self.list(b'}', |scanner| {
             scanner.expect(b'"')?;
-            let start = scanner.at;
-            scanner.close_string()?;
-            let key = scanner.text.get(start..scanner.at - 1).unwrap_or_default();
+            let key = scanner.close_string()?;
             scanner.expect(b':')?;
             member(scanner, key)
         })
@@ -234,7 +223,7 @@ impl<'a> Scanner<'a> {
     /// Passes over any value, and checks its syntax.
     #[inline(always)]
     pub fn skip(&mut self) -> Result<()> {
-        if self.eat(b'"')? { self.close_string() } else { self.skip_other() }
+        if self.eat(b'"')? { self.close_string().map(drop) } else { self.skip_other() }
     }
 
     /// Apart from [`Scanner::skip`], so that the common case of a string is inlined and the recursion is not.
@@ -271,13 +260,18 @@ impl<'a> Scanner<'a> {
     /// The value, if it is a string.
     #[inline(always)]
     pub fn string(&mut self) -> Result<Option<Str<'a>>> {
-        self.raw().map(Str::of)
+        if !self.eat(b'"')? {
+            return self.skip_other().map(|()| None);
+        }
+        let start = self.at - 1;
+        self.close_string()?;
+        Ok(Some(Str(&self.text[start..self.at])))
     }
 
     /// A string that is an identifier or a keyword, so that its escapes do not matter; else "".
     #[inline(always)]
     pub fn name(&mut self) -> Result<&'a str> {
-        Ok(self.string()?.map_or("", Str::escaped))
+        if self.eat(b'"')? { self.close_string() } else { self.skip_other().map(|()| "") }
     }
 
     /// Whether the value is `true`.

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::escape::Escape;
+
 /// A valid JSON string, quotation marks included. It is decoded only when [`Str::text`] is called.
 ///
 /// ```
@@ -39,8 +41,20 @@ impl<'a> Str<'a> {
         }
     }
 
+    /// Empty if an escape is bad, which [`crate::read_line`] rules out.
     fn decoded(self) -> String {
-        serde_json::from_str(self.0).unwrap_or_default()
+        let mut rest = self.escaped();
+        let mut text = String::with_capacity(rest.len());
+        while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
+            let Escape { meaning: Some(meaning), length } = Escape::read(&rest.as_bytes()[at..]) else {
+                return String::new();
+            };
+            text.push_str(&rest[..at]);
+            text.push(meaning);
+            rest = &rest[at + length..];
+        }
+        text.push_str(rest);
+        text
     }
 
     /// Lines, as `grep -c ''` counts them.

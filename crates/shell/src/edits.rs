@@ -39,28 +39,23 @@ enum Editor {
 }
 
 impl Editor {
-    fn named(name: &str) -> Option<Editor> {
-        const EDITORS: [(&str, Editor); 18] = [
-            ("sed", Editor::Sed),
-            ("gsed", Editor::Sed),
-            ("perl", Editor::Perl),
-            ("ruby", Editor::Perl),
-            ("tee", Editor::Each),
-            ("sponge", Editor::Each),
-            ("cp", Editor::Last),
-            ("mv", Editor::Last),
-            ("copy", Editor::Last),
-            ("move", Editor::Last),
-            ("Copy-Item", Editor::Last),
-            ("Move-Item", Editor::Last),
-            ("Set-Content", Editor::Cmdlet),
-            ("Add-Content", Editor::Cmdlet),
-            ("ac", Editor::Cmdlet),
-            ("Clear-Content", Editor::Cmdlet),
-            ("Out-File", Editor::Cmdlet),
-            ("Tee-Object", Editor::Cmdlet),
-        ];
-        EDITORS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, editor)| *editor)
+    fn named(name: &[u8]) -> Option<Editor> {
+        const LONGEST_NAME: usize = "clear-content".len();
+        let mut buffer = [0; LONGEST_NAME];
+        let lower_case = buffer.get_mut(..name.len())?;
+        for (lower, letter) in lower_case.iter_mut().zip(name) {
+            *lower = letter.to_ascii_lowercase();
+        }
+        match &*lower_case {
+            b"sed" | b"gsed" => Some(Editor::Sed),
+            b"perl" | b"ruby" => Some(Editor::Perl),
+            b"tee" | b"sponge" => Some(Editor::Each),
+            b"cp" | b"mv" | b"copy" | b"move" | b"copy-item" | b"move-item" => Some(Editor::Last),
+            b"set-content" | b"add-content" | b"ac" | b"clear-content" | b"out-file" | b"tee-object" => {
+                Some(Editor::Cmdlet)
+            }
+            _ => None,
+        }
     }
 
     fn files<'a>(self, arguments: &[&'a str]) -> Option<Vec<&'a str>> {
@@ -111,7 +106,9 @@ pub fn edited_files(line: &str, shell: Option<Shell>) -> Vec<String> {
 }
 
 fn editors_in(line: &str) -> impl Iterator<Item = Editor> {
-    line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-').filter_map(Editor::named)
+    line.as_bytes()
+        .split(|&letter| !letter.is_ascii_alphanumeric() && letter != b'-')
+        .filter_map(Editor::named)
 }
 
 /// A quick test that spares most lines the lexer.
@@ -171,7 +168,7 @@ impl Edits {
             if is_keyword(word) || is_assignment(word) {
                 continue;
             }
-            if let Some(editor) = Editor::named(name) {
+            if let Some(editor) = Editor::named(name.as_bytes()) {
                 return self.add(editor.files(arguments).unwrap_or_default());
             }
             if Shell::of_program(name).is_some() {

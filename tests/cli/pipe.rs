@@ -248,3 +248,21 @@ fn the_demo_is_labelled_and_help_ends_with_pipelines() {
         assert!(home.out(&format!("weighbridge completions bash {program}")).contains("--output"));
     }
 }
+
+#[test]
+fn records_without_text_give_the_same_report_and_still_tell_of_a_result_that_never_came() {
+    let mut session = ordinary("a");
+    session.read("/work/long.rs", 900).bash("cat notes.md", "one\ntwo").reply();
+    session.respond(json!([tool_use("toolu_never_answered_000", "Bash", json!({"command": "make"}))]), 50);
+    let home = Home::with(&[&session]);
+    let records = home.json("pair --no-text");
+    assert_each(&records, |record| record.get("text").is_none() && record["result"].is_null());
+    let with_result: Vec<&Value> = records.iter().filter(|record| record.get("result").is_some()).collect();
+    assert_eq!(with_result, [the(&records, "id", "toolu_never_answered_000")]);
+    assert_eq!(the(&records, "input", json!({"command": "cat notes.md"}))["body_lines"], 2);
+    for stages in
+        ["classify | intercept | aggregate -f json", "intercept | aggregate", "aggregate --by tool -f csv"]
+    {
+        home.same(&format!("pair | {stages}"), &format!("pair --no-text | {stages}"));
+    }
+}

@@ -118,5 +118,5 @@ impl Sources {
 /// Runs the `pair` command, whose paths may include an archive.
 pub fn run_pair(args: weighbridge_pair::Args) -> Result<Status> {
     let sources = Sources::open(&args.options, &args.prices)?;
-    weighbridge_pair::write_records(&args.output, |job, visit| sources.each_record(job, visit))
+    weighbridge_pair::write_records(&args, |job, visit| sources.each_record(job, visit))
 }

@@ -97,6 +97,7 @@ impl Classifier {
             record.target = Some(path.into());
         }
         if self.drop_text {
+            record.body_lines = None;
             record.updated_input = None;
             record.input = None;
             record.result = None;

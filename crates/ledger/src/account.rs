@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jiff::civil::Date;
 use weighbridge_record::{Growth, Lot, Usd};
+use weighbridge_transcripts::Label;
 
 use crate::Model;
 use crate::prices::{Terms, Unit};
@@ -32,7 +33,7 @@ pub struct Bucket {
     /// The model that those requests went to.
     pub model: Arc<Model>,
     /// The git branch on which they were made.
-    pub branch: Option<Arc<str>>,
+    pub branch: Option<Label>,
     /// False if the requests have no price. A finished entry's dollars are then zero.
     pub priced: bool,
     /// If set, what is charged to this bucket is a count, and neither dollars nor further billed tokens.

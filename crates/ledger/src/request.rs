@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 use weighbridge_record::{Lot, Usd};
+use weighbridge_transcripts::Label;
 use weighbridge_transcripts::Usage;
 use weighbridge_transcripts::time::Time;
 
@@ -24,7 +25,7 @@ pub struct Request {
     /// The day on which it was made, in the period's time zone.
     pub day: Date,
     /// The git branch on which it was made.
-    pub branch: Option<Arc<str>>,
+    pub branch: Option<Label>,
     /// False for a request outside the period, or replayed. It still sizes what it carried.
     pub charged: bool,
     /// What the first pass over the window was billed.
@@ -53,13 +54,13 @@ impl Request {
         self.model.price.as_ref()?.known_rates(usage, self.time)
     }
 
-    /// The rates at which entries are charged for a pass: notional for a model that the table lacks, until
+    /// The rates at which entries are charged for a pass, given its [`Self::known_rates`]: notional for a model that the table lacks, until
     /// the agent's logged cost is known, and zero for anything else that has no price.
-    pub(crate) fn rates_to_charge(&self, usage: &Usage) -> Rates {
+    pub(crate) fn rates_to_charge(&self, known: Option<KnownRates>) -> Rates {
         if self.model.price.is_none() {
             return NOTIONAL_RATES;
         }
-        self.known_rates(usage).map(|known| known.rates).unwrap_or_default()
+        known.map(|known| known.rates).unwrap_or_default()
     }
 
     /// Another request on the same window, with a short response.

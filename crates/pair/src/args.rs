@@ -12,6 +12,7 @@ use weighbridge_transcripts::agent_names;
 
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate
+  pair --no-text | classify | intercept | aggregate --by day
   pair --agent all | aggregate --by agent,model
   claude -p --output-format stream-json --verbose 'fix the build' | pair - | aggregate
   pair | jq -r 'select(.tool == \"Bash\") | [.usd, .input.command] | @tsv' | sort -rn | head";
@@ -23,6 +24,9 @@ pub struct Args {
     /// What to read.
     #[command(flatten)]
     pub options: Options,
+    /// Leave out the text of results and messages, for speed. Calls keep their input, and the report is the same
+    #[arg(long)]
+    pub no_text: bool,
     /// Which prices to use.
     #[command(flatten)]
     pub prices: PriceArgs,

@@ -32,7 +32,7 @@ pub fn put_costs<'a>(record: &mut Record<'a>, costs: &'a [Cost], day: Date) {
         let place = Charge { day, branch, model: text(&cost.bucket.model.name), ..Charge::default() };
         let unpriced_tokens = cost.unpriced_tokens();
         if !cost.bucket.priced || unpriced_tokens > 0 {
-            let key = (cost.bucket.day, &cost.bucket.model.name, &cost.bucket.branch);
+            let key = (cost.bucket.day, &cost.bucket.model.name, cost.bucket.branch.as_deref());
             let sum = unpriced.entry(key).or_insert_with(|| place.clone());
             sum.billed_tokens = sum.billed_tokens.saturating_add(unpriced_tokens);
         }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use jiff::civil::Date;
 use jiff::fmt::temporal::DateTimePrinter;
 use weighbridge_cli::run::{Result, warn};
-use weighbridge_ledger::{BilledRequest, Finished, Item, Part, Period};
+use weighbridge_ledger::{BilledRequest, Done, Finished, Item, Part, Period};
 use weighbridge_record::call::{Input, mcp_server};
 use weighbridge_record::paths::project_of;
 use weighbridge_record::{Json, Kind, Record, Text, VERSION};
@@ -74,7 +74,8 @@ impl Project {
 /// Replaces `buffer` with the id of a record that has none of its own.
 fn write_id(buffer: &mut String, kind: Kind, key: Key) {
     buffer.clear();
-    let _ = write!(buffer, "{}:{key}", kind.name());
+    buffer.extend([kind.name(), ":"]);
+    key.write_to(buffer);
 }
 
 /// A record's time and day as text, in buffers that are reused.
@@ -148,12 +149,23 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Calls `visit` on the entry's record, unless it is not selected, or is the ledger's own and cost nothing.
-    pub fn emit(
+    /// Calls `visit` on the record of each entry and request, with the key of its file.
+    pub fn emit_all(
         &mut self,
-        entry: &Finished,
-        visit: &mut (dyn FnMut(&mut Record) -> Result<()> + Send),
+        done: &Done,
+        visit: &mut (impl FnMut(Key, &mut Record) -> Result<()> + ?Sized),
     ) -> Result<()> {
+        for entry in &done.entries {
+            self.emit(entry, |record| visit(entry.content.place.file, record))?;
+        }
+        for request in &done.requests {
+            self.emit_request(request, |record| visit(request.place.file, record))?;
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` on the entry's record, unless it is not selected, or is the ledger's own and cost nothing.
+    fn emit(&mut self, entry: &Finished, visit: impl FnOnce(&mut Record) -> Result<()>) -> Result<()> {
         let item = &entry.content;
         let account = &entry.account;
         let place = &item.place;
@@ -195,20 +207,21 @@ impl<'a> Emitter<'a> {
     }
 
     /// Calls `visit` on the request's record, unless it is not selected.
-    pub fn emit_request(
+    fn emit_request(
         &mut self,
         request: &BilledRequest,
-        visit: &mut (dyn FnMut(&mut Record) -> Result<()> + Send),
+        visit: impl FnOnce(&mut Record) -> Result<()>,
     ) -> Result<()> {
         if !self.selects(&request.place) {
             return Ok(());
         }
         self.moment.set(request.time, request.day);
         self.made_id.clear();
-        let _ = match request.response_id.as_str() {
-            "" => write!(self.made_id, "{}:{}", Kind::Request.name(), request.key),
-            response => write!(self.made_id, "{}:{response}:{}", Kind::Request.name(), request.key),
-        };
+        self.made_id.extend([Kind::Request.name(), ":"]);
+        if !request.response_id.is_empty() {
+            self.made_id.extend([&request.response_id, ":"]);
+        }
+        request.key.write_to(&mut self.made_id);
         // A zone's hours begin on some minute, though not always on UTC's hour.
         let minute = Some(request.time - request.time.rem_euclid(MINUTE));
         if self.hour_minute != minute {
@@ -276,7 +289,7 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     let body = item.text_or_result();
     let chars = body.map_or(0, |body| body.chars);
     let json = body.and_then(|body| body.json.as_deref());
-    record.body_lines = Some(body.map_or(0, |body| body.lines.into()));
+    record.body_lines = body.filter(|body| body.json.is_none()).map(|body| body.lines.into());
     record.images = body.map(|body| body.images.into()).filter(|&images| images > 0);
     record.repeat = item.repeat.then_some(true);
     let Some(call) = &item.call else {
@@ -287,7 +300,7 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     record.tool = text(&call.tool);
     record.input = Some(Json(&call.input));
     record.updated_input = item.updated_input.as_deref().map(Json);
-    record.result = Some(Json(json.unwrap_or("null")));
+    record.result = if body.is_some() { json.map(Json) } else { Some(Json("null")) };
     record.is_error = Some(item.is_error);
     record.images = record.images.or(Some(0));
     record.result_chars = Some(chars);

@@ -10,6 +10,7 @@ mod costs;
 mod demo;
 mod emit;
 mod period;
+mod relay;
 mod requests;
 
 use std::io::IsTerminal;
@@ -17,14 +18,15 @@ use std::path::Path;
 
 pub use args::{Args, Options};
 pub use period::period;
+use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Status, Stop};
-use weighbridge_cli::{Output, OutputArgs};
 use weighbridge_ledger::{Done, Ledger, Memory, Notes, Prices};
 use weighbridge_record::Record;
 pub use weighbridge_transcripts::Bodies;
 use weighbridge_transcripts::{Event, Input, Key, Settings, Transcripts};
 
 use crate::emit::Emitter;
+use crate::relay::Relay;
 
 /// What the records are wanted for.
 #[derive(Default)]
@@ -40,12 +42,16 @@ pub struct Job<'a> {
 /// Writes the records that `source` gives, as the `pair` command does. `source` is [`each_record`], or the
 /// like for an archive, whose records keep classify's fields because their text is gone.
 pub fn write_records(
-    args: &OutputArgs,
+    args: &Args,
     source: impl FnOnce(Job, &mut (dyn FnMut(&mut Record) -> Result<()> + Send)) -> Result<Status>,
 ) -> Result<Status> {
-    let mut output = Output::open_apart(args)?;
-    let show_progress = args.output.is_some() || !std::io::stdout().is_terminal();
-    let job = Job { bodies: Bodies::Keep, show_progress, output: args.output.as_deref() };
+    let mut output = Output::open_apart(&args.output)?;
+    let file = args.output.output.as_deref();
+    let job = Job {
+        bodies: if args.no_text { Bodies::Drop } else { Bodies::Keep },
+        show_progress: file.is_some() || !std::io::stdout().is_terminal(),
+        output: file,
+    };
     let status = source(job, &mut |record| {
         record.write_classified_line(&mut output.buffer);
         output.flush_if_full()
@@ -126,21 +132,22 @@ fn read(
         ledger.recall(recall(transcripts.files().collect())?);
     }
     let mut emitter = Emitter::new(options, &period);
-    let mut emit = |done: Done| match done {
-        Done::Content(entry) => emitter.emit(&entry, &mut |record| visit(entry.content.place.file, record)),
-        Done::Request(request) => {
-            emitter.emit_request(&request, &mut |record| visit(request.place.file, record))
-        }
-    };
+    let relay = Relay::new(|done: Done| emitter.emit_all(&done, visit));
     let mut latest = transcripts.stale_until;
-    let status = transcripts.read(&mut |event| {
+    let mut book = |event: Event| {
         if let Event::Message { message, .. } = &event {
             latest = latest.max(Some(message.time));
         }
-        ledger.book(event).try_for_each(&mut emit)
-    })?;
+        let done = ledger.book(event);
+        match done.count() {
+            0 => Ok(()),
+            count => relay.push(done, count),
+        }
+    };
+    let status = transcripts.read(&mut book, &|| relay.help())?;
+    relay.finish()?;
     let (rest, notes) = ledger.close_with_notes();
-    rest.into_iter().try_for_each(emit)?;
+    emitter.emit_all(&rest, visit)?;
     emitter.close(latest.filter(|_| !is_for_archive));
     Ok(Outcome { status, notes })
 }

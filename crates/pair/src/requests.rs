@@ -1,6 +1,6 @@
 //! Puts a request's usage, price and standing on its record.
 
-use weighbridge_ledger::BilledRequest;
+use weighbridge_ledger::{BilledRequest, Held};
 use weighbridge_record::{Named, Record};
 
 use crate::emit::text;
@@ -28,8 +28,11 @@ pub fn put_request<'a>(record: &mut Record<'a>, request: &'a BilledRequest) {
 
     record.pr = request.pull_request.as_deref().and_then(text);
     record.limit_hit = request.limit_hit.then_some(true);
-    record.held =
-        request.held.map(|held| Named(held.parts().map(|(sort, tokens)| (sort.into(), tokens)).collect()));
+    record.held = request.held.map(|held| {
+        let mut parts = Vec::with_capacity(Held::SORTS);
+        parts.extend(held.parts().map(|(sort, tokens)| (sort.into(), tokens)));
+        Named(parts)
+    });
 
     let standing = &request.standing;
     record.context_tokens = request.context_tokens();

@@ -104,8 +104,6 @@ macro_rules! record {
             $($($(#[$doc])* pub $field: Option<$type>,)*)*
             /// The keys and values of fields that no stage knows.
             pub extra: Vec<(&'a str, &'a str)>,
-            /// pair's count of the body's lines. It is never written: it lets one process drop bodies early.
-            pub body_lines: Option<u64>,
             /// How much the window grew when this result alone entered it. Never written: the fit reads it.
             pub growth: Option<Growth>,
             /// A later stage has changed its dollars, so pair's fields are written anew and not copied.
@@ -341,6 +339,8 @@ record! {
         limit_hit: bool,
         /// On a prompt, its session's title. It is transcript text, like `text`.
         title: Json<'a>,
+        /// The lines of `result` or `text`, where pair has left that out.
+        body_lines: u64,
         /// The call's arguments.
         input: Json<'a>,
         /// The arguments that ran, if a hook changed them.

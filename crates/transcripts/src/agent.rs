@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use weighbridge_json::{Result, Scanner};
 
 use crate::content::Bodies;
-use crate::event::Events;
+use crate::events::Events;
 use crate::source::{Head, Source};
 use crate::tables::Tables;
 

@@ -19,8 +19,8 @@ pub fn is_anthropics(call_id: &str) -> bool {
     call_id.starts_with("toolu_")
 }
 
-/// Nearly every line has one block.
-pub type Blocks = smallvec::SmallVec<[Block; 1]>;
+/// A message's blocks. They are large, and lie apart so that a message is quick to pass on.
+pub type Blocks = Vec<Block>;
 
 /// One part of a message.
 pub enum Block {

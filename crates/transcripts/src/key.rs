@@ -27,6 +27,7 @@ impl Key {
     }
 
     /// This key with `number` as a further part.
+    #[inline]
     pub fn and_number(self, number: u64) -> Key {
         Key(xxh3_64_with_seed(&number.to_le_bytes(), self.0))
     }
@@ -35,11 +36,20 @@ impl Key {
     pub fn and_key(self, other: Key) -> Key {
         self.and_number(other.0)
     }
+
+    /// Appends its 16 hexadecimal digits to `text`.
+    pub fn write_to(self, text: &mut String) {
+        const DIGITS: &[u8; 16] = b"0123456789abcdef";
+        let digits: [u8; 16] = std::array::from_fn(|at| DIGITS[(self.0 >> (60 - 4 * at)) as usize & 0xf]);
+        text.push_str(str::from_utf8(&digits).unwrap_or_default());
+    }
 }
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
+        let mut digits = String::with_capacity(16);
+        self.write_to(&mut digits);
+        f.write_str(&digits)
     }
 }
 

@@ -14,14 +14,18 @@ mod block;
 mod circumstances;
 mod content;
 mod event;
+mod events;
 mod key;
+mod label;
 mod note;
 mod reading;
+mod response;
 mod shape;
 mod source;
 mod subagent;
 mod tables;
 pub mod time;
+mod totals;
 mod usage;
 
 pub use agents::agent_names;
@@ -31,13 +35,13 @@ pub use content::estimate::{Estimate, FEATURES, Form, Tokenizer, features};
 pub use content::evidence::{Notice, ReadEvidence};
 pub use content::file_use::{FileUse, View};
 pub use content::{Bodies, Body, Subject};
-pub use event::{
-    Aside, AsideCause, Event, LineMarks, Message, MessageNumber, ModelTotal, Place, Purpose, Response,
-    SideRequest, Totals, TotalsForm, TurnTotals, WindowId,
-};
+pub use event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
 pub use key::{Key, Occurrences};
+pub use label::Label;
 pub use note::{PullRequest, SessionNote, Title, TitleAuthor};
 pub use reading::{Input, Settings, Transcripts};
+pub use response::{Aside, AsideCause, LineMarks, Response};
 pub use shape::{Definition, Loads, Shape};
 pub use subagent::SubagentReport;
+pub use totals::{ModelTotal, Totals, TotalsForm, TurnTotals};
 pub use usage::{ServiceTier, Usage};

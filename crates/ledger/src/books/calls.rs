@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 use weighbridge_record::{Kind, STRAY_RESULT};
-use weighbridge_transcripts::{Call, Key, Outcome, RANDOM_ID, is_anthropics};
+use weighbridge_transcripts::{Call, Key, Label, Outcome, RANDOM_ID, is_anthropics};
 
 use super::context::{Arrival, Context};
 use super::item::{EMPTY_WEIGHT, Finished, Item};
@@ -116,7 +116,7 @@ impl Context {
                 item.id = format!("{}:{key}", call.id);
             }
         }
-        for read in self.files.called(&call.file, self.window.next_id(), &self.folder) {
+        for read in self.files.called(&call.file, self.window.next_id(), Label::text(self.folder)) {
             if let Some(entry) = self.window.get(read) {
                 entry.content.edited_later = true;
             }
@@ -204,7 +204,7 @@ impl Context {
         if let Some(entry) = self.window.get(id)
             && let Some(call) = &entry.content.call
         {
-            let length = self.files.answered(&call.file, &outcome, &self.folder);
+            let length = self.files.answered(&call.file, &outcome, Label::text(self.folder));
             entry.content.answer(outcome, length);
         }
         self.note_answer(id, shared);

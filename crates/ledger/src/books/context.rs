@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use weighbridge_record::Kind;
+use weighbridge_transcripts::Label;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, WindowId};
 
@@ -67,7 +68,7 @@ pub struct Context {
     /// Whose window it is.
     pub place: Arc<Place>,
     /// The working folder now. The project is the one that the session started in.
-    pub folder: Arc<str>,
+    pub folder: Option<Label>,
     /// How many of its blocks were met here first.
     pub(super) own_blocks: u64,
     /// What it takes to know a copied text.
@@ -116,7 +117,7 @@ impl Context {
         let mut window = Window::default();
         window.continues = continues;
         Context {
-            folder: place.project.as_str().into(),
+            folder: Label::of(&place.project),
             place,
             own_blocks: 0,
             texts: RecentTexts::default(),
@@ -146,15 +147,13 @@ impl Context {
         self.identities.identify(&mut message, &mut shared.response_ids, |key| shared.seen.has(key));
         self.first_message.get_or_insert(message.key);
         self.course.follow(&mut message);
-        if let Some(folder) = message.folder {
-            self.folder = folder;
-        }
+        self.folder = message.folder.or(self.folder);
         // Old versions of Claude Code write a summary with no marker before it.
         let is_summary = |block: &Block| matches!(block, Block::Text { kind: Kind::Summary, .. });
         if message.blocks.iter().any(is_summary) && self.responses > self.compacted_at {
             self.compact(Some(message.key), &[], shared);
         }
-        let witness = message.response.as_ref().and_then(Response::witness);
+        let witness = message.response.as_deref().and_then(Response::witness);
         let is_response = message.response.is_some();
         let generated = match message.response {
             Some(response) => {
@@ -249,7 +248,7 @@ impl Context {
         item.line = arrival.line;
         self.weight += item.weight();
         item.turn = self.course.work.turn;
-        item.branch = self.course.work.branch.clone();
+        item.branch = self.course.work.branch;
         let kind = item.kind;
         let id = self.window.add(item, arrival.in_period && sighting == Sighting::First);
         self.window.set_kind(id, kind);
@@ -345,6 +344,7 @@ impl Context {
         self.close_response(shared);
         self.enter_early_results();
         self.requests.release(shared);
+        shared.finished.reserve(self.window.entries().len());
         for entry in self.window.close() {
             shared.finish(entry);
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use weighbridge_record::{Kind, Usd};
+use weighbridge_transcripts::Label;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Body, Call, Key, Notice, Outcome, Place};
 
@@ -34,7 +35,7 @@ pub struct Item {
     /// The key of the prompt that it serves. For a prompt that begins a turn, its own.
     pub turn: Option<Key>,
     /// The git branch on which it entered.
-    pub branch: Option<Arc<str>>,
+    pub branch: Option<Label>,
     /// On a session's first prompt, the session's title as a JSON string.
     pub title: Option<Box<str>>,
     /// What injected it. Empty for other kinds.

@@ -10,7 +10,7 @@ use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Key, SessionNote, Title};
 
 use super::item::Finished;
-use super::requests::BilledRequest;
+use super::requests::{BilledRequest, move_all};
 
 /// Past this many waiting requests they go on with what is known, so that a huge transcript cannot fill memory.
 const MAX_WAITING: usize = 20_000;
@@ -110,6 +110,12 @@ impl Links {
             self.waiting.entry(session).or_default().first_prompt = Some(prompt);
         }
         self.waiting_requests += outgoing.requests.len();
+        if let [first, others @ ..] = &outgoing.requests[..]
+            && others.iter().all(|request| request.place.session == first.place.session)
+        {
+            let waiting = self.waiting.entry(Key::of(&first.place.session)).or_default();
+            move_all(outgoing.requests, &mut waiting.requests);
+        }
         for request in outgoing.requests.drain(..) {
             self.waiting.entry(Key::of(&request.place.session)).or_default().requests.push(request);
         }
@@ -120,11 +126,11 @@ impl Links {
             let goes_on_waiting = is_being_read(*session);
             if is_full || !goes_on_waiting {
                 self.waiting_requests -= waiting.requests.len();
-                for mut request in waiting.requests.drain(..) {
+                for request in &mut waiting.requests {
                     request.pull_request = told.and_then(|told| told.pull_request_at(request.time));
                     request.limit_hit = self.limit_hits.contains(&request.key);
-                    outgoing.requests.push(request);
                 }
+                move_all(&mut waiting.requests, outgoing.requests);
             }
             if !goes_on_waiting && let Some(mut prompt) = waiting.first_prompt.take() {
                 prompt.content.title = told.and_then(|told| Some(told.title.as_ref()?.json.clone()));

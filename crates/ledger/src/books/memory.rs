@@ -169,7 +169,7 @@ impl Ledger<'_> {
     }
 
     /// [`close`](Self::close), and the notes that were taken since [`recall`](Self::recall).
-    pub fn close_with_notes(mut self) -> (Vec<Done>, Notes) {
+    pub fn close_with_notes(mut self) -> (Done, Notes) {
         if let Some(journal) = &mut self.shared.seen.journal {
             for (file, totals) in self.shared.totals.memories() {
                 journal.notes.files.entry(file).or_default().memory.totals = totals;
@@ -177,6 +177,6 @@ impl Ledger<'_> {
         }
         self.settle();
         let journal = self.shared.seen.journal.take().unwrap_or_default();
-        (self.shared.take_done().collect(), journal.notes)
+        (self.shared.take_done(), journal.notes)
     }
 }

@@ -7,6 +7,7 @@ mod copied_texts;
 mod definitions;
 mod files;
 mod item;
+mod key_table;
 mod links;
 mod memory;
 mod missing;
@@ -40,13 +41,20 @@ use crate::period::Period;
 use crate::prices::Prices;
 use crate::window::Scale;
 
-/// Something that is ready to become a record.
-#[expect(clippy::large_enum_variant, reason = "each is moved once, on its way to a record")]
-pub enum Done {
+/// What is ready to become records, in the order of these fields.
+#[derive(Default)]
+pub struct Done {
     /// What was paid for.
-    Content(Finished),
+    pub entries: Vec<Finished>,
     /// When it was paid, and why.
-    Request(BilledRequest),
+    pub requests: Vec<BilledRequest>,
+}
+
+impl Done {
+    /// How many entries and requests it has.
+    pub fn count(&self) -> usize {
+        self.entries.len() + self.requests.len()
+    }
 }
 
 /// What a reader's window id stands for.
@@ -85,7 +93,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Books one event, and returns the entries and requests that it finished.
-    pub fn book(&mut self, event: Event) -> impl Iterator<Item = Done> {
+    pub fn book(&mut self, event: Event) -> Done {
         let is_close = matches!(event, Event::Close { .. });
         match event {
             Event::Open { window, place, continues, may_follow } => {
@@ -146,9 +154,9 @@ impl<'a> Ledger<'a> {
     }
 
     /// Ends the run, and returns what had to wait for that.
-    pub fn close(mut self) -> Vec<Done> {
+    pub fn close(mut self) -> Done {
         self.settle();
-        self.shared.take_done().collect()
+        self.shared.take_done()
     }
 
     fn settle(&mut self) {

@@ -20,7 +20,7 @@ const ADVISOR: &str = "advisor";
 
 /// A response is booked only when the next begins, because its last line has the final output count.
 pub(super) struct OpenResponse {
-    pub response: Response,
+    pub response: Box<Response>,
     pub time: Time,
     pub place: Arc<Place>,
     /// Another window had it first, and is charged for it.
@@ -61,7 +61,7 @@ impl OpenResponse {
     }
 
     /// Takes in a further line. The highest output count is the latest.
-    fn absorb(&mut self, line: Response) {
+    fn absorb(&mut self, line: Box<Response>) {
         let is_final = self.response.is_final || line.is_final;
         if self.lacks_only_prompt(&line) {
             let usage = &mut self.response.usage;
@@ -76,7 +76,7 @@ impl OpenResponse {
 
 impl Context {
     /// Takes in one line of a response, and returns whether that response is the open one.
-    pub(super) fn respond(&mut self, response: Response, time: Time, shared: &mut Shared) -> bool {
+    pub(super) fn respond(&mut self, response: Box<Response>, time: Time, shared: &mut Shared) -> bool {
         let is_open = match &mut self.open {
             Some(open) if open.has_line(&response) => {
                 open.absorb(response);
@@ -107,7 +107,7 @@ impl Context {
     }
 
     /// Books the open response and opens this one, unless the window has had it before.
-    fn open_response(&mut self, response: Response, time: Time, shared: &mut Shared) -> bool {
+    fn open_response(&mut self, response: Box<Response>, time: Time, shared: &mut Shared) -> bool {
         let sighting = shared.seen.claim(response.key, response.alias, self.id);
         if sighting == Sighting::Here {
             self.book_late_output(&response, time, shared);
@@ -148,7 +148,7 @@ impl Context {
             };
             let late = Response { key: response.key.and_number(response.output()), ..response.clone() };
             let mut request = new_request(&late.model, usage, time, shared);
-            request.branch = response.circumstances.branch.clone();
+            request.branch = response.circumstances.branch;
             self.window.request_aside(&request, &item_maker(&late, time, &self.place));
             self.log_aside(late.key, response, &request, Purpose::Turn);
         }
@@ -161,7 +161,7 @@ impl Context {
         self.enter_early_results();
         let OpenResponse { response, time, place, .. } = &open;
         let mut request = new_request(&response.model, response.usage, *time, shared);
-        request.branch = response.circumstances.branch.clone();
+        request.branch = response.circumstances.branch;
         request.later_passes = response.later_passes.clone();
         request.search_calls = self.search_calls(&request, &open.blocks);
         request.output_is_final = response.is_final;
@@ -195,7 +195,7 @@ impl Context {
         let mut calls = self.latest_advisor_calls(response.asides.iter().filter(is_advice).count());
         for (number, aside) in (0..).zip(&response.asides) {
             let mut request = new_request(&aside.model, aside.usage, time, shared);
-            request.branch = response.circumstances.branch.clone();
+            request.branch = response.circumstances.branch;
             let key = response.key.and("aside").and_number(number);
             self.log_aside(key, response, &request, purpose_of(aside.cause));
             let call = if is_advice(&aside) { calls.pop() } else { None };
@@ -238,7 +238,7 @@ pub(super) fn new_request(model: &str, usage: Usage, time: Time, shared: &mut Sh
 fn item_maker(response: &Response, time: Time, place: &Arc<Place>) -> impl Fn(Kind) -> Box<Item> {
     move |kind| {
         let mut item = Item::new(kind, response.key, time, place);
-        item.branch = response.circumstances.branch.clone();
+        item.branch = response.circumstances.branch;
         if !response.id.is_empty() {
             item.id = format!("{}:{}:{}", kind.name(), response.id, response.key);
         }

@@ -4,6 +4,7 @@
 //! requests can have equal counts. A copy keeps its line's id or else its time, so those must agree too.
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 use smallvec::SmallVec;
 use weighbridge_record::Kind;
 use weighbridge_transcripts::{Block, Key, LineMarks, Message, RANDOM_ID, Response};
@@ -11,8 +12,8 @@ use weighbridge_transcripts::{Block, Key, LineMarks, Message, RANDOM_ID, Respons
 /// What a run has shown about response ids.
 #[derive(Default)]
 pub struct ResponseIds {
-    /// By the key of each id that is long enough to be random.
-    long_ids: HashMap<Key, FirstUse>,
+    /// By the key of each id that is long enough to be random. The values lie in order, so adding one is cheap.
+    long_ids: IndexMap<Key, FirstUse, foldhash::fast::RandomState>,
     /// The request that a line belongs to, by the key that it was logged with and each of its marks.
     requests: HashMap<Key, Key>,
 }
@@ -20,7 +21,9 @@ pub struct ResponseIds {
 /// The first line that had an id.
 struct FirstUse {
     logged: Key,
-    marks: LineMarks,
+    /// Its [`LineMarks::own`] marks. If it has only one, that stands twice.
+    marks: [Key; 2],
+    reply: Option<Key>,
     /// Another request has had the id since.
     is_reused: bool,
 }
@@ -72,20 +75,27 @@ impl Latest {
 impl ResponseIds {
     /// Whether the id of `line`, which begins a response, may be another request's too. A long id is in doubt
     /// once it has come with other counts, or with another reply.
-    fn is_in_doubt(&mut self, line: &Response, marks: LineMarks, may_be_late: bool, is_known: bool) -> bool {
+    fn is_in_doubt(
+        &mut self,
+        line: &Response,
+        marks: LineMarks,
+        may_be_late: bool,
+        is_known: impl Fn() -> bool,
+    ) -> bool {
         if line.id.len() < RANDOM_ID {
             return true;
         }
-        let new = FirstUse { logged: line.key, marks, is_reused: false };
+        let own_marks = [marks.origin, marks.stamp.unwrap_or(marks.origin)];
+        let new = FirstUse { logged: line.key, marks: own_marks, reply: marks.reply, is_reused: false };
         if line.usage.prompt() == 0 {
             return self.long_ids.get(&Key::of(&line.id)).is_some_and(|first| first.is_reused);
         }
         let first = self.long_ids.entry(Key::of(&line.id)).or_insert(new);
-        let has_other_counts = first.logged != line.key && !is_known;
-        let has_other_reply = first.marks.reply.zip(marks.reply).is_some_and(|(a, b)| a != b);
+        let has_other_counts = first.logged != line.key && !is_known();
+        let has_other_reply = first.reply.zip(marks.reply).is_some_and(|(a, b)| a != b);
         if !first.is_reused && (has_other_counts || (has_other_reply && !may_be_late)) {
             first.is_reused = true;
-            for mark in first.marks.own() {
+            for mark in first.marks {
                 self.requests.insert(first.logged.and_key(mark), first.logged);
             }
         }
@@ -133,7 +143,7 @@ impl Responses {
         });
         // Where ids differ from one response to the next, one that comes back is a late line.
         let may_be_late = with_same_id.is_none() && self.latest.is_some();
-        let is_known = is_revision || has_met(logged);
+        let is_known = || is_revision || has_met(logged);
         if ids.is_in_doubt(line, marks, may_be_late || open.is_some(), is_known) {
             let late = self.earlier.get(&logged).copied().filter(|_| may_be_late);
             let known = ids.request_of(logged, marks).or(continued).or(late);

@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 use weighbridge_transcripts::{Key, Usage, WindowId};
 
+use super::key_table::KeyTable;
 use super::memory::Journal;
 
 /// About how many bytes of transcript bring one new key.
-const BYTES_PER_KEY: u64 = 2500;
+const BYTES_PER_KEY: u64 = 2000;
 /// The most keys to make room for in advance.
 const MAX_EXPECTED: u64 = 1_500_000;
 /// Readers number windows from 1. An `Option` would make every key's entry larger.
@@ -24,6 +25,7 @@ pub enum Sighting {
 }
 
 /// What is remembered about one key.
+#[derive(Clone, Copy)]
 struct Memory {
     last_window: WindowId,
     /// For a response, the output tokens booked so far.
@@ -41,7 +43,7 @@ pub struct Revision {
 /// The keys of all the blocks, responses and markers of a run.
 #[derive(Default)]
 pub struct Seen {
-    keys: HashMap<Key, Memory>,
+    keys: KeyTable<Memory>,
     /// By the key that a response had before its counts were revised.
     superseded: HashMap<Key, Revision>,
     /// Where each key was met, if an archive has asked for that.
@@ -60,7 +62,7 @@ impl Seen {
 
     /// Whether any window has held the thing with this key.
     pub fn has(&self, key: Key) -> bool {
-        self.keys.contains_key(&key)
+        self.keys.get(key).is_some()
     }
 
     fn claim_key(&mut self, key: Key, window: WindowId) -> Sighting {
@@ -76,7 +78,7 @@ impl Seen {
     }
 
     fn memory(&mut self, key: Key) -> &mut Memory {
-        self.keys.entry(key).or_insert(Memory { last_window: NO_WINDOW, output_booked: 0 })
+        self.keys.get_or(key, Memory { last_window: NO_WINDOW, output_booked: 0 })
     }
 
     /// Makes room for the keys of this many bytes of transcripts, as growing step by step moves every key twice.
@@ -114,6 +116,6 @@ impl Seen {
 
     /// The output tokens booked so far for a response, in all windows.
     pub fn output(&self, response: Key) -> u64 {
-        self.keys.get(&response).map_or(0, |memory| memory.output_booked.into())
+        self.keys.get(response).map_or(0, |memory| memory.output_booked.into())
     }
 }

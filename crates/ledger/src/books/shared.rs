@@ -66,8 +66,8 @@ impl<'a> Shared<'a> {
 
     /// Hands over all that is ready to become a record.
     #[inline]
-    pub fn take_done(&mut self) -> impl Iterator<Item = Done> {
-        self.finished.drain(..).map(Done::Content).chain(self.requests.drain(..).map(Done::Request))
+    pub fn take_done(&mut self) -> Done {
+        Done { entries: std::mem::take(&mut self.finished), requests: std::mem::take(&mut self.requests) }
     }
 
     /// Takes an entry that has left its window.

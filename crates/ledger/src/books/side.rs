@@ -89,7 +89,7 @@ impl SideRequests {
         let work = shared.timelines.work_at(payer, booking.time);
         let make = |kind| {
             let mut item = Item::new(kind, booking.key, booking.time, booking.place);
-            item.branch = work.branch.clone();
+            item.branch = work.branch;
             if booking.purpose.is_some() {
                 item.source = SIDE_REQUESTS.into();
             }
@@ -98,15 +98,15 @@ impl SideRequests {
         let mut window = Window::default();
         for &(model, usage) in &booking.by_model {
             let mut request = new_request(model, usage, booking.time, shared);
-            request.branch = work.branch.clone();
+            request.branch = work.branch;
             window.request_aside(&request, &make);
             let key = booking.key.and(model);
             let Some(mut billed) = BilledRequest::new(key, &request, usage, booking.stated_purpose(), payer)
             else {
                 continue;
             };
-            billed.circumstances.branch = work.branch.clone();
-            billed.circumstances.entrypoint = work.entrypoint.clone();
+            billed.circumstances.branch = work.branch;
+            billed.circumstances.entrypoint = work.entrypoint;
             billed.turn = match &summary {
                 Some(summary) => summary.content.turn,
                 // A sum may be over requests of any of the session's turns.

@@ -20,8 +20,15 @@ fn close(window: u32) -> Event {
 
 fn message(window: u32, id: &str, response: Option<Response>, block: Block) -> Event {
     let key = Key::of(id);
-    let message =
-        Message { time: 0, key, line: key, folder: None, branch: None, response, blocks: [block].into() };
+    let message = Message {
+        time: 0,
+        key,
+        line: key,
+        folder: None,
+        branch: None,
+        response: response.map(Box::new),
+        blocks: [block].into(),
+    };
     Event::Message { window: WindowId(window), number: MessageNumber(0), message }
 }
 
@@ -58,18 +65,16 @@ fn assert_one_paired_call(events: Vec<Event>) {
     let finished = with_ledger(|mut ledger| {
         let mut finished = Vec::new();
         for event in events {
-            finished.extend(ledger.book(event));
+            finished.push(ledger.book(event));
         }
-        finished.extend(ledger.close());
+        finished.push(ledger.close());
         finished
     });
     let mut entries = Vec::new();
     let mut requested = 0;
     for done in finished {
-        match done {
-            Done::Content(entry) => entries.push(entry),
-            Done::Request(request) => requested += request.usage.billed(),
-        }
+        entries.extend(done.entries);
+        requested += done.requests.iter().map(|request| request.usage.billed()).sum::<u64>();
     }
     assert_eq!(requested, 1010);
     let content: Vec<_> = entries.iter().filter(|entry| !entry.content.kind.is_from_ledger()).collect();
@@ -86,7 +91,7 @@ fn assert_one_paired_call(events: Vec<Event>) {
 fn context_of_ninth(events: Vec<Event>) -> WindowId {
     with_ledger(|mut ledger| {
         for event in events {
-            ledger.book(event).for_each(drop);
+            ledger.book(event);
         }
         ledger.handles[&WindowId(9)].context
     })

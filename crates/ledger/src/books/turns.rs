@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use weighbridge_record::Kind;
+use weighbridge_transcripts::Label;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Key, Message, Place};
 
@@ -20,8 +21,8 @@ use crate::{Entry, EntryId};
 pub(super) struct Work {
     /// The key of the prompt that it serves.
     pub turn: Option<Key>,
-    pub branch: Option<Arc<str>>,
-    pub entrypoint: Option<Arc<str>>,
+    pub branch: Option<Label>,
+    pub entrypoint: Option<Label>,
 }
 
 /// A window's work from some time on.
@@ -58,8 +59,8 @@ impl Timelines {
         // A second log of the same session, such as a stream's, may tell less than the first.
         if let Some(Change { work: known, .. }) = changes[..at].last() {
             work.turn = work.turn.or(known.turn);
-            work.branch = work.branch.or_else(|| known.branch.clone());
-            work.entrypoint = work.entrypoint.or_else(|| known.entrypoint.clone());
+            work.branch = work.branch.or(known.branch);
+            work.entrypoint = work.entrypoint.or(known.entrypoint);
         }
         changes.insert(at, Change { time, work });
     }
@@ -100,12 +101,9 @@ impl Course {
 }
 
 /// Leaves both with the value of `stated`, or of `latest` if nothing was stated.
-fn keep_latest(latest: &mut Option<Arc<str>>, stated: &mut Option<Arc<str>>) {
-    if stated.is_none() {
-        stated.clone_from(latest);
-    } else if stated != latest {
-        latest.clone_from(stated);
-    }
+fn keep_latest(latest: &mut Option<Label>, stated: &mut Option<Label>) {
+    *latest = stated.or(*latest);
+    *stated = *latest;
 }
 
 /// Where a window stood before a message's blocks were added.

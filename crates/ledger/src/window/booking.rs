@@ -7,7 +7,7 @@ use super::Window;
 use super::sizing::{self, Incoming, total_room};
 use super::slots::Owed;
 use crate::account::{Account, Meter, Size};
-use crate::prices::{Terms, Unit};
+use crate::prices::{KnownRates, Terms, Unit};
 use crate::{Bucket, Class, EntryId, Estimate, Part, Piece, Request, Usage};
 
 /// One request as it was booked: what it was billed, and where it stood in its window.
@@ -55,7 +55,8 @@ impl<T> Window<T> {
         let mut output_tokens = 0;
         let mut searches = 0;
         for pass in request.passes() {
-            if request.known_rates(pass).is_some() != bucket.priced {
+            let known = request.known_rates(pass);
+            if known.is_some() != bucket.priced {
                 // It cannot share the first pass's bucket, where it would count as free, or lose its price.
                 self.request_aside(&Request { usage: *pass, ..request.clone() }, make);
                 continue;
@@ -63,11 +64,11 @@ impl<T> Window<T> {
             searches += pass.web_searches;
             output_tokens += pass.output;
             if request.charged {
-                let beyond_slots = self.slots.charge(bucket.clone(), pass, &request.rates_to_charge(pass));
+                let beyond_slots = self.slots.charge(&bucket, pass, &request.rates_to_charge(known));
                 self.charge_unlogged(request, &bucket, beyond_slots, make);
                 for unit in Unit::OF_PROMPT {
-                    if let Some(meter) = meter_of(request, pass, unit) {
-                        let beyond_slots = self.slots.charge(meter.clone(), pass, &unit.counting_rates());
+                    if let Some(meter) = meter_of(request, pass, known, unit) {
+                        let beyond_slots = self.slots.charge(&meter, pass, &unit.counting_rates());
                         self.charge_unlogged(request, &meter, beyond_slots, make);
                     }
                 }
@@ -275,29 +276,24 @@ fn charge_first_pass(mut account: Option<&mut Account>, request: &Request) {
 fn charge_units(account: Option<&mut Account>, request: &Request, pass: &Usage, unit: Unit, count: u64) {
     let Some(account) = account.filter(|_| count > 0) else { return };
     let tokens = if unit == Unit::WebSearch { 0 } else { count };
-    let usd = unit.rate_in(&mut request.rates_to_charge(pass)).times(count);
+    let known = request.known_rates(pass);
+    let usd = unit.rate_in(&mut request.rates_to_charge(known)).times(count);
     account.charge(&bucket_of(request), Part::Body, tokens, usd);
-    if let Some(meter) = meter_of(request, pass, unit) {
+    if let Some(meter) = meter_of(request, pass, known, unit) {
         account.charge(&meter, Part::Body, 0, Usd(1).times(count));
     }
 }
 
 fn bucket_of(request: &Request) -> Bucket {
     let priced = request.known_rates(&request.usage).is_some();
-    Bucket {
-        day: request.day,
-        model: request.model.clone(),
-        branch: request.branch.clone(),
-        priced,
-        meter: None,
-    }
+    Bucket { day: request.day, model: request.model.clone(), branch: request.branch, priced, meter: None }
 }
 
-/// The bucket that counts a unit of a pass, if the unit has no list price.
-fn meter_of(request: &Request, pass: &Usage, unit: Unit) -> Option<Bucket> {
+/// The bucket that counts a unit of a pass, if the unit has no list price among the `known`.
+fn meter_of(request: &Request, pass: &Usage, known: Option<KnownRates>, unit: Unit) -> Option<Bucket> {
     // A later pass's searches are charged on the first pass's terms.
     let is_used = unit == Unit::WebSearch || unit.count_in(pass) > 0;
-    if !is_used || request.known_rates(pass).and_then(|known| known.rate(unit)).is_some() {
+    if !is_used || known.and_then(|known| known.rate(unit)).is_some() {
         return None;
     }
     let meter = Meter { terms: Terms::of(pass, request.time), unit };

@@ -76,6 +76,9 @@ impl Sort {
 pub struct Held([u64; Sort::ALL.len()]);
 
 impl Held {
+    /// How many sorts of content it tells apart.
+    pub const SORTS: usize = Sort::ALL.len();
+
     /// The name and tokens of each sort that has any.
     pub fn parts(&self) -> impl Iterator<Item = (&'static str, u64)> {
         Sort::ALL.into_iter().map(Sort::name).zip(self.0).filter(|&(_, tokens)| tokens > 0)

@@ -128,9 +128,14 @@ impl Run {
 
     /// Charges each rate on as many of the first tokens as it comes with, or on all if there are fewer.
     pub fn charge(&mut self, bucket: &Bucket, prefixes: impl Iterator<Item = (u64, TokenRate)>) {
-        let unsettled = self.unsettled.entry(BucketKey::of(bucket));
-        let unsettled =
-            unsettled.or_insert_with(|| Unsettled { bucket: bucket.clone(), charges: Vec::new() });
+        let unsettled = match self.unsettled.last_mut() {
+            // Nearly every request has the day, model and branch of the one before.
+            Some((_, latest)) if latest.bucket == *bucket => latest,
+            _ => {
+                let new = || Unsettled { bucket: bucket.clone(), charges: Vec::new() };
+                self.unsettled.entry(BucketKey::of(bucket)).or_insert_with(new)
+            }
+        };
         let cuts_before = self.cuts.len();
         for (length, rate) in prefixes {
             let prefix = self.lengths.reach(length.min(self.lengths.total()));

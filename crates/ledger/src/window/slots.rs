@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use jiff::civil::Date;
 use weighbridge_record::Usd;
+use weighbridge_transcripts::Label;
 
 use super::held::{Held, Sort};
 use super::run::Run;
@@ -84,7 +85,7 @@ pub(super) struct BucketKey {
     day: Date,
     /// `Models` makes each model once, so its address identifies it.
     model: usize,
-    branch: Option<Arc<str>>,
+    branch: Option<Label>,
     priced: bool,
     meter: Option<Meter>,
 }
@@ -94,7 +95,7 @@ impl BucketKey {
         BucketKey {
             day: bucket.day,
             model: Arc::as_ptr(&bucket.model).addr(),
-            branch: bucket.branch.clone(),
+            branch: bucket.branch,
             priced: bucket.priced,
             meter: bucket.meter,
         }
@@ -166,7 +167,7 @@ impl Slots {
     /// | 90 | -19 | 1 |
     ///
     /// No slot is visited until [`Slots::settle`].
-    pub fn charge(&mut self, bucket: Bucket, usage: &Usage, rates: &Rates) -> Owed {
+    pub fn charge(&mut self, bucket: &Bucket, usage: &Usage, rates: &Rates) -> Owed {
         let end_of_reads = usage.cache_read;
         let end_of_1h_writes = end_of_reads + usage.cache_write_1h;
         let end_of_writes = end_of_1h_writes + usage.cache_write;
@@ -184,10 +185,10 @@ impl Slots {
             beyond.add(rate, length.saturating_sub(total));
         }
         let start = self.baseline.total();
-        self.baseline.charge(&bucket, prefixes.into_iter());
+        self.baseline.charge(bucket, prefixes.into_iter());
         self.messages
-            .charge(&bucket, prefixes.into_iter().map(|(end, rate)| (end.saturating_sub(start), rate)));
-        self.buckets.insert(BucketKey { meter: None, ..BucketKey::of(&bucket) });
+            .charge(bucket, prefixes.into_iter().map(|(end, rate)| (end.saturating_sub(start), rate)));
+        self.buckets.insert(BucketKey { meter: None, ..BucketKey::of(bucket) });
         beyond
     }
 
@@ -256,7 +257,7 @@ mod tests {
         let mut slots = slots(&[100, 50]);
         let usage =
             Usage { cache_read: 90, cache_write_1h: 20, cache_write: 30, input: 10, ..Usage::default() };
-        assert_eq!(slots.charge(bucket(), &usage, &RATES).tokens, 0);
+        assert_eq!(slots.charge(&bucket(), &usage, &RATES).tokens, 0);
         let [first, second] = settle(&mut slots);
         assert_eq!(first.usd, Usd(90 + 10 * 20));
         assert_eq!(second.usd, Usd(10 * 20 + 30 * 12 + 10 * 10));
@@ -266,9 +267,9 @@ mod tests {
     fn a_slot_pays_nothing_for_requests_before_it_entered() {
         let mut slots = slots(&[100]);
         let bucket = bucket();
-        slots.charge(bucket.clone(), &Usage { cache_write: 100, ..Usage::default() }, &RATES);
+        slots.charge(&bucket, &Usage { cache_write: 100, ..Usage::default() }, &RATES);
         slots.push(1, Class::Other, 50);
-        slots.charge(bucket, &Usage { cache_read: 120, cache_write: 30, ..Usage::default() }, &RATES);
+        slots.charge(&bucket, &Usage { cache_read: 120, cache_write: 30, ..Usage::default() }, &RATES);
         let [first, second] = settle(&mut slots);
         assert_eq!(first, Paid { tokens: 200, usd: Usd(1300), requests: 2 });
         assert_eq!(second, Paid { tokens: 50, usd: Usd(380), requests: 1 });
@@ -279,11 +280,11 @@ mod tests {
     fn cut_tokens_pay_only_for_the_requests_before_the_cut() {
         let mut slots = slots(&[100, 50]);
         let bucket = bucket();
-        slots.charge(bucket.clone(), &Usage { cache_read: 120, input: 30, ..Usage::default() }, &RATES);
+        slots.charge(&bucket, &Usage { cache_read: 120, input: 30, ..Usage::default() }, &RATES);
         slots.messages.cut(0, 70);
-        slots.charge(bucket.clone(), &Usage { input: 80, ..Usage::default() }, &RATES);
+        slots.charge(&bucket, &Usage { input: 80, ..Usage::default() }, &RATES);
         slots.messages.cut(0, 30);
-        slots.charge(bucket, &Usage { cache_read: 50, ..Usage::default() }, &RATES);
+        slots.charge(&bucket, &Usage { cache_read: 50, ..Usage::default() }, &RATES);
         let [first, second] = settle(&mut slots);
         assert_eq!(first, Paid { tokens: 130, usd: Usd(100 + 300), requests: 2 });
         assert_eq!(second, Paid { tokens: 150, usd: Usd(320 + 500 + 50), requests: 3 });
@@ -294,7 +295,7 @@ mod tests {
         let mut slots = slots(&[10; 1000]);
         let bucket = bucket();
         for at in 0..1000 {
-            slots.charge(bucket.clone(), &Usage { input: slots.total(), ..Usage::default() }, &RATES);
+            slots.charge(&bucket, &Usage { input: slots.total(), ..Usage::default() }, &RATES);
             slots.messages.cut(at, 10);
         }
         let mut visits = 0;
@@ -308,7 +309,8 @@ mod tests {
     #[test]
     fn the_part_of_a_prompt_beyond_the_slots_is_returned() {
         let mut slots = slots(&[100]);
-        let beyond = slots.charge(bucket(), &Usage { cache_read: 110, input: 5, ..Usage::default() }, &RATES);
+        let beyond =
+            slots.charge(&bucket(), &Usage { cache_read: 110, input: 5, ..Usage::default() }, &RATES);
         assert_eq!(beyond.tokens, 15);
         assert_eq!(beyond.usd, Usd(10 + 5 * 10));
         assert_eq!(settle(&mut slots)[0].usd, Usd(100));

@@ -5,7 +5,8 @@ use weighbridge_json::Scanner;
 
 use crate::agent::{Agent, Parsed};
 use crate::content::Bodies;
-use crate::event::{Event, Events, Message};
+use crate::event::{Event, Message};
+use crate::events::Events;
 use crate::source::Source;
 
 /// The events of one file with these lines.

@@ -77,10 +77,14 @@ impl Estimate {
         if form != Form::Result {
             terms[FEATURES - 1] = 0.0;
         }
-        let tokens = WEIGHTS.map(|weights| {
-            let sum: f32 = weights.iter().zip(terms).map(|(weight, term)| weight * term).sum();
-            ((sum + 0.5) as u32).max(u32::from(counts.chars > 0))
-        });
+        // The three sums advance together, so that none waits for its own last addition.
+        let mut sums = [0.0; 3];
+        for (feature, term) in terms.into_iter().enumerate() {
+            for (sum, weights) in sums.iter_mut().zip(&WEIGHTS) {
+                *sum += weights[feature] * term;
+            }
+        }
+        let tokens = sums.map(|sum: f32| ((sum + 0.5) as u32).max(u32::from(counts.chars > 0)));
         let mut estimate = Estimate { tokens, chars: counts.chars, ..Self::default() };
         if form == Form::Call {
             estimate += Estimate { tokens: CALL_WRAPPER, ..Self::default() };

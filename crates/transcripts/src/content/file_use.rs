@@ -1,7 +1,7 @@
 //! What a call does to a file, as far as its input tells.
 
 use weighbridge_record::ReadShape;
-use weighbridge_record::call::{Input, Role, Shell};
+use weighbridge_record::call::{CommandLine, Input, Role, Shell};
 use weighbridge_record::paths;
 use weighbridge_shell::edits::{edited_files, patched_files};
 use weighbridge_shunt::command::{operand, shape_of_command};
@@ -46,7 +46,9 @@ impl FileUse {
     /// What a call of `tool` with this JSON `input` does. For example, `Bash` with the command `head a.rs`
     /// reads `a.rs` as [`View::End`] of 10 lines.
     pub fn of(tool: &str, input: &str) -> FileUse {
-        let Some(role) = Role::of(tool) else { return FileUse::None };
+        let Some(role @ (Role::Read | Role::Edit | Role::Shell)) = Role::of(tool) else {
+            return FileUse::None;
+        };
         // OpenCode's `read` numbers its rows and pi's does not. Only the name of the path tells them apart.
         let has_rows =
             tool == "Read" || (tool == "read" && weighbridge_json::member(input, "filePath").is_some());
@@ -60,34 +62,16 @@ impl FileUse {
             ),
             (Role::Edit, Some(path)) => FileUse::Edit([path].into()),
             (Role::Edit, None) => FileUse::Edit(patched_by(&input).into()),
-            (Role::Shell, _) => Self::of_command(tool, &input)
-                .unwrap_or_else(|| FileUse::Shell(edited_by_command(tool, &input))),
+            (Role::Shell, _) => {
+                let line = input.command_line();
+                let edited = edited_by_command(tool, &input, line.as_ref());
+                match line.filter(|_| tool == "Bash").and_then(|line| read_by(&line.text, input.background)) {
+                    Some(Reading { path, view }) => FileUse::Read(path, view, edited),
+                    None => FileUse::Shell(edited),
+                }
+            }
             _ => FileUse::None,
         }
-    }
-
-    fn of_command(tool: &str, input: &Input) -> Option<FileUse> {
-        let command = input
-            .command()
-            .filter(|command| tool == "Bash" && shape_of_command(command) == Some(ReadShape::WholeFile))?;
-        let operand = operand(&command)?.ok()?;
-        let (options, words): (Vec<_>, Vec<_>) =
-            command.split_ascii_whitespace().skip(1).partition(|word| word.starts_with('-'));
-        let is_only_file =
-            words.len() == 1 && !operand.word.contains(['*', '?']) && !command.trim().contains('\n');
-        let is_in_background = input.background || words.contains(&"&");
-        let view = match operand.program {
-            None => View::Unrelated,
-            _ if is_in_background => View::Unrelated,
-            Some("head" | "tail") if is_only_file => view_of_end(&options),
-            Some("head" | "tail") => View::Unrelated,
-            // `-s` squeezes blank lines, which changes their count.
-            _ if options.iter().any(|option| option.contains('s')) => View::Unrelated,
-            // `more` prints a banner when it is not on a terminal.
-            _ if is_only_file && operand.program != Some("more") => View::Whole,
-            _ => View::Among,
-        };
-        Some(FileUse::Read(operand.path().into(), view, edited_by_command(tool, input)))
     }
 
     /// The files that the call is known to change.
@@ -104,15 +88,46 @@ impl FileUse {
     }
 }
 
+/// A command's read of a file.
+struct Reading {
+    path: Box<str>,
+    view: View,
+}
+
+/// The file that a Bash command prints, if a hook would take it for a read of a whole file.
+fn read_by(command: &str, in_background: bool) -> Option<Reading> {
+    if shape_of_command(command) != Some(ReadShape::WholeFile) {
+        return None;
+    }
+    let operand = operand(command)?.ok()?;
+    let (options, words): (Vec<_>, Vec<_>) =
+        command.split_ascii_whitespace().skip(1).partition(|word| word.starts_with('-'));
+    let is_only_file =
+        words.len() == 1 && !operand.word.contains(['*', '?']) && !command.trim().contains('\n');
+    let is_in_background = in_background || words.contains(&"&");
+    let view = match operand.program {
+        None => View::Unrelated,
+        _ if is_in_background => View::Unrelated,
+        Some("head" | "tail") if is_only_file => view_of_end(&options),
+        Some("head" | "tail") => View::Unrelated,
+        // `-s` squeezes blank lines, which changes their count.
+        _ if options.iter().any(|option| option.contains('s')) => View::Unrelated,
+        // `more` prints a banner when it is not on a terminal.
+        _ if is_only_file && operand.program != Some("more") => View::Whole,
+        _ => View::Among,
+    };
+    Some(Reading { path: operand.path().into(), view })
+}
+
 /// The files of the patch in a call's free text.
 fn patched_by(input: &Input) -> Vec<Box<str>> {
     input.text.map_or(Vec::new(), |text| patched_files(&text.text()).map(Box::from).collect())
 }
 
 /// The files that a shell call changes. Codex's `exec` may apply a patch beside its command.
-fn edited_by_command(tool: &str, input: &Input) -> Edited {
+fn edited_by_command(tool: &str, input: &Input, line: Option<&CommandLine>) -> Edited {
     let mut files = patched_by(input);
-    if let Some(line) = input.command_line() {
+    if let Some(line) = line {
         let shell = line.shell.or(Shell::of_program(tool));
         let folder = input.workdir.or(input.path).map(|folder| folder.text()).unwrap_or_default();
         files.extend(edited_files(&line.text, shell).iter().map(|file| paths::under(&folder, file).into()));

@@ -79,20 +79,28 @@ pub struct MeasuredResult {
 pub struct Content<'a> {
     /// Escaped.
     text: Option<Cow<'a, str>>,
-    /// The measures of everything but the text.
-    rest: Body,
+    rest: Rest,
+}
+
+/// The measures of all that is not text, such as images.
+#[derive(Clone, Copy, Default)]
+struct Rest {
+    chars: u64,
+    images: u32,
+    estimate: Estimate,
+    fingerprint: Key,
 }
 
 impl<'a> Content<'a> {
     /// Content that starts with `text`, if there is any.
     pub fn of(text: Option<Str<'a>>) -> Self {
-        Content { text: text.map(|text| text.escaped().into()), rest: Body::default() }
+        Content { text: text.map(|text| text.escaped().into()), rest: Rest::default() }
     }
 
     /// Content that is this decoded text.
     pub fn of_plain(text: &str) -> Self {
         let quoted = weighbridge_json::quote(text);
-        Content { text: Some(quoted[1..quoted.len() - 1].to_owned().into()), rest: Body::default() }
+        Content { text: Some(quoted[1..quoted.len() - 1].to_owned().into()), rest: Rest::default() }
     }
 
     /// Takes the text out, decoded. Everything else stays.

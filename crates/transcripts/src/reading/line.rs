@@ -1,6 +1,6 @@
 //! One physical line, whole or damaged, into parsed lines.
 
-use weighbridge_json::{Error, Scanner, Spelling};
+use weighbridge_json::{Error, Scanner};
 
 use super::formats::{self, AgentLine, Answer};
 use crate::agent::{MAX_PARTS, Parsed};
@@ -31,18 +31,17 @@ pub struct Finding {
     pub damage: Option<Error>,
 }
 
-/// Appends the records of `bytes` to `lines`. `spare` is room for a copy of a line that needs mending.
+/// Appends the records of the scanner's line to `lines`.
 ///
 /// A writer that is killed leaves half a record, and the next writes straight after it. So
 /// `{"type":"us{"type":"user",…}` gives the second record, and is reported as damaged.
-pub fn parse(bytes: &[u8], bodies: Bodies, spare: &mut String, lines: &mut Vec<AgentLine>) -> Finding {
-    let mut scanner = weighbridge_json::read_line(bytes, Spelling::Canonical, spare);
+pub fn parse(scanner: &mut Scanner, bodies: Bodies, lines: &mut Vec<AgentLine>) -> Finding {
     scanner.limit_parts(MAX_PARTS);
     let mut format = FormatMatch::Nothing;
     while let Ok(first_byte) = scanner.peek() {
         let start = scanner.position();
         let parsed = if first_byte == b'{' {
-            parse_object(&mut scanner, bodies, lines)
+            parse_object(scanner, bodies, lines)
         } else {
             format = format.max(FormatMatch::Foreign);
             Err(Error::Syntax)
@@ -53,7 +52,7 @@ pub fn parse(bytes: &[u8], bodies: Bodies, spare: &mut String, lines: &mut Vec<A
                 return Finding { format: FormatMatch::Transcript, damage: Some(Error::TooMany) };
             }
             Err(error) => {
-                if recover(&mut scanner, start, bodies, lines) {
+                if recover(scanner, start, bodies, lines) {
                     return Finding { format: FormatMatch::Transcript, damage: Some(Error::Syntax) };
                 }
                 return Finding { format, damage: Some(error) };
@@ -130,7 +129,7 @@ mod tests {
     #[track_caller]
     fn check(text: &str, records: usize, format: FormatMatch, damage: Option<Error>) {
         let mut lines = Vec::new();
-        let finding = parse(text.as_bytes(), Bodies::Keep, &mut String::new(), &mut lines);
+        let finding = parse(&mut Scanner::new(text), Bodies::Keep, &mut lines);
         assert_eq!(lines.len(), records);
         assert_eq!(finding.format, format);
         assert!(finding.damage == damage);

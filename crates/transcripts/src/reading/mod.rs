@@ -27,7 +27,8 @@ use self::losses::Losses;
 use self::progress::Progress;
 use crate::agent::Reader;
 use crate::agents::AGENTS;
-use crate::event::{Event, Events};
+use crate::event::Event;
+use crate::events::Events;
 use crate::source::{Access, Source};
 use crate::time::Time;
 
@@ -89,14 +90,20 @@ impl<'s> Transcripts<'s> {
 
     /// Calls `receive` with every event, in order, and stops at its first error. Damage and files that
     /// cannot be read are reported on stderr, and show in the status.
-    pub fn read(self, receive: &mut (dyn FnMut(Event) -> Result<()> + Send)) -> Result<Status> {
+    ///
+    /// Threads take turns to call `receive`. Each calls `between_turns` after its own, while the next goes on.
+    pub fn read(
+        self,
+        receive: &mut (dyn FnMut(Event) -> Result<()> + Send),
+        between_turns: &(dyn Fn() + Sync),
+    ) -> Result<Status> {
         let mut progress = Progress::new(self.settings.show_progress, self.bytes());
         let Transcripts { settings, sources, mut losses, .. } = self;
         let mut events = Events::new(receive);
         // A stream may hold several agents' transcripts, one after another.
         let mut readers: Vec<Box<dyn Reader>> = AGENTS.iter().map(|agent| agent.reader()).collect();
         let mut current = None;
-        read::read(&sources, settings.threads, settings.bodies, |mut batch| {
+        let consume = |mut batch: read::Batch| {
             if let Some(previous) = current.replace(batch.source)
                 && previous != batch.source
             {
@@ -110,7 +117,8 @@ impl<'s> Transcripts<'s> {
             losses.note(source, &batch);
             progress.advance(batch.bytes);
             events.take_outcome()
-        })?;
+        };
+        read::read(&sources, settings.threads, settings.bodies, consume, between_turns)?;
         if let Some(last) = current {
             finish(&mut readers, &sources[last], &mut events, &mut losses);
         }

@@ -45,10 +45,11 @@ impl<C, E> Turns<C, E> {
 
     /// Consumes the results whose turn has come, and waits until no more than `keep` are left. Returns false
     /// once the consumer has failed.
-    fn drain<T>(&self, backlog: &mut VecDeque<Waiting<T>>, keep: usize) -> bool
+    fn drain<T>(&self, backlog: &mut VecDeque<Waiting<T>>, keep: usize, afterwards: &impl Fn()) -> bool
     where
         C: FnMut(T) -> Result<(), E>,
     {
+        let mut has_consumed = false;
         while let Some(waiting) = backlog.pop_front() {
             let is_early = || self.turn.load(Ordering::Acquire) < waiting.job;
             if is_early() && backlog.len() < keep {
@@ -66,6 +67,10 @@ impl<C, E> Turns<C, E> {
             } else if waiting.ends_job {
                 self.pass_to(waiting.job + 1);
             }
+            has_consumed = true;
+        }
+        if has_consumed {
+            afterwards();
         }
         self.turn.load(Ordering::Acquire) != STOPPED
     }
@@ -86,6 +91,17 @@ pub fn ordered<J, S: Default, T, E: Send>(
     work: impl Fn(J, &mut S, &mut dyn FnMut(T) -> bool) -> T + Sync,
     consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
+    ordered_then(jobs, threads, work, consume, || {})
+}
+
+/// [`ordered`], where a thread that has consumed some results passes the turn on and then calls `afterwards`.
+pub fn ordered_then<J, S: Default, T, E: Send>(
+    jobs: impl Iterator<Item = J> + Send,
+    threads: usize,
+    work: impl Fn(J, &mut S, &mut dyn FnMut(T) -> bool) -> T + Sync,
+    consume: impl FnMut(T) -> Result<(), E> + Send,
+    afterwards: impl Fn() + Sync,
+) -> Result<(), E> {
     let extra_threads = threads.min(jobs.size_hint().1.unwrap_or(threads)).saturating_sub(1);
     let queue = Mutex::new(jobs.enumerate());
     let next_job = || lock(&queue).next();
@@ -101,14 +117,14 @@ pub fn ordered<J, S: Default, T, E: Send>(
         while let Some((number, job)) = next_job() {
             let mut hand_over = |result, ends_job| {
                 backlog.push_back(Waiting { job: number, result, ends_job });
-                turns.drain(&mut backlog, BACKLOG)
+                turns.drain(&mut backlog, BACKLOG, &afterwards)
             };
             let last = work(job, &mut scratch, &mut |result| hand_over(result, false));
             if !hand_over(last, true) {
                 return;
             }
         }
-        turns.drain(&mut backlog, 0);
+        turns.drain(&mut backlog, 0, &afterwards);
     };
     std::thread::scope(|scope| {
         for _ in 0..extra_threads {

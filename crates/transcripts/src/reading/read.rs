@@ -7,13 +7,13 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use weighbridge_cli::input::{self, Chunk, Chunks};
 use weighbridge_cli::run::Result;
-use weighbridge_json::Error;
+use weighbridge_json::{Error, Spelling, read_line, read_usual_line};
 
 use super::database::SessionRows;
 use super::formats::AgentLine;
 use super::jobs::{JOB_BYTES, Job, Jobs};
-use super::line::{self, FormatMatch};
-use super::ordered::ordered;
+use super::line::{self, Finding, FormatMatch};
+use super::ordered::ordered_then;
 use super::pieces::Piece;
 use crate::content::Bodies;
 use crate::source::{Access, Source};
@@ -67,6 +67,15 @@ pub struct Batch {
 }
 
 impl Batch {
+    fn note_line(&mut self, length: usize, finding: Finding) {
+        self.line_count += 1;
+        self.bytes += length as u64;
+        self.format = self.format.max(finding.format);
+        if let Some(error) = finding.damage {
+            self.note_damage(Damage::Json(error));
+        }
+    }
+
     fn note_damage(&mut self, damage: Damage) {
         self.damaged += 1;
         self.first_damage.get_or_insert(DamagedLine { number: self.line_count, damage });
@@ -77,24 +86,32 @@ impl Batch {
 #[derive(Default)]
 struct Scratch {
     buffer: Vec<u8>,
-    spare: String,
+    spare: Spare,
+}
+
+/// Room for opening one line.
+#[derive(Default)]
+struct Spare {
+    index: Vec<u64>,
+    mended: String,
 }
 
 /// One job in progress: `batch` is being filled, and those in `done` wait to be sent.
 struct Worker<'a> {
     bodies: Bodies,
-    spare: &'a mut String,
+    spare: &'a mut Spare,
     batch: Batch,
     done: Vec<Batch>,
     send: &'a mut dyn FnMut(Vec<Batch>) -> bool,
 }
 
-/// Calls `consume` with every source's batches, in order.
+/// Calls `consume` with every source's batches, in order, and `afterwards` outside the turns.
 pub fn read(
     sources: &[Source],
     threads: usize,
     bodies: Bodies,
     mut consume: impl FnMut(Batch) -> Result<()> + Send,
+    afterwards: impl Fn() + Sync,
 ) -> Result<()> {
     let work = |job: Job, scratch: &mut Scratch, send: &mut dyn FnMut(Vec<Batch>) -> bool| {
         let mut worker =
@@ -119,7 +136,8 @@ pub fn read(
         }
         worker.done
     };
-    ordered(Jobs::new(sources), threads, work, |batches| batches.into_iter().try_for_each(&mut consume))
+    let consume_all = |batches: Vec<Batch>| batches.into_iter().try_for_each(&mut consume);
+    ordered_then(Jobs::new(sources), threads, work, consume_all, afterwards)
 }
 
 fn open(source: &Source, at: u64) -> io::Result<input::Reader> {
@@ -251,6 +269,15 @@ impl Worker<'_> {
         let limit = limit.min(lines.len() as u64) as usize;
         let mut at = 0;
         while at < limit {
+            if let Some(mut scanner) =
+                read_usual_line(&lines[at..], Spelling::Canonical, &mut self.spare.index)
+            {
+                let length = scanner.text().len() + 1;
+                let finding = line::parse(&mut scanner, self.bodies, &mut self.batch.lines);
+                self.batch.note_line(length, finding);
+                at += length;
+                continue;
+            }
             let mut rest = &lines[at..limit];
             self.batch.line_count += input::skip_blank_lines(&mut rest);
             self.batch.bytes += (limit - rest.len() - at) as u64;
@@ -267,17 +294,12 @@ impl Worker<'_> {
 
     /// A last line that stops short is what a live transcript looks like.
     fn parse(&mut self, line: &[u8], is_last: bool) {
-        let batch = &mut self.batch;
-        batch.line_count += 1;
-        batch.bytes += line.len() as u64;
-        let finding = line::parse(input::trimmed(line), self.bodies, self.spare, &mut batch.lines);
-        batch.format = batch.format.max(finding.format);
-        let is_being_written = is_last && finding.damage == Some(Error::Cut);
-        if let Some(error) = finding.damage
-            && !is_being_written
-        {
-            batch.note_damage(Damage::Json(error));
+        let mut scanner = read_line(input::trimmed(line), Spelling::Canonical, &mut self.spare.mended);
+        let mut finding = line::parse(&mut scanner, self.bodies, &mut self.batch.lines);
+        if is_last && finding.damage == Some(Error::Cut) {
+            finding.damage = None;
         }
+        self.batch.note_line(line.len(), finding);
     }
 
     /// Sends the batches so far, which bounds memory on a long stream. Returns whether more are wanted.

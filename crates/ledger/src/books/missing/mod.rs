@@ -101,8 +101,10 @@ impl Gaps {
     /// Keeps an entry that caused a gap until the run ends, and gives any other back.
     pub fn hold(&mut self, entry: Finished) -> Option<Finished> {
         let item = &entry.content;
+        let starts_subagent =
+            item.call.as_ref().is_some_and(|call| SUBAGENT_TOOLS.contains(&call.tool.as_str()));
         let may_be_cause =
-            matches!(item.kind, Kind::Call | Kind::Summary) && self.held_weight < MAX_HELD_WEIGHT;
+            (starts_subagent || item.kind == Kind::Summary) && self.held_weight < MAX_HELD_WEIGHT;
         if !may_be_cause || !self.open.contains_key(&item.key) {
             return Some(entry);
         }

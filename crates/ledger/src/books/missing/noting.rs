@@ -60,7 +60,7 @@ impl Context {
         request: Request,
         shared: &mut Shared,
     ) {
-        let Response { key, usage, is_final, .. } = open.response;
+        let Response { key, usage, is_final, .. } = *open.response;
         if !open.replayed {
             note_activity(open, shared);
         }

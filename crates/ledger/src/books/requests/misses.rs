@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use weighbridge_record::Miss;
+use weighbridge_transcripts::Label;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{CacheDiagnosis, Shape, Usage};
 
@@ -52,7 +53,7 @@ pub(super) struct Sent {
     pub time: Option<Time>,
     pub usage: Usage,
     pub shape: Option<Arc<Shape>>,
-    pub effort: Option<Arc<str>>,
+    pub effort: Option<Label>,
     pub diagnosis: Option<CacheDiagnosis>,
     /// The lifetime that it asked for, in seconds.
     pub asked_ttl: Option<u64>,

@@ -48,12 +48,12 @@ impl RequestLog {
 
     /// Lets the waiting requests become records.
     pub fn release(&mut self, shared: &mut Shared) {
-        shared.requests.append(&mut self.waiting);
+        move_all(&mut self.waiting, &mut shared.requests);
     }
 
     fn add(&mut self, mut billed: BilledRequest, response: &Response) {
         billed.response_id.clone_from(&response.id);
-        billed.circumstances = response.circumstances.clone();
+        billed.circumstances = response.circumstances;
         billed.turn = self.turn;
         self.waiting.push(billed);
     }
@@ -73,7 +73,7 @@ impl Context {
                     time: (!place.is_undated).then_some(request.time),
                     usage,
                     shape: self.requests.shape.clone(),
-                    effort: told.effort.clone(),
+                    effort: told.effort,
                     // The API sets a request's first pass against the previous request.
                     diagnosis: told.diagnosis.filter(|_| number == 0),
                     asked_ttl: told.cache_seconds.map(u64::from),
@@ -100,6 +100,15 @@ impl Context {
         if let Some(billed) = BilledRequest::new(key, request, request.usage, purpose, &self.place) {
             self.requests.add(billed, response);
         }
+    }
+}
+
+/// Appends `from` to `to`. Requests are large and `to` is mostly empty, and then none is copied.
+pub(super) fn move_all(from: &mut Vec<BilledRequest>, to: &mut Vec<BilledRequest>) {
+    if to.is_empty() {
+        *to = std::mem::take(from);
+    } else {
+        to.append(from);
     }
 }
 

@@ -129,7 +129,8 @@ pub fn read_blocks(scanner: &mut Scanner, bodies: Bodies) -> Result<Blocks> {
     if scanner.peek()? == b'"' {
         return Ok([user_text(Content::of(scanner.string()?), bodies)].into());
     }
-    let mut blocks = Blocks::new();
+    // Nearly every line has one block.
+    let mut blocks = Blocks::with_capacity(1);
     scanner.array(|scanner| {
         let mut block = RawBlock::read(scanner, Nesting::InMessage)?;
         let mut content = Content::default();

@@ -1,11 +1,10 @@
 //! stream-json dates only its user lines. An undated line takes the nearest date in its session, or else
 //! the file's modification time. Totals sum up what came before them, and so take the date before.
 
-use std::sync::Arc;
-
 use super::line::{Entry, Line};
-use crate::event::{Totals, TotalsForm};
+use crate::label::Label;
 use crate::time::Time;
+use crate::totals::{Totals, TotalsForm};
 
 /// A run of undated lines is held back until a date comes, but not for ever.
 const MAX_HELD: usize = 500;
@@ -13,7 +12,7 @@ const MAX_HELD: usize = 500;
 /// The date of a line that has one.
 struct Dated {
     time: Time,
-    session: Arc<str>,
+    session: Option<Label>,
 }
 
 /// Gives every line of one file a time.
@@ -26,7 +25,7 @@ pub struct Dates {
 
 impl Dates {
     /// Takes the next line, and passes on those that can now be dated, in order.
-    pub fn push(&mut self, line: Box<Line>, fallback: Time, mut pass_on: impl FnMut(Line, Time)) {
+    pub fn push(&mut self, line: Box<Line>, fallback: Time, mut pass_on: impl FnMut(Box<Line>, Time)) {
         let Some(time) = line.time else {
             self.held.push(line);
             if self.held.len() > MAX_HELD {
@@ -34,21 +33,24 @@ impl Dates {
             }
             return;
         };
-        let dated = Dated { time, session: line.session.clone() };
+        let dated = Dated { time, session: line.session };
         self.release(Some(&dated), fallback, &mut pass_on);
         self.last = Some(dated);
-        pass_on(*line, time);
+        pass_on(line, time);
     }
 
     /// Passes on the undated lines at the end of the file.
-    pub fn finish(mut self, fallback: Time, mut pass_on: impl FnMut(Line, Time)) {
+    pub fn finish(mut self, fallback: Time, mut pass_on: impl FnMut(Box<Line>, Time)) {
         self.release(None, fallback, &mut pass_on);
     }
 
     /// The first half of the held lines prefers the date before them, and the second half the one after.
     /// A date of the line's own session wins over either.
-    fn release(&mut self, next: Option<&Dated>, fallback: Time, pass_on: &mut impl FnMut(Line, Time)) {
+    fn release(&mut self, next: Option<&Dated>, fallback: Time, pass_on: &mut impl FnMut(Box<Line>, Time)) {
         let count = self.held.len();
+        if count == 0 {
+            return;
+        }
         let last = self.last.as_ref();
         for (number, mut line) in self.held.drain(..).enumerate() {
             if let Entry::Totals(Totals { form: TotalsForm::Saved { resumed, .. }, .. }) = &mut line.entry {
@@ -58,7 +60,7 @@ impl Dates {
             let sides = if looks_back { [last, next] } else { [next, last] };
             let nearest = sides.into_iter().flatten().min_by_key(|dated| dated.session != line.session);
             line.is_undated = nearest.is_none();
-            pass_on(*line, nearest.map_or(fallback, |dated| dated.time));
+            pass_on(line, nearest.map_or(fallback, |dated| dated.time));
         }
     }
 }

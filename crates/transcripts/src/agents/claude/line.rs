@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use compact_str::CompactString;
+use crate::label::Label;
 use weighbridge_record::Kind;
 
 use super::blocks::SHELL_INPUT;
 use crate::block::{Block, Blocks};
-use crate::event::{Response, Totals};
 use crate::key::Key;
+use crate::response::Response;
 use crate::shape::{Definition, Shape};
 use crate::time::Time;
+use crate::totals::Totals;
 
 /// A line that is not context, but that a later line may name as its parent.
 pub struct Link {
@@ -22,7 +23,7 @@ pub struct Link {
     pub snapshot: Option<Arc<Shape>>,
 }
 
-/// A line that does something to a context window. Text that it does not give is empty.
+/// A line that does something to a context window.
 pub struct Line {
     /// Its own id.
     pub uuid: Option<Key>,
@@ -37,11 +38,11 @@ pub struct Line {
     /// Neither it nor a line near it has a time, as the reader has found.
     pub is_undated: bool,
     /// The session's id.
-    pub session: Arc<str>,
+    pub session: Option<Label>,
     /// The working folder.
-    pub cwd: Arc<str>,
+    pub cwd: Option<Label>,
     /// The git branch.
-    pub branch: Option<Arc<str>>,
+    pub branch: Option<Label>,
     /// It says that a plan's limit was hit.
     pub tells_of_limit: bool,
     /// It belongs to a subagent.
@@ -49,9 +50,9 @@ pub struct Line {
     /// It comes from stream-json, and not from a saved transcript.
     pub is_streamed: bool,
     /// The subagent's id, or in stream-json that of the call that started it.
-    pub subagent: CompactString,
+    pub subagent: Option<Label>,
     /// What sort of subagent that is.
-    pub subagent_type: CompactString,
+    pub subagent_type: Option<Label>,
     /// The id of the `api-request` line that a response answers.
     pub request: Option<Key>,
     /// That request's shape, once the reader has looked it up.
@@ -61,12 +62,11 @@ pub struct Line {
 }
 
 /// What a line does to its window.
-#[expect(clippy::large_enum_variant, reason = "nearly every event is a message, and events are boxed")]
 pub enum Entry {
     /// Content entered it.
     Message {
         /// Set if a model made it.
-        response: Option<Response>,
+        response: Option<Box<Response>>,
         /// Its content.
         blocks: Blocks,
     },

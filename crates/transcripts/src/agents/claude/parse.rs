@@ -1,9 +1,9 @@
 //! Reads a line from its JSON. Only its top-level `type` says whether it is context.
 
-use std::cell::RefCell;
 use std::mem::take;
 use std::sync::Arc;
 
+use crate::label::Label;
 use weighbridge_json::{Result, Scanner, Str};
 use weighbridge_record::Kind;
 
@@ -22,8 +22,8 @@ use crate::agent::Parsed;
 use crate::block::{Block, Blocks};
 use crate::content::Bodies;
 use crate::content::evidence::Notice;
-use crate::event::Response;
 use crate::key::Key;
+use crate::response::Response;
 use crate::time::parse_time;
 
 /// The model of a text that Claude Code wrote in the model's place.
@@ -151,7 +151,7 @@ impl<'a> RawLine<'a> {
         })
     }
 
-    fn take_response(&mut self) -> Option<Response> {
+    fn take_response(&mut self) -> Option<Box<Response>> {
         if self.model == SYNTHETIC {
             return None;
         }
@@ -160,7 +160,7 @@ impl<'a> RawLine<'a> {
         let name = Key::of_id(self.message_id).unwrap_or_else(|| Key::of(self.uuid).and(self.timestamp));
         // The output count grows from one line of a response to the next, so it is no part of the key.
         let key = name.and_number(usage.input).and_number(written).and_number(usage.cache_read);
-        let mut response = Response {
+        let mut response = Box::new(Response {
             id: self.message_id.into(),
             key,
             model: self.model.into(),
@@ -169,7 +169,7 @@ impl<'a> RawLine<'a> {
             request_id: Key::of_id(self.request_id),
             circumstances: self.circumstances.finish(),
             ..Response::default()
-        };
+        });
         take(&mut self.usage).fill(&mut response);
         Some(response)
     }
@@ -245,21 +245,6 @@ impl<'a> RawLine<'a> {
     }
 }
 
-thread_local! {
-    static LAST_SESSION: RefCell<Arc<str>> = RefCell::default();
-    static LAST_CWD: RefCell<Arc<str>> = RefCell::default();
-}
-
-/// Nearly every line repeats the session and folder of the one before.
-fn shared(last: &'static std::thread::LocalKey<RefCell<Arc<str>>>, text: &str) -> Arc<str> {
-    last.with_borrow_mut(|last| {
-        if **last != *text {
-            *last = text.into();
-        }
-        last.clone()
-    })
-}
-
 /// Reads one line as a [`Line`], a [`Link`], a [`RequestLine`] or a [`NoteLine`].
 pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
     let start = scanner.position();
@@ -302,14 +287,14 @@ pub fn parse(scanner: &mut Scanner, bodies: Bodies) -> Result<Parsed> {
             parent,
             time: parse_time(raw.timestamp),
             is_undated: false,
-            session: shared(&LAST_SESSION, raw.session),
-            cwd: shared(&LAST_CWD, &raw.cwd.map(Str::text).unwrap_or_default()),
-            branch: raw.circumstances.branch(),
+            session: Label::of(raw.session),
+            cwd: Label::of_json(raw.cwd),
+            branch: Label::of_json(raw.circumstances.branch),
             tells_of_limit: raw.model == SYNTHETIC && notes::tells_of_limit(text),
             is_sidechain: raw.is_sidechain || !raw.subagent.is_empty(),
             is_streamed: raw.is_streamed,
-            subagent: raw.subagent.into(),
-            subagent_type: raw.subagent_type.into(),
+            subagent: Label::of(raw.subagent),
+            subagent_type: Label::of(raw.subagent_type),
             request: Key::of_id(raw.request),
             shape: None,
             entry,

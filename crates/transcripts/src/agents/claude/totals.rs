@@ -5,7 +5,7 @@ use weighbridge_record::Usd;
 
 use super::usage::RawUsage;
 use crate::agent::{read_count, read_tokens};
-use crate::event::{ModelTotal, Totals, TotalsForm, TurnTotals};
+use crate::totals::{ModelTotal, Totals, TotalsForm, TurnTotals};
 use crate::usage::Usage;
 
 /// A logged cost above this many dollars is damage.

@@ -2,7 +2,7 @@
 
 use super::line::{Entry, Line};
 use crate::block::Block;
-use crate::event::TotalsForm;
+use crate::totals::TotalsForm;
 
 /// From this version on, a resumed or forked process starts from the count of the one before.
 const CARRIES_ON_FROM: [u32; 3] = [2, 1, 300];

@@ -3,7 +3,7 @@
 use weighbridge_json::{Result, Scanner};
 
 use crate::agent::{read_list, read_tokens};
-use crate::event::{Aside, AsideCause, Response};
+use crate::response::{Aside, AsideCause, Response};
 use crate::usage::Usage;
 
 /// A `usage` object as it was logged: a whole response's, or that of one pass over the window.

@@ -1,17 +1,18 @@
 //! Sends each line of a file to its context window: a main thread's or a subagent's.
 
-use std::sync::Arc;
-
-use compact_str::CompactString;
+use crate::label::Label;
 use foldhash::HashMap;
 use weighbridge_record::Kind;
 
 use super::line::{Entry, Line, Link};
 use crate::block::{Block, Blocks};
-use crate::event::{Event, Events, LineMarks, Message, MessageNumber, Place, Response, Totals, WindowId};
+use crate::event::{Event, Message, MessageNumber, Place, WindowId};
+use crate::events::Events;
 use crate::key::{Key, Occurrences};
+use crate::response::LineMarks;
 use crate::source::Source;
 use crate::time::Time;
+use crate::totals::Totals;
 
 /// Nothing marks the end of a window, so the least recently used ones are closed past this many.
 const MAX_OPEN: usize = 64;
@@ -24,8 +25,11 @@ const MAX_POSITIONS: usize = 200_000;
 struct OpenWindow {
     id: WindowId,
     place: Place,
-    /// `None` for a main thread, and empty for a subagent whose lines do not name it.
-    subagent: Option<CompactString>,
+    /// The session of `place`.
+    session: Option<Label>,
+    is_subagent: bool,
+    /// The subagent's id, if its lines name it.
+    subagent: Option<Label>,
     last_message: Option<MessageNumber>,
     /// Roughly the bytes that have entered since its last compaction.
     weight: u64,
@@ -59,7 +63,7 @@ impl Windows {
     }
 
     /// Sends the events of one line.
-    pub fn add(&mut self, line: Line, time: Time, source: &Source, events: &mut Events) {
+    pub fn add(&mut self, line: Box<Line>, time: Time, source: &Source, events: &mut Events) {
         let key = line.origin.unwrap_or_else(|| self.occurrences.identify(line.fingerprint));
         let parent = line.parent.and_then(|parent| self.positions.get(&parent).copied());
         let is_subagent = line.is_sidechain || source.subagent.is_some();
@@ -69,7 +73,7 @@ impl Windows {
             None => self.open_for(&line, key, parent_window, source, events),
         };
         self.open[at..].rotate_left(1);
-        let totalled_in = line.is_streamed.then(|| self.main_thread_of_current(&line.session));
+        let totalled_in = line.is_streamed.then(|| self.main_thread_of_current(line.session));
         let starts_over = line.parent.is_none() && self.has_parents;
         self.has_parents |= line.parent.is_some();
 
@@ -87,19 +91,19 @@ impl Windows {
             events.send(Event::Shape { window, shape });
         }
         match line.entry {
-            Entry::Message { response, blocks } => {
+            Entry::Message { mut response, blocks } => {
                 current.weight += weight(&blocks);
+                if let Some(response) = &mut response {
+                    response.totalled_in = totalled_in.flatten();
+                    response.marks = Some(marks(key, line.time, line.parent, &blocks));
+                }
                 let message = Message {
                     time,
                     key,
                     line: line.uuid.unwrap_or_default(),
-                    folder: Some(line.cwd).filter(|cwd| !cwd.is_empty()),
+                    folder: line.cwd,
                     branch: line.branch,
-                    response: response.map(|response| Response {
-                        totalled_in: totalled_in.flatten(),
-                        marks: Some(marks(key, line.time, line.parent, &blocks)),
-                        ..response
-                    }),
+                    response,
                     blocks,
                 };
                 current.last_message = Some(events.message(window, message));
@@ -126,7 +130,7 @@ impl Windows {
         if let Some(uuid) = line.uuid {
             self.positions.insert(uuid, Position { window, last_message: current.last_message });
         }
-        self.close_idle(&line.session, events);
+        self.close_idle(line.session, events);
     }
 
     /// The key of the session that the line with this uuid is in, if its window is open.
@@ -150,12 +154,13 @@ impl Windows {
         is_subagent: bool,
         source: &Source,
     ) -> Option<usize> {
-        if !line.subagent.is_empty() {
-            return self.open.iter().rposition(|open| {
-                open.subagent.as_ref() == Some(&line.subagent) && open.place.session == *line.session
-            });
+        if line.subagent.is_some() {
+            return self
+                .open
+                .iter()
+                .rposition(|open| open.subagent == line.subagent && open.session == line.session);
         }
-        let is_same_sort = |open: &OpenWindow| open.subagent.is_some() == is_subagent;
+        let is_same_sort = |open: &OpenWindow| open.is_subagent == is_subagent;
         if let Some(at) = self.open.iter().rposition(|open| Some(open.id) == parent && is_same_sort(open)) {
             return Some(at);
         }
@@ -163,8 +168,7 @@ impl Windows {
         if is_subagent && source.subagent.is_none() && line.is_prompt() && line.parent.is_none() {
             return None;
         }
-        let is_in_session =
-            |open: &OpenWindow| open.place.session == *line.session || line.session.is_empty();
+        let is_in_session = |open: &OpenWindow| open.session == line.session || line.session.is_none();
         self.open.iter().rposition(|open| is_same_sort(open) && is_in_session(open))
     }
 
@@ -177,34 +181,36 @@ impl Windows {
         source: &Source,
         events: &mut Events,
     ) -> usize {
-        let is_named = !line.subagent.is_empty();
+        let is_named = line.subagent.is_some();
         let is_subagent = line.is_sidechain || source.subagent.is_some();
         let mut place = Place {
             agent: super::NAME,
-            project: line.cwd.to_string(),
-            session: line.session.to_string(),
+            project: Label::text(line.cwd).into(),
+            session: Label::text(line.session).into(),
             is_undated: line.is_undated,
             ..Place::default()
         };
         if is_subagent {
             place.subagent = match &source.subagent {
-                _ if is_named => line.subagent.to_string(),
+                _ if is_named => Label::text(line.subagent).into(),
                 Some(from_file_name) => from_file_name.clone(),
                 None => key.to_string(),
             };
             place.subagent_type = source.subagent_type.clone();
-            place.started_by = if line.is_streamed { Key::of_id(&line.subagent) } else { source.started_by };
+            place.started_by =
+                if line.is_streamed { Key::of_id(Label::text(line.subagent)) } else { source.started_by };
         }
         // A fork goes on from its replayed history under a new session id, or a new subagent id.
-        let may_be_its_history = |open: &&OpenWindow| match open.subagent {
-            None => !is_subagent,
-            Some(_) => is_named && Some(open.id) == parent,
+        let may_be_its_history = |open: &&OpenWindow| {
+            if open.is_subagent { is_named && Some(open.id) == parent } else { !is_subagent }
         };
         let may_follow = self.open.iter().rev().filter(may_be_its_history).map(|open| open.id).collect();
         self.open.push(OpenWindow {
             id: events.open(place.clone(), line.parent.is_some(), may_follow),
             place,
-            subagent: is_subagent.then(|| line.subagent.clone()),
+            session: line.session,
+            is_subagent,
+            subagent: line.subagent,
             last_message: None,
             weight: 0,
         });
@@ -212,21 +218,21 @@ impl Windows {
     }
 
     /// The main thread of `session`, or the current window if the log has none.
-    fn main_thread_of_current(&self, session: &Arc<str>) -> Option<WindowId> {
+    fn main_thread_of_current(&self, session: Option<Label>) -> Option<WindowId> {
         let current = self.open.last()?;
-        let is_main = |open: &&OpenWindow| open.subagent.is_none() && open.place.session == **session;
-        let main = self.open.iter().rfind(is_main).filter(|_| current.subagent.is_some());
+        let is_main = |open: &&OpenWindow| !open.is_subagent && open.session == session;
+        let main = self.open.iter().rfind(is_main).filter(|_| current.is_subagent);
         Some(main.unwrap_or(current).id)
     }
 
     /// A main thread is idle while its subagents work, so that of the current session stays open.
-    fn close_idle(&mut self, session: &str, events: &mut Events) {
+    fn close_idle(&mut self, session: Option<Label>, events: &mut Events) {
         while let Some((_, idle)) = self.open.split_last() {
             let idle_weight: u64 = idle.iter().map(|open| open.weight).sum();
             if idle.len() < MAX_OPEN && idle_weight <= MAX_IDLE_WEIGHT {
                 return;
             }
-            let can_close = |open: &OpenWindow| open.subagent.is_some() || open.place.session != session;
+            let can_close = |open: &OpenWindow| open.is_subagent || open.session != session;
             let Some(oldest) = idle.iter().position(can_close) else { return };
             events.send(Event::Close { window: self.open.remove(oldest).id });
         }
@@ -236,18 +242,19 @@ impl Windows {
 impl OpenWindow {
     /// Keeps the window's place up with what its lines say.
     fn follow(&mut self, line: &Line, events: &mut Events) {
-        let has_new_session = !line.session.is_empty() && self.place.session != *line.session;
-        let has_new_project = !line.cwd.is_empty() && (has_new_session || self.place.project.is_empty());
+        let has_new_session = line.session.is_some() && self.session != line.session;
+        let has_new_project = line.cwd.is_some() && (has_new_session || self.place.project.is_empty());
         let has_new_type =
-            self.subagent.is_some() && self.place.subagent_type.is_empty() && !line.subagent_type.is_empty();
+            self.is_subagent && self.place.subagent_type.is_empty() && line.subagent_type.is_some();
         if has_new_session {
-            self.place.session = line.session.to_string();
+            self.session = line.session;
+            self.place.session = Label::text(line.session).into();
         }
         if has_new_project {
-            self.place.project = line.cwd.to_string();
+            self.place.project = Label::text(line.cwd).into();
         }
         if has_new_type {
-            self.place.subagent_type = line.subagent_type.to_string();
+            self.place.subagent_type = Label::text(line.subagent_type).into();
         }
         let has_new_dating = self.place.is_undated != line.is_undated;
         self.place.is_undated = line.is_undated;

@@ -1,7 +1,6 @@
 //! One line of a rollout: `{timestamp, type, payload}`.
 
-use std::sync::Arc;
-
+use crate::label::Label;
 use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner, Str, quote};
 use weighbridge_record::Kind;
@@ -132,7 +131,7 @@ pub struct Settings {
     /// The service tier, if the line states one.
     pub tier: Option<ServiceTier>,
     /// The reasoning effort, if the line states one.
-    pub effort: Option<Arc<str>>,
+    pub effort: Option<Label>,
 }
 
 impl Settings {

@@ -3,8 +3,8 @@
 //! Nested objects reuse names such as `id`, `type` and `model`, so each has a function of its own.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
+use crate::label::Label;
 use weighbridge_json::{Result, Scanner, Str, member};
 
 use super::item::{read_parts, tool_name};
@@ -98,8 +98,8 @@ impl<'a> RawCommand<'a> {
     }
 }
 
-fn read_label(scanner: &mut Scanner) -> Result<Option<Arc<str>>> {
-    Ok(scanner.string()?.map(Str::text).filter(|text| !text.is_empty()).map(Arc::from))
+fn read_label(scanner: &mut Scanner) -> Result<Option<Label>> {
+    Ok(Label::of_json(scanner.string()?))
 }
 
 fn read_tier(scanner: &mut Scanner) -> Result<ServiceTier> {

@@ -12,8 +12,10 @@ use super::usage::{Bill, Count, Meter, Position, key_with_counts};
 use crate::agent::{self, Reader};
 use crate::block::{Block, Outcome};
 use crate::circumstances::Circumstances;
-use crate::event::{Event, Events, Message, MessageNumber, Place, Purpose, Response, SideRequest, WindowId};
+use crate::event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
+use crate::events::Events;
 use crate::key::{Key, Occurrences};
+use crate::response::Response;
 use crate::shape::Shape;
 use crate::source::Source;
 use crate::time::Time;
@@ -310,16 +312,16 @@ impl Rollout {
         settings.update(served_by);
         usage.service_tier = settings.tier.unwrap_or_default();
         usage.web_searches = self.held.iter().filter(|held| held.is_search()).count() as u64;
-        let response = Response {
+        let response = Box::new(Response {
             key,
             alias,
             model: settings.model,
             usage,
             thinking_tokens,
             is_final: true,
-            circumstances: Circumstances { effort: settings.effort, ..self.circumstances.clone() },
+            circumstances: Circumstances { effort: settings.effort, ..self.circumstances },
             ..Response::default()
-        };
+        });
         if self.held.is_empty() {
             let response = Some(response);
             let blocks = Default::default();
@@ -348,22 +350,22 @@ impl Rollout {
     /// Sends the request that wrote the summary which comes next, if its usage was logged.
     fn bill_compaction(&mut self, events: &mut Events) {
         let Some(Message { time, response: Some(response), .. }) = self.contentless.take() else { return };
-        let Response { key, model, usage, .. } = response;
+        let Response { key, model, usage, .. } = *response;
         let place = Place { agent: super::NAME, ..self.place.clone() };
         let purpose = Purpose::Compaction;
         events.send(Event::SideRequest(SideRequest { key, place, sent: time, time, model, usage, purpose }));
     }
 
     /// Passes on what was held: the response's own blocks, and then what answered them.
-    fn release(&mut self, response: Option<Response>, events: &mut Events) {
+    fn release(&mut self, response: Option<Box<Response>>, events: &mut Events) {
         let held = std::mem::take(&mut self.held);
         let response = response.or_else(|| match held.first()? {
-            Held::Output(first) => Some(Response {
+            Held::Output(first) => Some(Box::new(Response {
                 key: first.key,
                 model: self.settings.model.clone(),
-                circumstances: self.circumstances.clone(),
+                circumstances: self.circumstances,
                 ..Response::default()
-            }),
+            })),
             Held::Input(_) => None,
         });
         for waiting in held {

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::Codex;
 use crate::agents::testing::{messages, read};
-use crate::event::{Event, Response};
+use crate::event::Event;
+use crate::response::Response;
 use crate::usage::{ServiceTier, Usage};
 
 fn session(id: &str, forked_from: &str) -> Value {
@@ -52,7 +53,7 @@ fn record(id: &str, usage: Value) -> Value {
 }
 
 fn responses(lines: &[Value]) -> Vec<Response> {
-    let all = messages(&Codex, lines).into_iter().filter_map(|message| message.response);
+    let all = messages(&Codex, lines).into_iter().filter_map(|message| Some(*message.response?));
     all.filter(|response| response.usage.billed() > 0).collect()
 }
 

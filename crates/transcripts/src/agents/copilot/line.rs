@@ -1,7 +1,6 @@
 //! One event: `{type, data, id, timestamp, agentId}`.
 
-use std::sync::Arc;
-
+use crate::label::Label;
 use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner, Str};
 use weighbridge_record::Kind;
@@ -81,9 +80,9 @@ pub enum Entry {
 #[derive(Default)]
 pub struct Surroundings {
     /// The working folder.
-    pub folder: Option<Arc<str>>,
+    pub folder: Option<Label>,
     /// The git branch.
-    pub branch: Option<Arc<str>>,
+    pub branch: Option<Label>,
 }
 
 /// Whether Copilot gives its events types such as `kind`.
@@ -124,9 +123,7 @@ fn attach(binaries: &[Binary], content: &mut Content) -> Vec<Key> {
 
 impl Data<'_> {
     fn surroundings(&self) -> Surroundings {
-        let shared =
-            |text: Option<Str>| text.map(|it| Arc::<str>::from(it.text())).filter(|it| !it.is_empty());
-        Surroundings { folder: shared(self.folder), branch: shared(self.branch) }
+        Surroundings { folder: Label::of_json(self.folder), branch: Label::of_json(self.branch) }
     }
 
     /// What the person typed is the prompt. What Copilot put around it, such as the date, is injected.

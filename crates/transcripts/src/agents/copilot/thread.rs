@@ -4,9 +4,12 @@ use compact_str::CompactString;
 
 use super::usage::Bill;
 use crate::block::Block;
-use crate::circumstances::{Circumstances, Repeated};
-use crate::event::{Event, Events, Message, Place, Purpose, Response, SideRequest, WindowId};
+use crate::circumstances::Circumstances;
+use crate::event::{Event, Message, Place, Purpose, SideRequest, WindowId};
+use crate::events::Events;
 use crate::key::Key;
+use crate::label::Label;
+use crate::response::Response;
 use crate::time::Time;
 
 /// A response has far fewer messages than this.
@@ -26,7 +29,6 @@ pub struct Thread {
     since_compaction_began: Option<Vec<Key>>,
     /// The running compaction has had a usage record, so its last event only repeats the counts.
     is_compaction_billed: bool,
-    effort: Repeated,
 }
 
 #[derive(Default)]
@@ -47,7 +49,6 @@ impl Thread {
             held: Held::default(),
             since_compaction_began: None,
             is_compaction_billed: false,
-            effort: Repeated::default(),
         }
     }
 
@@ -78,12 +79,12 @@ impl Thread {
             self.release(events);
         }
         let circumstances = Circumstances {
-            branch: event.branch.clone(),
-            effort: self.effort.share(&bill.effort),
+            branch: event.branch,
+            effort: Label::of(&bill.effort),
             cache_seconds: bill.cache_seconds,
             ..Circumstances::default()
         };
-        event.response = Some(Response {
+        event.response = Some(Box::new(Response {
             key: event.key,
             model: self.model_of(&bill),
             usage: bill.usage,
@@ -91,7 +92,7 @@ impl Thread {
             is_final: true,
             circumstances,
             ..Response::default()
-        });
+        }));
         self.held.response_id = bill.response_id;
         self.held.billed = Some(event);
     }
@@ -131,8 +132,13 @@ impl Thread {
         };
         let response = billed.and_then(|event| event.response).unwrap_or_else(|| {
             events.note_missing_usage();
-            let circumstances = Circumstances { branch: first.branch.clone(), ..Circumstances::default() };
-            Response { key: first.key, model: self.model.clone(), circumstances, ..Response::default() }
+            let circumstances = Circumstances { branch: first.branch, ..Circumstances::default() };
+            Box::new(Response {
+                key: first.key,
+                model: self.model.clone(),
+                circumstances,
+                ..Response::default()
+            })
         });
         for message in messages {
             self.send(Message { response: Some(response.clone()), ..message }, events);

@@ -7,9 +7,11 @@ use foldhash::HashMap;
 use super::history::{History, Step};
 use super::line::{Answer, Line};
 use crate::agent::{self, Reader};
-use crate::event::{Event, Events, Message, MessageNumber, Place, Response};
+use crate::event::{Event, Message, MessageNumber, Place};
+use crate::events::Events;
 use crate::key::Key;
 use crate::note::SessionNote;
+use crate::response::Response;
 use crate::source::{Source, read_side_file};
 
 /// Holds a chat until its end, since any of its messages may yet be replaced.
@@ -91,13 +93,15 @@ impl Reader for GeminiReader {
                     time = turn.time.unwrap_or(time);
                     let key = id.and_number(time as u64);
                     sent.insert(number, Sent { key, follows: last_message });
-                    let response = turn.answer.map(|Answer { model, usage, thinking_tokens }| Response {
-                        key,
-                        model,
-                        usage,
-                        thinking_tokens,
-                        is_final: true,
-                        ..Response::default()
+                    let response = turn.answer.map(|Answer { model, usage, thinking_tokens }| {
+                        Box::new(Response {
+                            key,
+                            model,
+                            usage,
+                            thinking_tokens,
+                            is_final: true,
+                            ..Response::default()
+                        })
                     });
                     let message = Message {
                         time,

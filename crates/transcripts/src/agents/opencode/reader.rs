@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::label::Label;
 use compact_str::CompactString;
 use weighbridge_record::Kind;
 
@@ -9,9 +10,11 @@ use super::line::{Info, Line, Session, Stamp, Tokens};
 use super::part::{Part, Tool};
 use crate::agent::{self, Reader};
 use crate::block::{Block, Blocks};
-use crate::circumstances::{Circumstances, Repeated};
-use crate::event::{Event, Events, Message, MessageNumber, Place, Purpose, Response, SideRequest, WindowId};
+use crate::circumstances::Circumstances;
+use crate::event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
+use crate::events::Events;
 use crate::key::Key;
+use crate::response::Response;
 use crate::source::Source;
 use crate::time::Time;
 
@@ -35,8 +38,6 @@ pub struct OpenCodeReader {
     tail_start: Option<Key>,
     /// The calls whose results are yet to be pruned, by when that happened.
     prunings: BTreeMap<Time, Vec<Key>>,
-    folder: Repeated,
-    effort: Repeated,
 }
 
 struct Sent {
@@ -191,20 +192,22 @@ impl OpenCodeReader {
         if info.is_assistant {
             relabel(&mut step.blocks, Kind::Reply);
         }
-        let effort = self.effort.share(if info.variant == "default" { "" } else { &info.variant });
+        let effort = Label::of(if info.variant == "default" { "" } else { &info.variant });
         let tokens = step.tokens.unwrap_or_default();
-        let response = info.is_assistant.then(|| Response {
-            key: at.request(tokens),
-            model: self.model.clone(),
-            usage: tokens.usage,
-            thinking_tokens: tokens.reasoning,
-            is_final: true,
-            circumstances: Circumstances { effort, ..Circumstances::default() },
-            ..Response::default()
+        let response = info.is_assistant.then(|| {
+            Box::new(Response {
+                key: at.request(tokens),
+                model: self.model.clone(),
+                usage: tokens.usage,
+                thinking_tokens: tokens.reasoning,
+                is_final: true,
+                circumstances: Circumstances { effort, ..Circumstances::default() },
+                ..Response::default()
+            })
         });
-        let folder = self.folder.share(&info.folder);
+        let folder = Label::of(&info.folder);
         let time = step.written.unwrap_or(at.time);
-        let message = Message { time, folder: folder.clone(), response, ..at.message(step.blocks) };
+        let message = Message { time, folder, response, ..at.message(step.blocks) };
         self.last_sent = Some(events.message(at.window, message));
         if !step.results.is_empty() {
             let time = step.answered.unwrap_or(time);

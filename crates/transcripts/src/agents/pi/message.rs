@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::label::Label;
 use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner, Str};
 use weighbridge_record::Kind;
@@ -11,8 +12,8 @@ use crate::agent::{read_count, read_string, read_tokens};
 use crate::block::{Block, Blocks, Call, Outcome};
 use crate::content::estimate::Form;
 use crate::content::{Bodies, Content, read_input};
-use crate::event::Response;
 use crate::key::Key;
+use crate::response::Response;
 use crate::time::Time;
 use crate::usage::Usage;
 
@@ -31,7 +32,7 @@ pub struct Turn {
     /// Its content.
     pub blocks: Blocks,
     /// Set if a model made it. The reader gives it its key.
-    pub response: Option<Response>,
+    pub response: Option<Box<Response>>,
     /// It is a response that failed or was stopped, which pi leaves out of later requests.
     pub is_dropped: bool,
     /// What the tool that gave this result spent on requests of its own.
@@ -292,8 +293,8 @@ impl<'a> RawMessage<'a> {
             is_final: !is_dropped,
             ..Response::default()
         };
-        response.circumstances.effort = (!self.effort.is_empty()).then(|| self.effort.into());
-        Some(Turn { blocks, response: Some(response), is_dropped, ..Turn::default() })
+        response.circumstances.effort = Label::of(self.effort);
+        Some(Turn { blocks, response: Some(Box::new(response)), is_dropped, ..Turn::default() })
     }
 }
 

@@ -9,8 +9,10 @@ use super::message::{Subagent, Turn};
 use super::prompt::Prompt;
 use super::tree::{Jump, Step, Tree, place_key};
 use crate::agent::{Line, Reader};
-use crate::event::{Event, Events, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
+use crate::event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
+use crate::events::Events;
 use crate::key::{Key, Occurrences};
+use crate::label::Label;
 use crate::source::Source;
 use crate::time::Time;
 use crate::usage::Usage;
@@ -61,7 +63,7 @@ struct Session {
     time: Time,
     /// The latest model. A summary's or a tool's usage names none, and is taken to be this one's.
     model: CompactString,
-    effort: Option<Arc<str>>,
+    effort: Option<Label>,
 }
 
 /// How later events refer to a turn that has been sent.
@@ -127,7 +129,7 @@ impl Session {
             }
             Change::Edit(target) => self.edit(target, &mut step, events),
             Change::Model(model) => self.model = model,
-            Change::Effort(effort) => self.effort = (!effort.is_empty()).then(|| effort.as_str().into()),
+            Change::Effort(effort) => self.effort = Label::of(&effort),
             Change::Title(note) => events.send(Event::Note { session: Key::of(&self.place.session), note }),
             Change::Header { .. } | Change::Nothing => {}
         }
@@ -152,7 +154,7 @@ impl Session {
         if let Some(response) = &mut turn.response {
             self.model.clone_from(&response.model);
             let effort = &mut response.circumstances.effort;
-            *effort = effort.take().or_else(|| self.effort.clone());
+            *effort = effort.or(self.effort);
             self.state_prompt(events);
         }
         step.call = turn.answers();

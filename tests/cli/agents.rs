@@ -72,6 +72,7 @@ fn codex_history_counts_once_with_or_without_its_original() {
         );
         near(sum(&records, "usd"), 4.0 * (600.0 * 5e-6 + 400.0 * 0.5e-6) + 201.0 * 30e-6, 1e-9);
         assert_eq!(sum(&home.json("pair --agent codex --since 2026-02-20"), "billed_tokens"), 1050.0);
+        home.assert_each_session_is_as_in_the_whole("pair --agent codex");
         home.out("rm -f .codex/sessions/rollout-parent.jsonl");
     }
 }
@@ -302,6 +303,7 @@ fn a_codex_fork_that_replays_nothing_has_its_parents_baseline_and_the_rest_is_ea
     }
     let records = home.json("pair --agent codex");
     assert_eq!(sum(&records, "billed_tokens"), 1210.0 + 2.0 * 5040.0);
+    home.assert_each_session_is_as_in_the_whole("pair --agent codex");
     let definitions = having(&records, "defines", "mcp__words__lookup");
     assert_eq!(definitions.len(), 3);
     assert_each(definitions, |definition| definition["tokens"].as_u64().unwrap().abs_diff(358) < 30);

@@ -150,6 +150,7 @@ fn a_fork_counts_only_what_it_adds() {
     let records = home.json("pair --agent all");
     assert_eq!(sum(&records, "billed_tokens"), fork.billed as f64);
     assert_eq!(sum(having(&records, "session", "one"), "billed_tokens"), parent.billed as f64);
+    home.assert_each_session_is_as_in_the_whole("pair --agent all");
 }
 
 #[test]

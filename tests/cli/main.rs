@@ -39,6 +39,7 @@ mod request_records;
 mod rows;
 mod savings;
 mod scripts;
+mod selection;
 mod sessions;
 mod side_requests;
 mod slips;

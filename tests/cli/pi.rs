@@ -139,6 +139,7 @@ fn a_fork_pays_only_for_what_it_adds_even_if_its_parent_has_no_ids() {
         let records = home.json("pair --agent pi");
         assert_eq!(sum(&records, "billed_tokens"), 5080.0 + 710.0 + 1100.0);
         assert_eq!(sum(having(&records, "session", "fork"), "billed_tokens"), 1100.0);
+        home.assert_each_session_is_as_in_the_whole("pair --agent pi");
     }
 }
 

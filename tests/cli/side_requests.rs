@@ -1,154 +1,11 @@
 //! Requests that leave no assistant line: `cost-state`, the model-calls file and stream-json's totals.
 
-use std::fs::File;
-use std::time::{Duration, SystemTime};
-
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use weighbridge_ledger::{PriceArgs, Prices};
 use weighbridge_pair::{Job, Options};
 
 use crate::support::*;
-
-/// Tokens of one model, as totals count them.
-#[derive(Clone, Copy, Default)]
-struct Count {
-    input: u64,
-    cache_read: u64,
-    cache_write: u64,
-    output: u64,
-}
-
-impl Count {
-    fn add(&mut self, usage: &Value) {
-        let tokens = |name: &str| usage[name].as_u64().unwrap_or(0);
-        self.input += tokens("input_tokens");
-        self.cache_read += tokens("cache_read_input_tokens");
-        self.cache_write += tokens("cache_creation_input_tokens");
-        self.output += tokens("output_tokens");
-    }
-
-    fn billed(&self) -> u64 {
-        self.input + self.cache_read + self.cache_write + self.output
-    }
-
-    fn json(&self) -> Value {
-        json!({"claude-opus-4-6": {
-            "inputTokens": self.input, "cacheReadInputTokens": self.cache_read,
-            "cacheCreationInputTokens": self.cache_write, "outputTokens": self.output,
-        }})
-    }
-}
-
-/// A session with all its files, and Claude Code's running count of it.
-#[derive(Clone)]
-struct Counted {
-    main: Session,
-    subagents: Vec<Session>,
-    model_calls: Vec<Value>,
-    started: i64,
-    count: Count,
-    /// What the count held when the session was forked.
-    inherited: u64,
-}
-
-impl Counted {
-    fn new(id: &str) -> Self {
-        let main = Session::new(id);
-        let started = main.time.as_millisecond() - 1000;
-        Counted {
-            main,
-            subagents: vec![],
-            model_calls: vec![],
-            started,
-            count: Count::default(),
-            inherited: 0,
-        }
-    }
-
-    fn billed(&self) -> u64 {
-        self.count.billed() - self.inherited
-    }
-
-    fn turn(&mut self) -> &mut Self {
-        self.count.add(&self.main.prompt().reply().last()["message"]["usage"]);
-        self
-    }
-
-    fn side(&mut self, tokens: u64) -> &mut Self {
-        self.count.add(&json!({"input_tokens": tokens}));
-        self
-    }
-
-    fn subagent(&mut self) -> &mut Self {
-        let id = format!("{}-sub{}", self.main.id, self.subagents.len());
-        let mut subagent = Session::at(&id, self.main.time);
-        self.count.add(&subagent.reply().last()["message"]["usage"]);
-        for line in &mut subagent.lines {
-            line["sessionId"] = json!(self.main.id);
-            line["agentId"] = json!(id);
-        }
-        self.main.time = subagent.time;
-        self.subagents.push(subagent);
-        self.turn()
-    }
-
-    /// A compaction that is billed 5,000 tokens in and 1,000 out.
-    fn compact(&mut self) -> &mut Self {
-        let usage = json!({"input_tokens": 5000, "output_tokens": 1000});
-        self.count.add(&usage);
-        let sent = json!({"sent": {"model": self.main.model}});
-        self.model_call(sent);
-        self.main.compact();
-        self.model_call(json!({"came": {"usage": usage}}));
-        self
-    }
-
-    fn model_call(&mut self, mut attachment: Value) {
-        attachment["type"] = json!("model_call");
-        attachment["source"] = json!("compact");
-        self.model_calls.push(json!({
-            "type": "attachment", "attachment": attachment, "agentId": "model-calls", "isSidechain": true,
-            "uuid": format!("{}-call{}", self.main.id, self.model_calls.len()), "cwd": "/work/shop/src",
-            "sessionId": self.main.id, "timestamp": self.main.time.to_string(),
-        }));
-    }
-
-    fn exit(&mut self) -> &mut Self {
-        self.main.lines.push(json!({
-            "type": "cost-state", "sessionId": self.main.id, "startTime": self.started,
-            "modelUsage": self.count.json(),
-        }));
-        self
-    }
-
-    /// A fork copies the main thread since its last compaction, under its own session id.
-    fn fork(&self, id: &str) -> Self {
-        let mut main = self.main.fork(id);
-        main.lines.retain(|line| line["type"] != "cost-state");
-        let boundary = main.lines.iter().rposition(|line| line["subtype"] == "compact_boundary");
-        main.lines.drain(..boundary.unwrap_or(0));
-        main.lines.iter_mut().for_each(|line| line["sessionId"] = json!(id));
-        Counted { main, subagents: vec![], model_calls: vec![], inherited: self.count.billed(), ..*self }
-    }
-
-    /// Each file is as old as its last line.
-    fn save(&self, home: &Home) {
-        let write = |name: String, lines: &[Value]| {
-            let Some(time) = lines.iter().rev().find_map(|line| line["timestamp"].as_str()) else { return };
-            let name = format!(".claude/projects/p/{}{name}", self.main.id);
-            home.write(&name, ndjson(lines));
-            let seconds = time.parse::<jiff::Timestamp>().unwrap().as_second();
-            let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64);
-            File::open(home.path(&name)).unwrap().set_modified(modified).unwrap();
-        };
-        write(".jsonl".into(), &self.main.lines);
-        write("/subagents/model-calls/calls.jsonl.record".into(), &self.model_calls);
-        for subagent in &self.subagents {
-            write(format!("/subagents/agent-{}.jsonl", subagent.id), &subagent.lines);
-        }
-    }
-}
 
 fn home_with(sessions: &[&Counted]) -> Home {
     let home = Home::new();
@@ -260,13 +117,8 @@ fn totals_are_set_against_revised_counts_though_a_copy_has_only_the_first() {
 fn a_subagent_that_outlives_a_clear_is_no_side_request_of_the_next_session() {
     let mut old = Counted::new("old");
     old.subagent().side(50).exit();
-    let mut new = Counted::new("new");
-    new.main = Session::at("new", old.main.time + jiff::SignedDuration::from_secs(5));
-    new.started = new.main.time.as_millisecond() - 1000;
-    let subagent = &mut old.subagents[0];
-    subagent.time = new.main.time;
-    subagent.envelope = json!({"sessionId": "old", "agentId": subagent.id});
-    new.count.add(&subagent.reply().last()["message"]["usage"]);
+    let mut new = Counted::at("new", old.main.time + jiff::SignedDuration::from_secs(5));
+    old.work_on_in(&mut new);
     new.turn().side(30).exit();
     let records = home_with(&[&old, &new]).json("pair");
     assert_eq!(sum(&records, "billed_tokens") as u64, old.billed() + new.billed());

@@ -87,7 +87,7 @@ impl Reader<'_> {
         })?;
         scratch.flush().map_err(failed)?;
 
-        let is_filtered = !options.project.is_empty() || !options.session.is_empty();
+        let is_filtered = options.is_filtered();
         for (&file, notes) in &outcome.notes.files {
             // What a filter left out has not been paid for, so it must not be remembered.
             if is_wanted(file) && (!is_filtered || parts.contains_key(&file)) {

@@ -8,7 +8,7 @@ use weighbridge_cli::OutputArgs;
 use weighbridge_ledger::PriceArgs;
 use weighbridge_record::paths::{names_project, project_of};
 use weighbridge_record::session::names_session;
-use weighbridge_transcripts::agent_names;
+use weighbridge_transcripts::{Selection, agent_names};
 
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate
@@ -103,11 +103,22 @@ impl Options {
 
     /// Whether `--project` and `--session` let through a session that started in `folder`.
     pub fn selects(&self, folder: &str, session: &str) -> bool {
-        let project_fits =
-            self.project.is_empty() || self.project.iter().any(|name| names_folder(name, folder));
-        let session_fits =
-            self.session.is_empty() || self.session.iter().any(|id| names_session(id, session));
-        project_fits && session_fits
+        self.fits_folder(folder) && self.fits_session(session)
+    }
+
+    /// Whether `--project` or `--session` was given.
+    pub fn is_filtered(&self) -> bool {
+        !self.project.is_empty() || !self.session.is_empty()
+    }
+}
+
+impl Selection for Options {
+    fn fits_session(&self, id: &str) -> bool {
+        self.session.is_empty() || self.session.iter().any(|name| names_session(name, id))
+    }
+
+    fn fits_folder(&self, folder: &str) -> bool {
+        self.project.is_empty() || self.project.iter().any(|name| names_folder(name, folder))
     }
 }
 

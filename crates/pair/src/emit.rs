@@ -134,6 +134,11 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Whether it has made a record.
+    pub fn any_selected(&self) -> bool {
+        self.any_selected
+    }
+
     /// Ends the run, with a warning if `--project` or `--session` left out every record, or the period did.
     /// `latest` is the time of the last thing in any transcript.
     pub fn close(self, latest: Option<Time>) {

@@ -20,9 +20,10 @@ pub use args::{Args, Options};
 pub use period::period;
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Status, Stop};
-use weighbridge_ledger::{Done, Ledger, Memory, Notes, Prices};
+use weighbridge_ledger::{Done, Ledger, Memory, Notes, Period, Prices};
 use weighbridge_record::Record;
 pub use weighbridge_transcripts::Bodies;
+use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Event, Input, Key, Settings, Transcripts};
 
 use crate::emit::Emitter;
@@ -79,6 +80,8 @@ pub struct Outcome {
     pub status: Status,
     /// What each file held. Empty unless the run was for an archive.
     pub notes: Notes,
+    /// The time of the last thing in any transcript.
+    latest: Option<Time>,
 }
 
 /// [`each_record`] for an archive. What `recall` returns counts as history that has been paid for, and
@@ -119,19 +122,40 @@ fn read(
         quiet: options.quiet,
         show_progress: job.show_progress && !options.quiet,
     };
-    let transcripts = Transcripts::find(&settings)?;
+    let mut transcripts = Transcripts::find(&settings)?;
     if let Some(output) = job.output.filter(|output| transcripts.includes(output)) {
         let output = output.display();
         return Err(Stop::Usage(format!("-o {output} is one of the files being read; write somewhere else")));
     }
 
-    let mut ledger = Ledger::new(&period, prices, transcripts.bytes());
-    // An archive passes over empty months as a matter of course.
+    // An archive must know what every file holds. It passes over empty months as a matter of course.
     let is_for_archive = recall.is_some();
+    let others = if options.is_filtered() && !is_for_archive { transcripts.set_aside(options) } else { None };
+    let mut emitter = Emitter::new(options, &period);
+    let mut outcome = book(transcripts, &period, prices, recall, &mut emitter, visit)?;
+    // Only the other files can tell why there was nothing.
+    if let Some(others) = others.filter(|_| !emitter.any_selected()) {
+        let rest = book(others, &period, prices, None, &mut emitter, visit)?;
+        outcome.status = outcome.status.max(rest.status);
+        outcome.latest = outcome.latest.max(rest.latest);
+    }
+    emitter.close(outcome.latest.filter(|_| !is_for_archive));
+    Ok(outcome)
+}
+
+/// Reads `transcripts` into a ledger of their own, and emits all that it books.
+fn book(
+    transcripts: Transcripts,
+    period: &Period,
+    prices: &Prices,
+    recall: Option<Recall>,
+    emitter: &mut Emitter,
+    visit: &mut (impl FnMut(Key, &mut Record) -> Result<()> + Send + ?Sized),
+) -> Result<Outcome> {
+    let mut ledger = Ledger::new(period, prices, transcripts.bytes());
     if let Some(recall) = recall {
         ledger.recall(recall(transcripts.files().collect())?);
     }
-    let mut emitter = Emitter::new(options, &period);
     let relay = Relay::new(|done: Done| emitter.emit_all(&done, visit));
     let mut latest = transcripts.stale_until;
     let mut book = |event: Event| {
@@ -148,6 +172,5 @@ fn read(
     relay.finish()?;
     let (rest, notes) = ledger.close_with_notes();
     emitter.emit_all(&rest, visit)?;
-    emitter.close(latest.filter(|_| !is_for_archive));
-    Ok(Outcome { status, notes })
+    Ok(Outcome { status, notes, latest })
 }

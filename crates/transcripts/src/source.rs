@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use crate::agents::AGENTS;
 use crate::key::Key;
 use crate::reading::SessionRows;
+use crate::ties::FindTies;
 use crate::time::{Time, parse_time};
 
 /// How a source can be read.
@@ -46,6 +47,8 @@ pub struct Source {
     pub subagent_type: String,
     /// The key of the id of the call that started it, if that file says so.
     pub started_by: Option<Key>,
+    /// Set if a search of its bytes can tell which sessions it holds, and which files it is tied to.
+    pub find_ties: Option<FindTies>,
 }
 
 impl Source {
@@ -99,7 +102,8 @@ pub struct Head {
 /// nothing from before their own file give `Time::MAX`.
 pub type FindCountStart = fn(&[u8]) -> Option<Time>;
 
-const TIMESTAMP: &str = "\"timestamp\"";
+/// The name under which most formats date a line.
+pub const TIMESTAMP: &str = "\"timestamp\"";
 
 /// The string after the first `quoted_key` in `bytes`, still escaped. The bytes may end anywhere.
 pub fn find_string<'a>(bytes: &'a [u8], quoted_key: &str) -> Option<&'a str> {

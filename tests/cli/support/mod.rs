@@ -1,5 +1,6 @@
 //! A scratch home with the executables on its PATH.
 
+mod counted;
 mod session;
 mod views;
 
@@ -7,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use counted::*;
 pub use serde_json::{Value, json};
 pub use session::*;
 pub use views::*;
@@ -94,6 +96,22 @@ impl Home {
             ran.err
         );
         ran
+    }
+
+    /// Asserts that `--session` gives just the lines that `pair` gives for that session, for each session.
+    #[track_caller]
+    pub fn assert_each_session_is_as_in_the_whole(&self, pair: &str) {
+        let whole = self.out(pair);
+        let session_of = |line: &str| serde_json::from_str::<Value>(line).unwrap()["session"].to_string();
+        let sessions: std::collections::BTreeSet<String> = whole.lines().map(session_of).collect();
+        assert!(sessions.len() > 1, "there is nothing to leave out");
+        for session in sessions {
+            let expected: Vec<&str> = whole.lines().filter(|line| session_of(line) == session).collect();
+            assert_eq!(
+                self.out(&format!("{pair} --session {session}")).lines().collect::<Vec<_>>(),
+                expected
+            );
+        }
     }
 
     #[track_caller]

@@ -9,9 +9,11 @@ mod jobs;
 mod line;
 mod losses;
 mod ordered;
+mod parallel;
 mod pieces;
 mod progress;
 mod read;
+mod selection;
 mod settings;
 mod snapshot;
 mod survey;
@@ -30,6 +32,7 @@ use crate::agents::AGENTS;
 use crate::event::Event;
 use crate::events::Events;
 use crate::source::{Access, Source};
+use crate::ties::Selection;
 use crate::time::Time;
 
 /// The sources of one run, in the order in which they will be read.
@@ -63,6 +66,16 @@ impl<'s> Transcripts<'s> {
             stale_until: survey.stale_until,
             losses,
         })
+    }
+
+    /// Takes out the sources that cannot affect any record of the selected sessions, and returns them as a run of
+    /// their own. `None` if that would be all of them, or none.
+    pub fn set_aside(&mut self, selection: &dyn Selection) -> Option<Self> {
+        let sources = selection::take_unneeded(&mut self.sources, selection, self.settings.threads)?;
+        let mut losses = Losses::new(self.settings);
+        losses.any_found = true;
+        self.losses.any_found = true;
+        Some(Transcripts { sources, stale: Vec::new(), losses, ..*self })
     }
 
     /// The size of the sources on disk. Streams count as empty.

@@ -85,17 +85,9 @@ impl<C, E> Turns<C, E> {
 ///
 /// Each thread consumes its own results when their turn comes. They are then still in its core's cache, and
 /// are freed where they were allocated; a separate consumer thread costs a third more processor time.
+///
+/// A thread that has consumed some results passes the turn on, and then calls `afterwards`.
 pub fn ordered<J, S: Default, T, E: Send>(
-    jobs: impl Iterator<Item = J> + Send,
-    threads: usize,
-    work: impl Fn(J, &mut S, &mut dyn FnMut(T) -> bool) -> T + Sync,
-    consume: impl FnMut(T) -> Result<(), E> + Send,
-) -> Result<(), E> {
-    ordered_then(jobs, threads, work, consume, || {})
-}
-
-/// [`ordered`], where a thread that has consumed some results passes the turn on and then calls `afterwards`.
-pub fn ordered_then<J, S: Default, T, E: Send>(
     jobs: impl Iterator<Item = J> + Send,
     threads: usize,
     work: impl Fn(J, &mut S, &mut dyn FnMut(T) -> bool) -> T + Sync,
@@ -149,10 +141,16 @@ mod tests {
                 }
                 job * 10 + 9
             };
-            let outcome: Result<(), ()> = ordered(0..100, threads, work, |result| {
-                seen.push(result);
-                Ok(())
-            });
+            let outcome: Result<(), ()> = ordered(
+                0..100,
+                threads,
+                work,
+                |result| {
+                    seen.push(result);
+                    Ok(())
+                },
+                || {},
+            );
             assert_eq!(outcome, Ok(()));
             assert_eq!(seen, (0..1000).collect::<Vec<u32>>());
         }
@@ -166,10 +164,16 @@ mod tests {
             started.fetch_add(1, Ordering::Relaxed);
             job
         };
-        let outcome = ordered(0..1000, 4, work, |job| {
-            seen.push(job);
-            if job < 2 { Ok(()) } else { Err(job) }
-        });
+        let outcome = ordered(
+            0..1000,
+            4,
+            work,
+            |job| {
+                seen.push(job);
+                if job < 2 { Ok(()) } else { Err(job) }
+            },
+            || {},
+        );
         assert_eq!(outcome, Err(2));
         assert_eq!(seen, [0, 1, 2]);
         assert!(started.into_inner() <= 3 + 4 * (BACKLOG + 1));
@@ -183,7 +187,7 @@ mod tests {
             2
         };
         assert_eq!(
-            ordered(std::iter::once(()), 1, work, |part| if part == 0 { Ok(()) } else { Err(part) }),
+            ordered(std::iter::once(()), 1, work, |part| if part == 0 { Ok(()) } else { Err(part) }, || {}),
             Err(1)
         );
     }

@@ -13,7 +13,7 @@ use super::database::SessionRows;
 use super::formats::AgentLine;
 use super::jobs::{JOB_BYTES, Job, Jobs};
 use super::line::{self, Finding, FormatMatch};
-use super::ordered::ordered_then;
+use super::ordered::ordered;
 use super::pieces::Piece;
 use crate::content::Bodies;
 use crate::source::{Access, Source};
@@ -137,7 +137,7 @@ pub fn read(
         worker.done
     };
     let consume_all = |batches: Vec<Batch>| batches.into_iter().try_for_each(&mut consume);
-    ordered_then(Jobs::new(sources), threads, work, consume_all, afterwards)
+    ordered(Jobs::new(sources), threads, work, consume_all, afterwards)
 }
 
 fn open(source: &Source, at: u64) -> io::Result<input::Reader> {

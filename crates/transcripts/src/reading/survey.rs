@@ -1,7 +1,6 @@
 //! Looks at each file's ends, to learn whether a period needs it and where it stands among copies of the
 //! same history.
 
-use std::convert::Infallible;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
@@ -12,7 +11,7 @@ use super::counts::count_start;
 use super::database;
 use super::formats::{self, has_transcript_name};
 use super::losses::Losses;
-use super::ordered::ordered;
+use super::parallel::in_parallel;
 use super::read::open_raw;
 use super::snapshot::{Journal, side_files};
 use crate::key::Key;
@@ -154,13 +153,9 @@ struct ReadingOrder<'a> {
 
 /// Runs `look` on every file, on several threads if there are many.
 fn for_each(candidates: &mut [Candidate], threads: usize, look: impl Fn(&mut Candidate) + Sync) {
-    if candidates.len() <= FILES_PER_JOB {
-        return candidates.iter_mut().for_each(look);
-    }
-    let jobs = candidates.chunks_mut(FILES_PER_JOB.max(candidates.len() / threads / 4));
-    let work =
-        |job: &mut [Candidate], _: &mut (), _: &mut dyn FnMut(()) -> bool| job.iter_mut().for_each(&look);
-    let Ok(()) = ordered(jobs, threads, work, |()| Ok::<(), Infallible>(()));
+    in_parallel(candidates.chunks_mut(FILES_PER_JOB), threads, |job, _: &mut ()| {
+        job.iter_mut().for_each(&look)
+    });
 }
 
 /// A Codex fork replays its family's history under new dates, so the family must be read to recognise it.

@@ -73,6 +73,7 @@ pub fn describe(start: &[u8], source: &mut Source) -> Option<Head> {
         return None;
     };
     let mut head = Head { rank, starts_with_copy: has("\"forkedFrom\""), ..Head::default() };
+    source.find_ties = Some(super::ties::find_ties);
     if rank != Rank::Subagent {
         head.find_count_start =
             Some(if rank == Rank::Main { find_count_start } else { find_stream_count_start });

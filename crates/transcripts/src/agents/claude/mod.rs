@@ -14,6 +14,7 @@ mod reader;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod tool_details;
 mod totals;
 mod turns;

@@ -22,6 +22,7 @@ use crate::agent::{Agent, Parsed, Reader, path_variable};
 use crate::content::Bodies;
 use crate::key::Key;
 use crate::source::{Head, Source, find_string};
+use crate::ties::only_ids;
 
 const NAME: &str = "codex";
 
@@ -42,8 +43,12 @@ impl Agent for Codex {
         vec![codex.join("sessions"), codex.join("archived_sessions")]
     }
 
-    fn describe(&self, start: &[u8], _source: &mut Source) -> Option<Head> {
-        start.contains_str("\"session_meta\"").then(|| Head {
+    fn describe(&self, start: &[u8], source: &mut Source) -> Option<Head> {
+        if !start.contains_str("\"session_meta\"") {
+            return None;
+        }
+        source.find_ties = Some(only_ids);
+        Some(Head {
             session: find_string(start, "\"id\"").map(Key::of),
             forked_from: find_string(start, "\"forked_from_id\"").map(Key::of),
             ..Head::default()

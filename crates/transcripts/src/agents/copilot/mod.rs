@@ -15,6 +15,7 @@ use weighbridge_json::{Result, Scanner};
 use crate::agent::{Agent, Parsed, Reader, path_variable};
 use crate::content::Bodies;
 use crate::source::{Head, Source, find_string};
+use crate::ties::only_ids;
 
 const NAME: &str = "copilot";
 
@@ -44,9 +45,15 @@ impl Agent for CopilotCli {
         name == "events.jsonl"
     }
 
-    fn describe(&self, start: &[u8], _source: &mut Source) -> Option<Head> {
+    fn describe(&self, start: &[u8], source: &mut Source) -> Option<Head> {
         let is_json = start.trim_ascii_start().starts_with(b"{");
-        (is_json && find_string(start, "\"type\"").is_some_and(line::is_event_type)).then(Head::default)
+        let first_event =
+            find_string(start, "\"type\"").filter(|kind| is_json && line::is_event_type(kind))?;
+        // Without this event, only the name of the file's folder tells its session.
+        if first_event == "session.start" {
+            source.find_ties = Some(only_ids);
+        }
+        Some(Head::default())
     }
 
     fn is_likely(&self, opening: &[u8]) -> bool {

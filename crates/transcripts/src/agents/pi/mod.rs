@@ -7,6 +7,7 @@ mod entry;
 mod message;
 mod prompt;
 mod reader;
+mod ties;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -41,11 +42,15 @@ impl Agent for Pi {
         vec![folder("PI_CODING_AGENT_SESSION_DIR").unwrap_or(agent.join("sessions"))]
     }
 
-    fn describe(&self, start: &[u8], _source: &mut Source) -> Option<Head> {
+    fn describe(&self, start: &[u8], source: &mut Source) -> Option<Head> {
         let is_header = start.trim_ascii_start().starts_with(b"{")
             && find_string(start, "\"type\"") == Some("session")
             && find_string(start, "\"cwd\"").is_some();
-        is_header.then(Head::default)
+        if !is_header {
+            return None;
+        }
+        source.find_ties = Some(ties::find_ties);
+        Some(Head::default())
     }
 
     fn is_likely(&self, opening: &[u8]) -> bool {

@@ -184,6 +184,9 @@ impl<'a> Search<'a> {
 
     /// Describes the current command. `None` if its words run nothing.
     fn describe_words(&self) -> Option<Command> {
+        if self.words.is_empty() {
+            return None;
+        }
         let plain: Vec<Cow<str>> = self.words.iter().map(|word| unquoted(word, self.shell)).collect();
         let words: Vec<&str> = plain.iter().map(|word| &**word).collect();
         let invocation = Invocation::find(&words, self.shell, self.families)?;

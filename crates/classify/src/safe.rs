@@ -41,7 +41,7 @@ fn is_plain_in_path(letter: char) -> bool {
 }
 
 /// How many bytes at the start of `text` have the shape of a path.
-fn path_length(text: &str, is_in_path: fn(char) -> bool) -> usize {
+fn path_length(text: &str, is_in_path: impl Fn(char) -> bool + Copy) -> usize {
     let mut rest = text.strip_prefix(VERBATIM_PREFIX).unwrap_or(text);
     if paths::is_windows(rest) {
         rest = &rest[2..];
@@ -69,7 +69,12 @@ pub fn file(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
     leading_path(text, |letter| !matches!(letter, '?' | '#'))
 }
 
-fn leading_path(text: Cow<'_, str>, is_in_path: fn(char) -> bool) -> Option<Cow<'_, str>> {
+fn leading_path(text: Cow<'_, str>, is_in_path: impl Fn(char) -> bool + Copy) -> Option<Cow<'_, str>> {
+    // Most paths have nothing that the tests below look for. With no early exit, many bytes are checked at once.
+    let is_harmless = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'-'..=b'/' | b'_');
+    if !text.is_empty() && text.bytes().fold(true, |all, byte| all & is_harmless(byte)) {
+        return Some(text);
+    }
     if text.contains("://") {
         return host(&text).map(Cow::Owned);
     }

@@ -90,6 +90,12 @@ impl<'a> Scanner<'a> {
         self.depth = 0;
     }
 
+    /// Goes on from byte `at`. The caller has itself checked the whole values and members that come before it.
+    #[inline]
+    pub fn resume_at(&mut self, at: usize) {
+        self.at = at;
+    }
+
     /// The first byte of the next token. Only white space is consumed.
     #[inline(always)]
     pub fn peek(&mut self) -> Result<u8> {

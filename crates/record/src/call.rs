@@ -10,6 +10,7 @@ pub use crate::tools::Role;
 const CAT_FAMILY: [&str; 5] = ["cat", "head", "tail", "less", "more"];
 
 /// The server of a tool named `mcp__<server>__<tool>`.
+#[inline]
 pub fn mcp_server(tool: &str) -> Option<&str> {
     let (server, _) = tool.strip_prefix("mcp__")?.split_once("__")?;
     Some(server)
@@ -26,7 +27,7 @@ pub struct CatCommand<'a> {
 impl<'a> CatCommand<'a> {
     /// Splits `text`, if it starts that way.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let program = CAT_FAMILY.into_iter().find(|name| text.starts_with(name))?;
+        let program = *CAT_FAMILY.iter().find(|name| text.starts_with(**name))?;
         let arguments = text[program.len()..].strip_prefix(' ')?;
         Some(CatCommand { program, arguments })
     }

@@ -132,6 +132,36 @@ mod tests {
         assert_eq!(sort_of(r#"{"table":"tools","tool":"Read","calls":2}"#), Ok("table line"));
     }
 
+    /// The record and the fault that `line` gives, without the places of errors.
+    fn outcome(line: &str) -> String {
+        let mut record = Record::default();
+        let mut spare = String::new();
+        let mut scanner =
+            weighbridge_json::read_line(line.as_bytes(), weighbridge_json::Spelling::Original, &mut spare);
+        match parse_fields(&mut scanner, &mut record) {
+            Ok(()) => format!("{record:?}"),
+            Err(fault) => format!("{fault:?}").replace(char::is_numeric, ""),
+        }
+    }
+
+    #[test]
+    fn the_quick_reader_agrees_with_the_scanner_on_any_one_changed_or_lost_character() {
+        let members = concat!(
+            r#""id":"é","kind":"request","demo":true,"chars":1234567890,"usd":-10.0123456789,"#,
+            r#""charges":[{"billed_tokens":7,"day":"d","usd":0.5},{"billed_tokens":0}],"held":{"a":1,"b":20},"#,
+            r#""savings":{"rtk":{"calls":1,"chars":2,"usd":3,"saved_chars":4,"saved_usd":5,"net_usd":6,"claim":"c"}},"#,
+            r#""worlds":{"chosen_window":9,"main":[[0,0,1,2,3,4,5,6],[100,300,-1.5,0,0,0,0,0]]}}"#,
+        );
+        for (place, old) in members.char_indices() {
+            for new in ["", "0", "9", "-", ".", "e", "\"", "\\", ",", ":", " ", "[", "]", "{", "}", "null"] {
+                let changed = format!("{}{new}{}", &members[..place], &members[place + old.len_utf8()..]);
+                // The space takes the line out of the stages' spelling, so the scanner reads all of it.
+                let by_scanner = outcome(&format!(r#"{{"v":1, {changed}"#));
+                assert_eq!(outcome(&format!(r#"{{"v":1,{changed}"#)), by_scanner, "{changed}");
+            }
+        }
+    }
+
     #[test]
     fn the_message_says_what_to_write_for_nan() {
         let fault = Fault::Line("NaN and Infinity are not JSON; write null".into());

@@ -3,6 +3,9 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub};
 
+use crate::plain::POWERS_OF_TEN;
+use crate::{Field, Plain};
+
 /// An amount in ten-billionths of a dollar: fine enough for the price of one cached token.
 ///
 /// Arithmetic stops at the ends of the range, about 922 million dollars, and never wraps.
@@ -17,7 +20,7 @@ impl Usd {
     /// Amounts from here up are refused, because they come close to what an `i64` holds.
     const MAX_DOLLARS: f64 = 9e8;
     /// A whole part of this many digits is below [`Usd::MAX_DOLLARS`].
-    const SAFE_DIGITS: usize = 8;
+    const SAFE_DIGITS: u32 = 8;
 
     /// The nearest amount to `dollars`.
     pub fn from_dollars(dollars: f64) -> Self {
@@ -31,60 +34,67 @@ impl Usd {
 
     /// Reads a JSON value, if it is a number in range. What the stages write is read exactly.
     pub(crate) fn parse(json: &str) -> Option<Self> {
-        if let Some(exact) = Self::parse_plain_decimal(json) {
+        if let Some(exact) = Self::read_decimal(&mut Plain::new(json)) {
             return Some(exact);
         }
         let dollars: f64 = json.parse().ok()?;
         (dollars.abs() < Self::MAX_DOLLARS).then(|| Usd::from_dollars(dollars))
     }
 
-    /// `12.5` is read as the digits 125 with one decimal place, and then scaled by the nine places left.
-    /// `None` for a sign, an exponent, or more digits than fit.
-    fn parse_plain_decimal(json: &str) -> Option<Self> {
-        let mut digits = 0;
-        let mut places = 0;
-        let mut after_point = false;
-        for (at, byte) in json.bytes().enumerate() {
-            match byte {
-                b'.' if !after_point => {
-                    after_point = true;
-                    continue;
-                }
-                b'0'..=b'9' if after_point && places < Self::PLACES => places += 1,
-                b'0'..=b'9' if !after_point && at < Self::SAFE_DIGITS => {}
-                _ => return None,
-            }
-            digits = digits * 10 + i64::from(byte - b'0');
+    /// `12.5` is read as 12 dollars, and a 5 that is scaled by the nine places left. `None` for an exponent, or
+    /// more digits than fit.
+    #[inline(always)]
+    pub(crate) fn read_decimal(plain: &mut Plain) -> Option<Self> {
+        let sign = if plain.eat("-") { -1 } else { 1 };
+        let whole = plain.whole_part().filter(|whole| whole.length <= Self::SAFE_DIGITS)?;
+        let mut units = whole.value * Self::UNITS_PER_DOLLAR;
+        if plain.eat(".") {
+            let fraction = plain.digits()?;
+            units += fraction.value * POWERS_OF_TEN[Self::PLACES.checked_sub(fraction.length)? as usize];
         }
-        Some(Usd(digits * 10_i64.pow(Self::PLACES - places)))
+        plain.is_at_end_of_number().then_some(Usd(sign * units as i64))
     }
 
     /// Writes a plain decimal, never an exponent, so that `sort -n` and `bc` read it too.
     pub(crate) fn write_decimal(self, out: &mut Vec<u8>) {
-        let whole = self.0.unsigned_abs() / Self::UNITS_PER_DOLLAR;
-        let fraction = self.0.unsigned_abs() % Self::UNITS_PER_DOLLAR;
-        let mut digits = itoa::Buffer::new();
         if self.0 < 0 {
             out.push(b'-');
         }
-        out.extend_from_slice(digits.format(whole).as_bytes());
-        if fraction > 0 {
-            // Adding a dollar, and dropping its digit, keeps the fraction's leading zeros.
-            let padded = &digits.format(Self::UNITS_PER_DOLLAR + fraction)[1..];
-            out.push(b'.');
-            out.extend_from_slice(padded.trim_end_matches('0').as_bytes());
+        (self.0.unsigned_abs() / Self::UNITS_PER_DOLLAR).write(out);
+        let fraction = self.0.unsigned_abs() % Self::UNITS_PER_DOLLAR;
+        if fraction == 0 {
+            return;
         }
+        // The digits are gathered as the bytes of one number, whose top bytes then tell how many zeros end them.
+        let mut digits: u128 = 0;
+        for place in [1, 100, 10_000, 1_000_000, 100_000_000] {
+            let pair = (fraction / place % 100) as u16;
+            digits = digits << 16 | u128::from(u16::from_le_bytes([(pair / 10) as u8, (pair % 10) as u8]));
+        }
+        let padding = digits.leading_zeros() as usize / 8;
+        out.push(b'.');
+        out.extend_from_slice(&(digits | u128::from_le_bytes([b'0'; 16])).to_le_bytes());
+        out.truncate(out.len() - padding);
     }
 
     /// The cost of `count` things at this price each.
+    #[inline]
     pub fn times(self, count: u64) -> Self {
         Usd(self.0.saturating_mul(count as i64))
     }
 
     /// This amount multiplied by `factor`, to the nearest unit.
+    #[inline]
     pub fn scaled(self, factor: f64) -> Self {
-        Usd((self.0 as f64 * factor).round() as i64)
+        Usd(nearest(self.0 as f64 * factor))
     }
+}
+
+/// The same as `number.round() as i64`, which on x86-64 is a call into the C library. Adding a whole half would
+/// round the number just below one half up.
+#[inline]
+fn nearest(number: f64) -> i64 {
+    (number + 0.5_f64.next_down().copysign(number)) as i64
 }
 
 impl Add for Usd {
@@ -130,6 +140,15 @@ mod tests {
             Usd(units).write_decimal(&mut written);
             assert_eq!(written, text.as_bytes());
             assert_eq!(Usd::parse(text), Some(Usd(units)));
+        }
+    }
+
+    #[test]
+    fn halves_round_away_from_zero_and_their_neighbours_do_not_tip_over() {
+        for half in [0.5_f64, 1.5, 2.5, 1e9 + 0.5, 4e15 + 0.5, 9e15, 1e300] {
+            for number in [half.next_down(), half, half.next_up(), -half, -half.next_down()] {
+                assert_eq!(nearest(number), number.round() as i64, "{number}");
+            }
         }
     }
 

@@ -38,11 +38,22 @@ pub fn normalized<'a>(path: &'a str, folder: &str) -> Cow<'a, str> {
         return normalized_on_windows(path).into();
     }
     let names = path.strip_prefix('/').unwrap_or(path);
-    if names.is_empty() || !names.split('/').any(|name| matches!(name, "" | "." | "..")) {
+    let has_spare_name = || names.split('/').any(|name| matches!(name, "" | "." | ".."));
+    if names.is_empty() || !may_have_spare_name(names) || !has_spare_name() {
         return path.into();
     }
     let root = &path[..path.len() - names.len()];
     joined(root, names.split('/'), "/").into()
+}
+
+/// Whether any of the `names` between slashes is empty or starts with a dot. With no early exit, the compiler
+/// checks many bytes at once.
+fn may_have_spare_name(names: &str) -> bool {
+    let pairs = names.bytes().zip(names.as_bytes().get(1..).unwrap_or_default());
+    names.starts_with(['/', '.'])
+        || names.ends_with('/')
+        || pairs
+            .fold(false, |found, (byte, &next)| found | ((byte == b'/') & ((next == b'/') | (next == b'.'))))
 }
 
 fn normalized_on_windows(path: &str) -> String {

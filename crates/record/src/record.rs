@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use weighbridge_json::{Result, Scanner, Str};
 
 use crate::call::{Input, Role};
-use crate::field::{object, read_into};
+use crate::define_record::record;
+use crate::field::{read_from, read_into};
 use crate::worlds::Worlds;
 use crate::{
-    Field, Json, Kind, Lot, Miss, MissingCause, Named, ObjectWriter, Purpose, ReadShape, Reason, Saving,
-    Text, Usd, Value, Verdict, Word,
+    Charge, Field, Json, Kind, Lot, Miss, MissingCause, Named, ObjectWriter, Plain, Purpose, ReadShape,
+    Reason, Saving, Stage, Text, Usd, Value, Verdict, Word,
 };
 
 /// The format version of records and rows.
@@ -24,55 +25,6 @@ pub const SIDE_REQUESTS: &str = "side";
 /// The `source` of the `baseline` record that is the system prompt.
 pub const SYSTEM_PROMPT: &str = "system_prompt";
 
-/// A stage that adds fields.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stage {
-    /// Makes records of transcripts, and prices them.
-    Pair,
-    /// Says what each call was for.
-    Classify,
-    /// Says what each saver would have saved.
-    Intercept,
-}
-
-impl Stage {
-    /// Every stage, in the order of the pipe.
-    pub const ALL: [Stage; 3] = [Stage::Pair, Stage::Classify, Stage::Intercept];
-
-    /// The name of its program.
-    pub fn name(self) -> &'static str {
-        match self {
-            Stage::Pair => "pair",
-            Stage::Classify => "classify",
-            Stage::Intercept => "intercept",
-        }
-    }
-}
-
-object! {
-    /// The part of a record's cost that fell on one day, model and branch.
-    Charge {
-        always {
-            /// Tokens paid for on that day and model.
-            billed_tokens: u64,
-        }
-        optional {
-            /// The day of the requests that paid.
-            day: Text<'a>,
-            /// The model of those requests.
-            model: Text<'a>,
-            /// The git branch that they were made on.
-            branch: Text<'a>,
-            /// What they paid. Absent if the model has no price.
-            usd: Usd,
-            /// The result's part of `usd`.
-            result_usd: Usd,
-            /// `usd` comes from the agent's own logged cost.
-            agent_priced: bool,
-        }
-    }
-}
-
 /// A sample for fitting the token estimate.
 #[derive(Clone, Copy, Debug)]
 pub struct Growth {
@@ -85,102 +37,15 @@ pub struct Growth {
 /// Gets one field of any record. See [`Record::getter`].
 pub type Getter = for<'r> fn(&'r Record<'_>) -> Option<Value<'r>>;
 
+/// Gets one field of any record, where that field is text. See [`Record::text_getter`].
+pub type TextGetter = for<'r> fn(&'r Record<'_>) -> Option<&'r str>;
+
 /// A member whose value is not of its field's type.
 #[derive(Clone, Copy)]
 pub(crate) struct Mistyped<'a> {
     pub key: &'a str,
     /// What the value should have been: "a string".
     pub expected: &'static str,
-}
-
-/// Defines [`Record`], and all that goes by its fields' names, from one list of each stage's fields.
-/// To add a field, add it to that list, below. Fields are written in the list's order.
-macro_rules! record {
-    ($($stage:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* })*) => {
-        /// One thing that entered a context window, such as a prompt or a tool call with its result.
-        /// Its text is borrowed from the line or transcript that it was read from.
-        #[derive(Clone, Debug, Default)]
-        pub struct Record<'a> {
-            $($($(#[$doc])* pub $field: Option<$type>,)*)*
-            /// The keys and values of fields that no stage knows.
-            pub extra: Vec<(&'a str, &'a str)>,
-            /// How much the window grew when this result alone entered it. Never written: the fit reads it.
-            pub growth: Option<Growth>,
-            /// A later stage has changed its dollars, so pair's fields are written anew and not copied.
-            pub is_repriced: bool,
-            /// For each stage, whether the line had any of its keys, even with null. A stage that runs again
-            /// must take those out. To ask whether a stage has run, use [`Record::went_through`].
-            pub(crate) had: [bool; Stage::ALL.len()],
-        }
-
-        impl<'a> Record<'a> {
-            /// The name of every field that a stage adds.
-            pub const FIELDS: &'static [&'static str] = &[$($(stringify!($field),)*)*];
-
-            /// The stage that adds the field `name`.
-            pub fn stage_of(name: &str) -> Option<Stage> {
-                match name {
-                    $($(stringify!($field))|* => Some(Stage::$stage),)*
-                    _ => None,
-                }
-            }
-
-            /// Consumes the value of `key`. Returns the fault, if it has the wrong type.
-            pub(crate) fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &'a str) -> Result<Option<Mistyped<'a>>> {
-                match key {
-                    $($(stringify!($field) => {
-                        self.had[Stage::$stage as usize] = true;
-                        if read_into(scanner, &mut self.$field)? {
-                            Ok(None)
-                        } else {
-                            Ok(Some(Mistyped { key, expected: <$type>::EXPECTED }))
-                        }
-                    })*)*
-                    _ => {
-                        self.extra.push((key, scanner.raw()?));
-                        Ok(None)
-                    }
-                }
-            }
-
-            /// Consumes the members that follow for as long as they are in the order that stages write them,
-            /// which spares looking each key up. Stops at a value of the wrong type, and returns that fault.
-            pub(crate) fn read_in_order(&mut self, scanner: &mut Scanner<'a>) -> Result<Option<Mistyped<'a>>> {
-                $($(if scanner.eat_key(concat!(",\"", stringify!($field), "\":")) {
-                    self.had[Stage::$stage as usize] = true;
-                    if !read_into(scanner, &mut self.$field)? {
-                        return Ok(Some(Mistyped { key: stringify!($field), expected: <$type>::EXPECTED }));
-                    }
-                })*)*
-                Ok(None)
-            }
-
-            /// Writes those of `stage`'s fields that have a value.
-            pub(crate) fn write_fields(&self, stage: Stage, object: &mut ObjectWriter) {
-                match stage {
-                    $(Stage::$stage => {
-                        $(if let Some(value) = &self.$field {
-                            object.put_known(concat!('"', stringify!($field), "\":"), value);
-                        })*
-                    })*
-                }
-            }
-
-            /// Whether a string can be the value of the field `name`.
-            pub fn takes_text(name: &str) -> bool {
-                let mut scanner = Scanner::new("\"\"");
-                matches!(Record::default().read_member(&mut scanner, name), Ok(None))
-            }
-
-            /// Looks a field up by name once, for use on many records.
-            pub fn getter(name: &str) -> Option<Getter> {
-                match name {
-                    $($(stringify!($field) => Some(|record| record.$field.as_ref()?.value()),)*)*
-                    _ => None,
-                }
-            }
-        }
-    };
 }
 
 record! {
@@ -403,6 +268,7 @@ impl<'a> Record<'a> {
     pub const BODIES: [&'static str; 5] = ["input", "updated_input", "result", "text", "title"];
 
     /// The record's kind, if it is one of ours. A record with a tool and no kind is a call.
+    #[inline]
     pub fn known_kind(&self) -> Option<Kind> {
         match &self.kind {
             Some(kind) => kind.known(),
@@ -411,17 +277,20 @@ impl<'a> Record<'a> {
     }
 
     /// Whether this is a request. All other records are content.
+    #[inline]
     pub fn is_request(&self) -> bool {
         self.known_kind() == Some(Kind::Request)
     }
 
     /// Whether this is a tool call.
+    #[inline]
     pub fn is_call(&self) -> bool {
         self.known_kind() == Some(Kind::Call)
     }
 
     /// Whether the record has the fields that `stage` adds. Of a call this is certain; a record of another
     /// kind may have gone through a stage that had nothing to add to it.
+    #[inline]
     pub fn went_through(&self, stage: Stage) -> bool {
         match stage {
             Stage::Pair => true,
@@ -431,6 +300,7 @@ impl<'a> Record<'a> {
     }
 
     /// Whether the call never ran, so that its result is only the notice of that.
+    #[inline]
     pub fn was_denied(&self) -> bool {
         self.denied == Some(true) || self.shunt_blocked == Some(true)
     }
@@ -447,6 +317,7 @@ impl<'a> Record<'a> {
     }
 
     /// The MCP server that the record names, or else the one in the name of the tool that it calls or defines.
+    #[inline]
     pub fn mcp_server(&self) -> Option<&str> {
         self.server
             .as_deref()

@@ -2,7 +2,7 @@
 
 use weighbridge_json::{Result, Scanner};
 
-use crate::{Field, Text, Value};
+use crate::{Field, Plain, Text, Value};
 
 /// An enum whose variants are written as words in a record.
 pub trait Vocabulary: Copy + PartialEq {
@@ -22,7 +22,16 @@ pub enum Word<'a, T> {
     Other(Text<'a>),
 }
 
-impl<T: Vocabulary> Word<'_, T> {
+impl<'a, T: Vocabulary> Word<'a, T> {
+    /// The variant that `word` stands for, or else the word itself.
+    #[inline(always)]
+    pub fn of(word: Text<'a>) -> Self {
+        match T::named(&word) {
+            Some(variant) => Word::Known(variant),
+            None => Word::Other(word),
+        }
+    }
+
     /// The variant, if the word is in the vocabulary.
     pub fn known(&self) -> Option<T> {
         match self {
@@ -42,14 +51,20 @@ impl<T: Vocabulary> Word<'_, T> {
 
 impl<'a, T: Vocabulary> Field<'a> for Word<'a, T> {
     const EXPECTED: &'static str = "a string";
+    const IS_TEXT: bool = true;
 
     #[inline(always)]
     fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
-        let Some(word) = Text::read(scanner)? else { return Ok(None) };
-        Ok(Some(match T::named(&word) {
-            Some(variant) => Word::Known(variant),
-            None => Word::Other(word),
-        }))
+        Ok(Text::read(scanner)?.map(Word::of))
+    }
+
+    #[inline(always)]
+    fn read_plain(plain: &mut Plain<'a>) -> Option<Self> {
+        Text::read_plain(plain).map(Word::of)
+    }
+
+    fn as_text(&self) -> Option<&str> {
+        Some(self.as_str())
     }
 
     fn write(&self, out: &mut Vec<u8>) {

@@ -19,6 +19,9 @@ pub fn is_assignment(word: &str) -> bool {
 
 /// The `tool` of `bin/tool` or `tool@2`. A URL has none.
 pub fn base_name(path: &str) -> &str {
+    if path.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return path;
+    }
     if path.contains("://") {
         return "";
     }

@@ -1,6 +1,7 @@
 //! Moments, as transcripts log them.
 
 use jiff::Timestamp;
+use weighbridge_record::time::parse_timestamp;
 
 /// Milliseconds since 1970.
 pub type Time = i64;
@@ -13,7 +14,7 @@ pub(crate) const END_OF_TIME: Time = 250_000_000_000_000;
 
 /// Reads an RFC 3339 time.
 pub fn parse_time(text: &str) -> Option<Time> {
-    let time = text.parse::<Timestamp>().ok()?.as_millisecond();
+    let time = parse_timestamp(text)?.as_millisecond();
     (0..END_OF_TIME).contains(&time).then_some(time)
 }
 

@@ -1,7 +1,7 @@
 //! One test of one field.
 
 use regex::Regex;
-use weighbridge_record::{Getter, Record, Value};
+use weighbridge_record::{Getter, Record, TextGetter, Value};
 
 /// What a field's value must be.
 pub enum Test {
@@ -13,24 +13,33 @@ pub enum Test {
     AtLeast(f64),
 }
 
+/// How a field's value is found. All but the last spare a search by name.
+enum Lookup {
+    Text(TextGetter),
+    Known(Getter),
+    ByName,
+}
+
 /// A test, and the field that it is applied to.
 pub struct Condition {
     field: String,
-    /// Reads a field of our own without a search by name.
-    getter: Option<Getter>,
+    lookup: Lookup,
     test: Test,
 }
 
 impl Condition {
     /// A condition on `field`, which may be one that the user added to the records.
     pub fn new(field: &str, test: Test) -> Self {
-        // The article's scenarios need these two, and should not need classify for them.
-        let getter: Option<Getter> = match field {
-            "lines" => Some(|record| record.known_lines().map(|lines| Value::Number(lines as f64))),
-            "cat_family" => Some(|record| record.is_cat_family().map(Value::Flag)),
-            _ => Record::getter(field),
+        let lookup = match field {
+            // The article's scenarios need these two, and should not need classify for them.
+            "lines" => Lookup::Known(|record| record.known_lines().map(|lines| Value::Number(lines as f64))),
+            "cat_family" => Lookup::Known(|record| record.is_cat_family().map(Value::Flag)),
+            _ => match Record::text_getter(field) {
+                Some(getter) => Lookup::Text(getter),
+                None => Record::getter(field).map_or(Lookup::ByName, Lookup::Known),
+            },
         };
-        Condition { field: field.into(), getter, test }
+        Condition { field: field.into(), lookup, test }
     }
 
     /// The name of the field that it tests.
@@ -39,19 +48,42 @@ impl Condition {
     }
 
     /// Whether the record passes the test.
+    #[inline]
     pub fn holds(&self, record: &Record) -> bool {
-        let value = match self.getter {
-            Some(get) => get(record),
-            None => record.get(&self.field),
-        };
+        match self.lookup {
+            Lookup::Text(get) => match get(record) {
+                Some(text) => self.test.passes_text(text),
+                None => self.test.passes(None),
+            },
+            Lookup::Known(get) => self.test.passes(get(record).as_ref()),
+            Lookup::ByName => self.test.passes(record.get(&self.field).as_ref()),
+        }
+    }
+}
+
+impl Test {
+    #[inline(always)]
+    fn passes(&self, value: Option<&Value>) -> bool {
         // A flag that does not apply is left out, so absent is false.
-        let value = value.unwrap_or(Value::Flag(false));
-        match (&self.test, &value) {
-            (Test::OneOf(choices), _) => choices.contains(&value),
-            (Test::Pattern(pattern), Value::Text(text)) => pattern.is_match(text),
+        match (self, value.unwrap_or(&Value::Flag(false))) {
+            (_, Value::Text(text)) => self.passes_text(text),
+            (Test::OneOf(choices), value) => choices.contains(value),
             (Test::Pattern(pattern), Value::Nested(json)) => pattern.is_match(json),
             (Test::AtLeast(least), Value::Number(number)) => number >= least,
             _ => false,
+        }
+    }
+
+    #[inline(always)]
+    fn passes_text(&self, text: &str) -> bool {
+        // Most choices differ in their first byte, and to see that takes no call.
+        let is_equal = |choice: &str| choice.as_bytes().first() == text.as_bytes().first() && choice == text;
+        match self {
+            Test::OneOf(choices) => {
+                choices.iter().any(|choice| matches!(choice, Value::Text(choice) if is_equal(choice)))
+            }
+            Test::Pattern(pattern) => pattern.is_match(text),
+            Test::AtLeast(_) => false,
         }
     }
 }

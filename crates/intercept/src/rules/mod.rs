@@ -50,6 +50,8 @@ pub enum Origin {
 pub struct Rules {
     scenarios: Vec<Scenario>,
     has_filters: bool,
+    /// Only these see records other than calls.
+    has_users_rules: bool,
 }
 
 impl Rules {
@@ -69,6 +71,7 @@ impl Rules {
             self.scenarios.retain(|earlier| earlier.name != scenario.name);
             self.scenarios.push(scenario);
         }
+        self.has_users_rules |= origin == Origin::User;
         self.has_filters = self.scenarios.iter().any(|scenario| scenario.filters().next().is_some());
         Ok(())
     }
@@ -85,7 +88,7 @@ impl Rules {
 
     /// Adds to the record's `savings` what each scenario would save. A rule sees those that came before it.
     pub fn apply(&mut self, record: &mut Record) {
-        if !can_shrink(record) {
+        if !can_shrink(record) || !(self.has_users_rules || record.is_call()) {
             return;
         }
         for scenario in &mut self.scenarios {

@@ -12,8 +12,7 @@ mod swap;
 mod tests;
 mod tokens;
 
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use weighbridge_cli::run::{Result, Stop, warn};
 use weighbridge_ledger::{Prices, Tariff, plain_name};
 use weighbridge_record::worlds::{Lifetime, Outcome, Threads, World, Worlds};
@@ -55,7 +54,7 @@ pub struct WhatIfs {
     windows: Vec<u64>,
     swaps: Vec<Swap>,
     /// By the logged name.
-    models: BTreeMap<String, Model>,
+    models: HashMap<String, Model>,
 }
 
 impl WhatIfs {
@@ -73,22 +72,29 @@ impl WhatIfs {
             chosen_window: options.compact_window,
             windows: Worlds::new(options.compact_window).windows(),
             swaps: options.swap_model.clone(),
-            models: BTreeMap::new(),
+            models: HashMap::default(),
         })
     }
 
     /// Adds to `savings` each what-if that changes the request's cost, and returns its simulated worlds.
     pub fn apply(&mut self, record: &Record, savings: &mut Savings) -> Option<Worlds> {
         let name = record.model.as_deref().unwrap_or_default();
-        if !self.models.contains_key(name) {
-            self.models.insert(name.into(), self.look_up(name));
-        }
-        let model = &self.models[name];
+        let model = match self.models.get(name) {
+            Some(model) => model,
+            None => {
+                let model = self.look_up(name);
+                self.models.entry(name.into()).or_insert(model)
+            }
+        };
         let tokens = Tokens::of(record);
         let tariff = model.tariff.as_ref().and_then(|tariff| tariff.on(record.ts.as_deref()));
         let rates = OwnRates::of(record, &tokens, tariff)?;
         let mut add = |name: &'static str, saving: Option<Saving<'static>>| {
-            savings.extend(saving.filter(changes_cost).map(|saving| (name.into(), saving)));
+            if let Some(saving) = saving
+                && changes_cost(&saving)
+            {
+                savings.push((name.into(), saving));
+            }
         };
         add(
             scenario::CHEAPER_MODEL,

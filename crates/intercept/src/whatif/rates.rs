@@ -61,8 +61,16 @@ impl<'t> OwnRates<'t> {
     }
 
     /// What it would have paid for each sort of token with a prompt of this size.
+    #[inline]
     pub fn at(&self, prompt: u64) -> Rates {
-        let Some(tier) = self.tiers.and_then(|tiers| tiers.rates(prompt)) else { return self.paid };
+        match self.tiers.and_then(|tiers| tiers.rates(prompt)) {
+            Some(tier) if tier != self.listed => self.moved_to(tier),
+            _ => self.paid,
+        }
+    }
+
+    /// What it would have paid in another tier of the list.
+    fn moved_to(&self, tier: Rates) -> Rates {
         let moved = |sort: fn(&Rates) -> Usd| {
             sort(&self.paid).scaled(ratio(sort(&tier), sort(&self.listed)).unwrap_or(1.0))
         };

@@ -7,6 +7,7 @@ use super::compaction::{Cycle, is_cramped, reaches};
 use super::costs::TokenRates;
 use super::lifetime::tokens_under;
 use super::request::{End, Request};
+use super::tokens::Tokens;
 
 /// What a request would have been billed in one world.
 pub struct Bill {
@@ -22,8 +23,11 @@ pub struct Bill {
 impl Bill {
     /// The lifetime decides how the prompt is billed, and then the window takes tokens off it.
     pub fn of(request: &Request, world: World, end: End) -> Bill {
-        let mut tokens =
-            world.lifetime.map_or(request.tokens, |lifetime| tokens_under(request, lifetime, end));
+        Bill::of_tokens(request, tokens_in(request, world, end), world, end)
+    }
+
+    /// `tokens` are the request's under the world's lifetime.
+    fn of_tokens(request: &Request, mut tokens: Tokens, world: World, end: End) -> Bill {
         let mut baseline = { tokens }.take_first(request.baseline_tokens);
         let mut compactions = 0;
         let mut compactions_usd = Usd::ZERO;
@@ -56,15 +60,24 @@ impl Bill {
     }
 }
 
+fn tokens_in(request: &Request, world: World, end: End) -> Tokens {
+    world.lifetime.map_or(request.tokens, |lifetime| tokens_under(request, lifetime, end))
+}
+
 fn outcome(request: &Request, world: World) -> Outcome {
-    let bill = Bill::of(request, world, End::Net);
+    let likely_tokens = tokens_in(request, world, End::Net);
+    let bill = Bill::of_tokens(request, likely_tokens, world, End::Net);
     let net_usd = bill.saving_on(request);
-    let saving_at = |end| Bill::of(request, world, end).saving_on(request);
+    let saving_at = |end| {
+        let tokens = tokens_in(request, world, end);
+        // A window has cautious assumptions of its own, and no hopeful ones.
+        let is_as_likely = tokens == likely_tokens && (end == End::High || world.window.is_none());
+        if is_as_likely { net_usd } else { Bill::of_tokens(request, tokens, world, end).saving_on(request) }
+    };
     Outcome {
         net_usd,
-        net_low_usd: if world == World::default() { net_usd } else { saving_at(End::Low) },
-        // Only a lifetime has hopeful assumptions.
-        net_high_usd: if world.lifetime.is_some() { saving_at(End::High) } else { net_usd },
+        net_low_usd: saving_at(End::Low),
+        net_high_usd: saving_at(End::High),
         baseline_usd: bill.baseline_usd,
         compactions: bill.compactions,
         cramped: world.window.is_some_and(|window| is_cramped(window, request)).into(),

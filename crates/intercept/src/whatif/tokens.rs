@@ -92,7 +92,7 @@ impl Tokens {
 
     /// The same text under a tokenizer that makes `factor` times as many tokens of it.
     pub fn scaled(&self, factor: f64) -> Tokens {
-        let scale = |count: u64| (count as f64 * factor).round() as u64;
+        let scale = |count: u64| if factor == 1.0 { count } else { (count as f64 * factor).round() as u64 };
         Tokens {
             read: scale(self.read),
             write_1h: scale(self.write_1h),

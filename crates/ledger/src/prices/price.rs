@@ -72,7 +72,7 @@ impl OffPeak {
 }
 
 /// What one token costs, in each of the ways that it can be billed, and what one search costs.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rates {
     /// A token of the prompt that is neither read from the cache nor written to it.
     pub input: Usd,

@@ -62,27 +62,53 @@ impl Position {
 
 /// A word without its quotes and backslashes: `'a b'\ c` is `a b c`.
 pub fn unquoted(word: &str) -> Cow<'_, str> {
-    if !word.bytes().any(|byte| matches!(byte, b'"' | b'\'' | b'\\')) {
-        return word.into();
+    let Some(first_mark) = find_mark(word) else { return word.into() };
+    let is_one_quotation = first_mark == 0
+        && find_mark(&word[1..]).is_some_and(|at| at + 2 == word.len())
+        && word.ends_with(&word[..1])
+        && !word.starts_with('\\');
+    if is_one_quotation {
+        return word[1..word.len() - 1].into();
     }
     let mut plain = String::with_capacity(word.len());
     let mut open_quote = None;
-    let mut characters = word.chars().peekable();
-    while let Some(character) = characters.next() {
-        match (open_quote, character) {
-            (None, '"' | '\'') => open_quote = Some(character),
-            (Some(quote), _) if quote == character => open_quote = None,
-            (None, '\\') => plain.extend(characters.next()),
-            (Some('"'), '\\') => {
-                // In double quotes a backslash escapes only these, and otherwise stays.
-                let escaped = characters.next_if(|next| matches!(next, '"' | '\\' | '$' | '`'));
-                plain.push(escaped.unwrap_or('\\'));
+    let mut rest = word;
+    while let Some(at) = find_mark(rest) {
+        plain.push_str(&rest[..at]);
+        let mark = rest.as_bytes()[at];
+        let mut after = rest[at + 1..].chars();
+        match (open_quote, mark) {
+            (None, b'"' | b'\'') => open_quote = Some(mark),
+            (Some(quote), _) if quote == mark => open_quote = None,
+            (None, b'\\') => plain.extend(after.next()),
+            // In double quotes a backslash escapes only these, and otherwise stays.
+            (Some(b'"'), b'\\') if after.as_str().starts_with(['"', '\\', '$', '`']) => {
+                plain.extend(after.next())
             }
-            _ => plain.push(character),
+            _ => plain.push(mark.into()),
         }
+        rest = after.as_str();
     }
+    plain.push_str(rest);
     plain.into()
 }
+
+/// The place of the first quotation mark or backslash.
+fn find_mark(text: &str) -> Option<usize> {
+    memchr::memchr3(b'"', b'\'', b'\\', text.as_bytes())
+}
+
+/// For each byte, whether it can end a word, or open or close something within one.
+const IS_SPECIAL: [bool; 256] = {
+    let special = b" \t\r\n|&;()<>\\\"'`$}#";
+    let mut table = [false; 256];
+    let mut at = 0;
+    while at < special.len() {
+        table[special[at] as usize] = true;
+        at += 1;
+    }
+    table
+};
 
 fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'|' | b'&' | b';' | b'(' | b')' | b'<' | b'>')
@@ -99,6 +125,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Moves past `prefix` if it comes next, and says whether it did.
+    #[inline]
     fn eat(&mut self, prefix: &str) -> bool {
         let found = self.rest().starts_with(prefix.as_bytes());
         if found {
@@ -113,7 +140,13 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_blanks(&mut self) {
-        while self.eat(" ") || self.eat("\t") || self.eat("\r") || self.eat("\\\n") {}
+        loop {
+            match self.rest() {
+                [b' ' | b'\t' | b'\r', ..] => self.at += 1,
+                [b'\\', b'\n', ..] => self.at += 2,
+                _ => return,
+            }
+        }
     }
 
     /// Reads a here-document's delimiter. Call it just after `<<`.
@@ -150,11 +183,9 @@ impl<'a> Lexer<'a> {
     fn word(&mut self) -> &'a str {
         let start = self.at;
         let mut enclosing = Vec::new();
-        while let Some(&byte) = self.rest().first() {
-            if byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'-' | b'_') {
-                self.at += 1;
-                continue;
-            }
+        loop {
+            self.at += self.rest().iter().take_while(|&&byte| !IS_SPECIAL[usize::from(byte)]).count();
+            let Some(&byte) = self.rest().first() else { break };
             // `list=(a b)`, `@(a|b)` and `<(command)` are one word each. The `()` of a function is not.
             let opens_part = byte == b'(' && (self.at == start || !self.rest().starts_with(b"()"));
             if enclosing.is_empty() && ends_word(byte) && !opens_part {

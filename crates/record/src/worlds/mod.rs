@@ -1,10 +1,9 @@
 //! What requests would have cost under other settings: a compaction window and a cache lifetime, simulated
 //! together. The same shape serves one request and a sum of requests.
 
-use weighbridge_json::{Result, Scanner};
+mod json;
 
-use crate::field::read_into;
-use crate::{Field, ObjectWriter, Usd};
+use crate::Usd;
 
 /// The compaction windows that are always simulated, in tokens.
 pub const WINDOWS: [u64; 5] = [100_000, 150_000, 200_000, 300_000, 400_000];
@@ -102,13 +101,21 @@ impl Outcome {
 
 /// What one world adds to the worlds that change fewer of its settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Term {
-    threads: Threads,
-    world: World,
-    outcome: Outcome,
+pub struct Term {
+    /// The requests that it is of.
+    pub threads: Threads,
+    /// The settings.
+    pub world: World,
+    /// What they add.
+    pub outcome: Outcome,
 }
 
 impl Term {
+    /// What terms are sorted by.
+    fn place(&self) -> (Threads, World) {
+        (self.threads, self.world)
+    }
+
     fn is_part_of(&self, threads: Threads, world: World) -> bool {
         self.threads == threads
             && (self.world.window.is_none() || self.world.window == world.window)
@@ -132,7 +139,7 @@ pub struct Worlds {
 impl Worlds {
     /// No worlds yet, with room for those of a usual request.
     pub fn new(chosen_window: Option<u64>) -> Self {
-        Worlds { chosen_window, terms: Vec::with_capacity(8) }
+        Worlds { chosen_window, terms: Vec::with_capacity(12) }
     }
 
     /// Whether nothing was simulated.
@@ -185,130 +192,43 @@ impl Worlds {
         } else if !other.is_empty() && self.chosen_window != other.chosen_window {
             self.chosen_window = None;
         }
+        let mut at = 0;
         for term in &other.terms {
-            self.add_term(term);
+            at += self.terms[at..].iter().take_while(|known| known.place() < term.place()).count();
+            self.add_term_at(at, term);
         }
     }
 
-    fn add_term(&mut self, term: &Term) {
-        match self
-            .terms
-            .binary_search_by_key(&(term.threads, term.world), |known| (known.threads, known.world))
-        {
-            Ok(at) => self.terms[at].outcome.add(&term.outcome),
-            Err(at) => self.terms.insert(at, *term),
-        }
-    }
-}
-
-/// A term is an array of this many numbers: see [`Term::write`].
-const TERM_LENGTH: usize = 8;
-
-impl Term {
-    /// Writes `[window, cache_ttl, net_usd, net_low_usd, net_high_usd, baseline_usd, compactions, cramped]`, with
-    /// 0 for a setting that is left as it was. Names would double the size of a request record.
-    fn write(&self, out: &mut Vec<u8>) {
-        let outcome = &self.outcome;
-        out.push(b'[');
-        for setting in [self.world.window, self.world.lifetime.map(Lifetime::seconds)] {
-            setting.unwrap_or(0).write(out);
-            out.push(b',');
-        }
-        for amount in [outcome.net_usd, outcome.net_low_usd, outcome.net_high_usd, outcome.baseline_usd] {
-            amount.write(out);
-            out.push(b',');
-        }
-        outcome.compactions.write(out);
-        out.push(b',');
-        outcome.cramped.write(out);
-        out.push(b']');
+    /// What is stored, in order.
+    pub fn terms(&self) -> &[Term] {
+        &self.terms
     }
 
-    /// Consumes one value; `None` if it is not a term.
-    fn read(scanner: &mut Scanner, threads: Threads) -> Result<Option<Term>> {
-        let mut window = 0;
-        let mut seconds = 0;
-        let mut outcome = Outcome::default();
-        let mut length = 0;
-        let mut well_typed = true;
-        scanner.array(|scanner| {
-            well_typed &= match length {
-                0 => read_required(scanner, &mut window)?,
-                1 => read_required(scanner, &mut seconds)?,
-                2 => read_required(scanner, &mut outcome.net_usd)?,
-                3 => read_required(scanner, &mut outcome.net_low_usd)?,
-                4 => read_required(scanner, &mut outcome.net_high_usd)?,
-                5 => read_required(scanner, &mut outcome.baseline_usd)?,
-                6 => read_required(scanner, &mut outcome.compactions)?,
-                _ => read_required(scanner, &mut outcome.cramped)?,
-            };
-            length += 1;
-            Ok(())
-        })?;
-        let world = World { window: (window > 0).then_some(window), lifetime: Lifetime::of_seconds(seconds) };
-        let is_term = well_typed && length == TERM_LENGTH && (seconds == 0 || world.lifetime.is_some());
-        Ok(is_term.then_some(Term { threads, world, outcome }))
-    }
-}
-
-/// Reads a value into `slot`. False if it is null or has the wrong type.
-fn read_required<'a, T: Field<'a>>(scanner: &mut Scanner<'a>, slot: &mut T) -> Result<bool> {
-    Ok(T::read(scanner)?.map(|value| *slot = value).is_some())
-}
-
-impl<'a> Field<'a> for Worlds {
-    const EXPECTED: &'static str = "an object of the documented form";
-
-    fn read(scanner: &mut Scanner<'a>) -> Result<Option<Self>> {
-        let mut worlds = Worlds::new(None);
-        let mut well_typed = scanner.peek()? == b'{';
-        scanner.object(|scanner, key| {
-            let threads = match key {
-                "main" => Threads::Main,
-                "subagents" => Threads::Subagents,
-                "chosen_window" => {
-                    well_typed &= read_into(scanner, &mut worlds.chosen_window)?;
-                    return Ok(());
-                }
-                _ => return scanner.skip(),
-            };
-            well_typed &= matches!(scanner.peek()?, b'[' | b'n');
-            scanner.array(|scanner| {
-                match Term::read(scanner, threads)? {
-                    Some(term) => worlds.add_term(&term),
-                    None => well_typed = false,
-                }
-                Ok(())
-            })?;
-            Ok(())
-        })?;
-        Ok(well_typed.then_some(worlds))
+    /// Adds one of the [`terms`](Worlds::terms) of other requests.
+    #[inline]
+    pub fn add_term(&mut self, term: &Term) {
+        if self.terms.last().is_none_or(|last| last.place() < term.place()) {
+            self.terms.push(*term);
+        } else {
+            self.add_term_at(self.terms.partition_point(|known| known.place() < term.place()), term);
+        }
     }
 
-    fn write(&self, out: &mut Vec<u8>) {
-        let mut object = ObjectWriter::open(out);
-        if let Some(window) = &self.chosen_window {
-            object.put("chosen_window", window);
+    /// `at` is where the term belongs in the order.
+    fn add_term_at(&mut self, at: usize, term: &Term) {
+        match self.terms.get_mut(at) {
+            Some(known) if known.place() == term.place() => known.outcome.add(&term.outcome),
+            _ => self.terms.insert(at, *term),
         }
-        for terms in self.terms.chunk_by(|one, next| one.threads == next.threads) {
-            let out = object.next();
-            out.extend_from_slice(match terms[0].threads {
-                Threads::Main => b"\"main\":",
-                Threads::Subagents => b"\"subagents\":",
-            });
-            for (number, term) in terms.iter().enumerate() {
-                out.push(if number == 0 { b'[' } else { b',' });
-                term.write(out);
-            }
-            out.push(b']');
-        }
-        object.close();
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use weighbridge_json::Scanner;
+
     use super::*;
+    use crate::Field;
 
     const WINDOW: World = World { window: Some(150_000), lifetime: None };
     const HOUR: World = World { window: None, lifetime: Some(Lifetime::Hour) };

@@ -39,7 +39,7 @@ fn cost_for_each(unit: &str, before: &Tally, count_before: u64, now: &Tally, cou
 
 /// The days from the first with a record to the last, both counted.
 fn length(tally: &Tally) -> Option<u64> {
-    let days = tally.total.days?;
+    let days = tally.total.days()?;
     Some(days.last.duration_since(days.first).as_hours().unsigned_abs() / 24 + 1)
 }
 

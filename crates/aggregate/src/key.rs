@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use weighbridge_record::{Field, Kind, Text, Value, Vocabulary, Word};
+use weighbridge_record::{Field, Kind, Text, Value, Word};
 
 /// What a report calls the group that stands for all that a limit cut.
 pub const OTHER: &str = "other";
@@ -17,6 +17,7 @@ pub const REST: &str = "rest";
 pub struct Key<'t>(Cow<'t, str>);
 
 /// Appends one value to the text of a key.
+#[inline(always)]
 pub fn push_value(key: &mut Vec<u8>, value: Option<&Value>) {
     match value {
         None => key.extend_from_slice(b"null"),
@@ -73,8 +74,14 @@ impl<'t> Key<'t> {
         self.0.into_owned().into_bytes()
     }
 
+    /// Values are short, so a plain search for each one's end is the quickest.
     fn parts(&self) -> impl Iterator<Item = &str> {
-        self.0.split_terminator('\n')
+        let mut rest = &*self.0;
+        std::iter::from_fn(move || {
+            let (part, after) = rest.split_at(rest.bytes().position(|byte| byte == b'\n')?);
+            rest = &after[1..];
+            Some(part)
+        })
     }
 
     /// Each value as JSON.
@@ -106,18 +113,12 @@ impl<'t> Key<'t> {
         self.text(0)
     }
 
-    /// The key's first bytes, as a number that sorts as they do.
-    pub fn sort_prefix(&self) -> u128 {
-        let mut prefix = [0; 16];
-        let length = self.0.len().min(prefix.len());
-        prefix[..length].copy_from_slice(&self.0.as_bytes()[..length]);
-        u128::from_be_bytes(prefix)
+    /// The eight bytes that follow `skipped` times as many, as a number that sorts as they do.
+    pub fn sort_number(&self, skipped: usize) -> u64 {
+        let rest = self.0.as_bytes().get(skipped * 8..).unwrap_or_default();
+        let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+        u64::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded))
     }
-}
-
-/// The kind that `name` stands for, or else the user's own word.
-pub fn kind_named(name: Text) -> Word<Kind> {
-    Kind::named(&name).map_or(Word::Other(name), Word::Known)
 }
 
 /// The key of a group on [`ContentKey::FIELDS`]: what sort of content it is.
@@ -134,7 +135,7 @@ impl<'k> ContentKey<'k> {
 
     /// Names the parts of `key`.
     pub fn of(key: &'k Key) -> Self {
-        ContentKey { tool: key.text(0), kind: key.text(1).map(kind_named) }
+        ContentKey { tool: key.text(0), kind: key.text(1).map(Word::of) }
     }
 }
 

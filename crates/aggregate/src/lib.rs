@@ -14,8 +14,10 @@ mod groups;
 mod key;
 pub mod merge;
 mod misses;
+mod names;
 mod notes;
 mod numbers;
+mod paged;
 mod render;
 mod report;
 mod scenarios;
@@ -25,7 +27,6 @@ mod sums;
 mod table;
 mod tables;
 mod tally;
-mod transcript;
 
 use std::path::Path;
 

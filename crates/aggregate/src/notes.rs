@@ -13,7 +13,7 @@ use crate::tally::{Tally, View};
 const DRIFT_PERCENT: f64 = 25.0;
 
 fn period(tally: &Tally) -> String {
-    match tally.total.days {
+    match tally.total.days() {
         Some(Days { first, last }) if first == last => first.to_string(),
         Some(Days { first, last }) => format!("{first} to {last}"),
         None => "no dates".into(),
@@ -70,7 +70,7 @@ fn totals(tally: &Tally) -> Vec<String> {
     let mut totals = Vec::new();
     if !tally.has_rows {
         let transcripts = plural(tally.transcript_count(), "transcript");
-        totals.push(match tally.subagents.len() as u64 {
+        totals.push(match tally.transcripts.subagents.len() as u64 {
             0 => transcripts,
             subagents => format!("{transcripts} ({} of subagents)", grouped(subagents)),
         });

@@ -23,15 +23,20 @@ fn wanted_tables(settings: &Settings) -> impl Iterator<Item = &'static Spec> {
 
 /// What a tally must keep, for this report and these budgets.
 pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
+    let is_page = settings.format == Format::Html;
+    let is_bare_grouping = !settings.by().is_empty() && budgets.is_empty() && !is_page;
     let mut plan = Plan {
         fields: settings.by(),
         view: View::of_fields(&settings.by()),
         label: settings.label,
         examples: None,
-        keeps_requests: settings.format == Format::Html,
+        keeps_requests: is_page,
+        keeps_held_tokens: is_page,
         contents: Keeping { all: false, text: settings.shows_text },
         keeps_overhead: false,
         keeps_marks: settings.format == Format::Json,
+        keeps_savings: !is_bare_grouping || settings.format == Format::Json,
+        keeps_visits: !is_bare_grouping,
     };
     if plan.fields.is_empty() {
         plan.fields.extend(REPORT_FIELDS);
@@ -48,12 +53,14 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
     }
     if settings.is_whole_report() {
         plan.fields.extend(STACK_FIELDS);
-        if settings.format == Format::Html {
+        if is_page {
             plan.fields.push("day");
         }
     }
     if settings.is_summary {
         plan.fields.push("model");
+        plan.examples = None;
+        plan.keeps_overhead = false;
     }
     plan.fields.extend(budgets.iter().filter_map(Budget::field));
     plan

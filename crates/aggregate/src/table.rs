@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use weighbridge_cli::text::{grouped, printable};
+use weighbridge_cli::text::{printable, push_grouped};
 use weighbridge_record::Usd;
 
-use crate::numbers::{dollars, percent, share};
+use crate::numbers::{push_dollars, push_percent, share};
 
 /// One value. Its type says how it is shown to people and given to programs.
 #[derive(Clone)]
@@ -41,15 +41,28 @@ impl Cell {
 
     /// As people read it, on one line and with nothing that a terminal would act on.
     pub fn display(&self) -> Cow<'_, str> {
+        if let Cell::Text(text) = self {
+            return printable(text);
+        }
+        let mut text = String::new();
+        self.push_display(&mut text);
+        text.into()
+    }
+
+    /// Appends what [`Cell::display`] gives.
+    pub fn push_display(&self, out: &mut String) {
         match self {
-            Cell::Empty | Cell::Flag(false) => "".into(),
-            Cell::Flag(true) => "yes".into(),
-            Cell::Text(text) => printable(text),
-            Cell::Count(count) => grouped(*count).into(),
-            Cell::Number(number) => number.to_string().into(),
-            Cell::Percent(share) => percent(*share).into(),
-            Cell::Change(usd) if *usd > Usd::ZERO => format!("+{}", dollars(*usd)).into(),
-            Cell::Usd(usd) | Cell::Change(usd) => dollars(*usd).into(),
+            Cell::Empty | Cell::Flag(false) => {}
+            Cell::Flag(true) => out.push_str("yes"),
+            Cell::Text(text) => out.push_str(&printable(text)),
+            Cell::Count(count) => push_grouped(out, *count),
+            Cell::Number(number) => out.push_str(&number.to_string()),
+            Cell::Percent(share) => push_percent(out, *share),
+            Cell::Change(usd) if *usd > Usd::ZERO => {
+                out.push('+');
+                push_dollars(out, *usd);
+            }
+            Cell::Usd(usd) | Cell::Change(usd) => push_dollars(out, *usd),
         }
     }
 
@@ -135,6 +148,28 @@ impl Column<'_> {
 }
 
 impl<'a> Table<'a> {
+    /// Calls `visit` with each row's number and its cells in `columns`.
+    ///
+    /// The sums of a long table's rows lie all over memory. Cells are made for a batch of rows at a time, column by
+    /// column, so that the processor fetches those sums together and does not wait for each in turn.
+    pub fn each_row<E>(
+        &self,
+        columns: &[&Column],
+        mut visit: impl FnMut(usize, &[Cell]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        const BATCH: usize = 64;
+        let mut batch = vec![vec![Cell::Empty; columns.len()]; BATCH];
+        for first in (0..self.rows).step_by(BATCH) {
+            for (place, column) in columns.iter().enumerate() {
+                for (cells, row) in batch.iter_mut().zip(first..self.rows) {
+                    cells[place] = column.cell(row);
+                }
+            }
+            batch.iter().zip(first..self.rows).try_for_each(|(cells, row)| visit(row, cells))?;
+        }
+        Ok(())
+    }
+
     /// The columns that have a heading.
     pub fn for_people(&self) -> Vec<&Column<'a>> {
         self.columns.iter().filter(|column| !column.title.is_empty()).collect()

@@ -9,7 +9,9 @@ pub fn is_unsafe(c: char) -> bool {
 
 /// `text` on one line, with unsafe characters spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
+    // With no early exit, the compiler checks many bytes at once.
+    let is_plain_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if is_plain_ascii || !text.contains(is_unsafe) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());
@@ -31,13 +33,22 @@ pub fn plural(count: u64, noun: &str) -> String {
 
 /// A number with its thousands set apart: `1,234,567`.
 pub fn grouped(number: u64) -> String {
-    let mut text = number.to_string();
-    let mut ungrouped_digits = text.len();
-    while ungrouped_digits > 3 {
-        ungrouped_digits -= 3;
-        text.insert(ungrouped_digits, ',');
-    }
+    let mut text = String::new();
+    push_grouped(&mut text, number);
     text
+}
+
+/// Appends what [`grouped`] gives.
+pub fn push_grouped(text: &mut String, number: u64) {
+    if number >= 1000 {
+        push_grouped(text, number / 1000);
+        text.push(',');
+    }
+    for place in [100, 10, 1] {
+        if number >= place || place == 1 {
+            text.push(char::from(b'0' + (number / place % 10) as u8));
+        }
+    }
 }
 
 /// The one of `known` that `word` is most likely a slip for, if any is: `session` for `sesion` or `Sessions`.

@@ -121,16 +121,6 @@ impl<'a> Scanner<'a> {
         Ok(found)
     }
 
-    /// Passes over `,"key":` if exactly that comes next, inside an object.
-    #[inline(always)]
-    pub fn eat_key(&mut self, comma_key_colon: &str) -> bool {
-        let found = self.text.as_bytes()[self.at..].starts_with(comma_key_colon.as_bytes());
-        if found {
-            self.at += comma_key_colon.len();
-        }
-        found
-    }
-
     #[inline(always)]
     fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte)? { Ok(()) } else { Err(Error::Syntax) }

@@ -105,7 +105,7 @@ impl Agent {
 
 /// A set of agents. In JSON it is a list of their names.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Agents(u16);
+pub struct Agents(pub u16);
 
 impl Agents {
     /// The set of `agent` alone.

@@ -24,7 +24,7 @@ impl Usd {
 
     /// The nearest amount to `dollars`.
     pub fn from_dollars(dollars: f64) -> Self {
-        Usd((dollars * Self::UNITS_PER_DOLLAR as f64).round() as i64)
+        Usd(nearest(dollars * Self::UNITS_PER_DOLLAR as f64))
     }
 
     /// The amount in dollars, for showing or for a ratio. Add amounts before converting them.

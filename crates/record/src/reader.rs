@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use weighbridge_cli::input::{self, Chunk, Chunks};
 use weighbridge_cli::run::{Result, Status, Stop, warn};
 use weighbridge_cli::text::plural;
-use weighbridge_json::Spelling;
+use weighbridge_json::{Spelling, read_line, read_usual_line};
 
 use crate::Record;
 use crate::entry::{Entry, Fault, parse_fields};
@@ -84,6 +84,7 @@ fn read_file(
         }
     };
     let mut mended_line = String::new();
+    let mut index_room = Vec::new();
     let mut number = 0;
     loop {
         let mut lines = match chunks.next_chunk() {
@@ -100,15 +101,21 @@ fn read_file(
         };
         loop {
             number += input::skip_blank_lines(&mut lines);
-            let Some(bytes) = lines.lines_with_terminator().next() else { break };
-            lines = &lines[bytes.len()..];
-            number += 1;
-            let bytes = input::trimmed(bytes);
-            if bytes.is_empty() {
-                continue;
+            if lines.is_empty() {
+                break;
             }
+            number += 1;
+            let mut scanner = match read_usual_line(lines, Spelling::Original, &mut index_room) {
+                Some(scanner) => {
+                    lines = &lines[scanner.text().len() + 1..];
+                    scanner
+                }
+                None => match take_line(&mut lines) {
+                    [] => continue,
+                    bytes => read_line(bytes, Spelling::Original, &mut mended_line),
+                },
+            };
             let with_place = |cause| format!("{name}: line {number}: {cause}");
-            let mut scanner = weighbridge_json::read_line(bytes, Spelling::Original, &mut mended_line);
             let mut fields = Record::default();
             match parse_fields(&mut scanner, &mut fields) {
                 Ok(()) => {}
@@ -126,4 +133,11 @@ fn read_file(
             }
         }
     }
+}
+
+/// Takes the first line off `lines`, and gives it without the space around it.
+fn take_line<'a>(lines: &mut &'a [u8]) -> &'a [u8] {
+    let line = lines.lines_with_terminator().next().unwrap_or_default();
+    *lines = &lines[line.len()..];
+    input::trimmed(line)
 }

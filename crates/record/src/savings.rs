@@ -106,6 +106,11 @@ object! {
 impl Saving<'_> {
     /// Adds the numbers, and leaves the words as they are.
     pub fn add(&mut self, other: &Saving) {
+        self.add_for(other, other.agents);
+    }
+
+    /// The same, where `other` is of these `agents`, whatever it says itself.
+    pub fn add_for(&mut self, other: &Saving, agents: Option<Agents>) {
         self.calls = self.calls.saturating_add(other.calls);
         self.chars = self.chars.saturating_add(other.chars);
         self.saved_chars = self.saved_chars.saturating_add(other.saved_chars);
@@ -121,7 +126,7 @@ impl Saving<'_> {
         add_optional(&mut self.edited_usd, other.edited_usd);
         add_optional(&mut self.requests_usd, other.requests_usd);
         add_optional(&mut self.worker_usd, other.worker_usd);
-        if let Some(agents) = other.agents {
+        if let Some(agents) = agents {
             self.agents = Some(agents.union(self.agents.unwrap_or_default()));
         }
     }

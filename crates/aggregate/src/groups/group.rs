@@ -7,7 +7,7 @@ use weighbridge_record::Usd;
 
 use crate::key::Key;
 use crate::sums::{Count, Sums};
-use crate::tally::Example;
+use crate::tally::{Example, Name};
 
 /// Like a `Cow`, but two words wide, so that a million groups are cheap to hold and to sort.
 #[derive(Clone)]
@@ -60,6 +60,8 @@ impl GroupSums<'_> {
 pub struct Group<'t> {
     /// What they share.
     pub key: Key<'t>,
+    /// Its place among the tally's cells, if it is one of them under that cell's whole key.
+    pub cell: Option<Name>,
     /// What they add up to.
     pub sums: GroupSums<'t>,
     /// The same in the period compared with, if that had the group.

@@ -2,21 +2,25 @@
 
 mod group;
 mod order;
+mod size_order;
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 pub use group::{Group, GroupSums};
-pub use order::{Order, cut, sort_by_size};
+pub use order::{Order, cut};
+pub use size_order::sort_by_size;
 
 use crate::key::Key;
-use crate::tally::{Tally, View};
+use crate::tally::{Name, Tally, View};
 
 /// One group for each cell of `view`.
 fn cells(tally: &Tally, view: View) -> impl Iterator<Item = Group<'_>> {
     let examples = tally.examples.as_ref().filter(|_| view == View::Content);
-    tally.cells(view).sums.iter().enumerate().map(move |(position, (key, sums))| Group {
-        key: Key::borrowed(key),
+    let cells = tally.cells(view);
+    cells.sums.iter().enumerate().map(move |(position, sums)| Group {
+        key: cells.key(position),
+        cell: Some(Name::at(position)),
         sums: GroupSums::Borrowed(sums),
         example: examples.and_then(|examples| examples.of_cell(position)),
         ..Group::default()
@@ -38,7 +42,7 @@ pub fn regroup<'t>(
             }
         }
     }
-    merged.into_iter().map(|(key, group)| Group { key, ..group }).collect()
+    merged.into_iter().map(|(key, group)| Group { key, cell: None, ..group }).collect()
 }
 
 /// Groups the content on `fields`, which must be in the tallies' plan. Each group gets its sums in `before` too.
@@ -73,7 +77,7 @@ pub fn add_requests<'t>(groups: &mut [Group<'t>], fields: &[&str], now: &'t Tall
     }
     let alone = |(key, sums): (Key<'t>, GroupSums)| {
         let mut kept = sums.without_cost();
-        kept.days = sums.days;
+        kept.include_days(sums.days().unwrap_or_default());
         Group { key, sums: kept.into(), ..Group::default() }
     };
     requests.into_iter().map(alone).collect()

@@ -1,13 +1,12 @@
 //! Puts groups in order, and cuts them to a limit.
 
-use std::cmp::{Ordering, Reverse};
-
 use jiff::Timestamp;
 use weighbridge_record::Value;
 
 use super::group::Group;
+use super::sort_by_size;
 use crate::key::Key;
-use crate::sums::{Count, Metric};
+use crate::sums::Metric;
 use crate::tally::is_time;
 
 /// `--sort` and `--reverse`.
@@ -26,7 +25,7 @@ impl Order<'_> {
         let sort = self.sort.or(leading_time);
         sort_by_size(groups, sort.and_then(Metric::named).unwrap_or(Metric::Usd));
         if let Some(position) = fields.iter().position(|&field| Some(field) == sort) {
-            groups.sort_by(|a, b| compare_values(&a.key, &b.key, position));
+            groups.sort_by_cached_key(|group| SortValue::of(&group.key, position));
             // Hours are written in their own zones, and those differ within a team and when the clocks change.
             if matches!(sort, Some("hour" | "block")) {
                 groups.sort_by_cached_key(|group| group.key.text(position)?.parse::<Timestamp>().ok());
@@ -39,53 +38,38 @@ impl Order<'_> {
     }
 }
 
-/// Numbers go by size and text by spelling. Of mixed types numbers come last, and the rest go by their JSON.
-fn compare_values(a: &Key, b: &Key, position: usize) -> Ordering {
-    match (a.value(position), b.value(position)) {
-        (Some(Value::Number(a)), Some(Value::Number(b))) => a.total_cmp(&b),
-        (Some(Value::Text(a)), Some(Value::Text(b))) => a.cmp(&b),
-        (Some(Value::Number(_)), _) => Ordering::Greater,
-        (_, Some(Value::Number(_))) => Ordering::Less,
-        _ => a.json().nth(position).cmp(&b.json().nth(position)),
-    }
-}
-
-/// What a group is sorted by, most telling first.
+/// A value of a key, in the order that `--sort` gives: text by its spelling, then all else by its JSON, and last
+/// numbers by size.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct SortKey {
-    /// The bits of a float that is not negative, which sort as the float does.
-    amount: Reverse<u64>,
-    billed_tokens: Reverse<u64>,
-    chars: Reverse<u64>,
-    key_prefix: u128,
+enum SortValue {
+    Text(String),
+    Other(Option<String>),
+    Number(i64),
 }
 
-/// Largest first. Tokens and characters settle ties, which is all there is where nothing has a price.
-pub fn sort_by_size(groups: &mut Vec<Group>, metric: Metric) {
-    let sort_key = |group: &Group| SortKey {
-        amount: Reverse(group.sums.get(metric).max(0.0).to_bits()),
-        billed_tokens: Reverse(group.sums[Count::BilledTokens]),
-        chars: Reverse(group.sums[Count::Chars]),
-        key_prefix: group.key.sort_prefix(),
-    };
-    // Sorting these, and not the groups that point at their sums, spares a cache miss for each comparison.
-    let mut order: Vec<(usize, SortKey)> = groups.iter().map(sort_key).enumerate().collect();
-    order.sort_unstable_by(|(a, a_key), (b, b_key)| {
-        a_key.cmp(b_key).then_with(|| groups[*a].key.cmp(&groups[*b].key))
-    });
-    *groups = order.into_iter().map(|(position, _)| std::mem::take(&mut groups[position])).collect();
+impl SortValue {
+    fn of(key: &Key, position: usize) -> Self {
+        match key.value(position) {
+            Some(Value::Text(text)) => SortValue::Text(text.into_owned()),
+            // A float's bits sort as it does, once those of a negative one are turned round.
+            Some(Value::Number(number)) if number.is_sign_negative() => {
+                SortValue::Number(number.to_bits() as i64 ^ i64::MAX)
+            }
+            Some(Value::Number(number)) => SortValue::Number(number.to_bits() as i64),
+            _ => SortValue::Other(key.json().nth(position).map(String::from)),
+        }
+    }
 }
 
 /// Keeps `limit` groups, and adds up the rest as one, together with any that an earlier limit made.
 pub fn cut(groups: &mut Vec<Group>, field_count: usize, limit: usize) {
     let mut rest = Group { key: Key::of_rest(field_count), ..Group::default() };
-    let mut removed: Vec<Group> = groups.extract_if(.., |group| group.key == rest.key).collect();
-    removed.extend(groups.drain(limit.min(groups.len())..));
-    if removed.is_empty() {
+    let earlier: Vec<Group> = groups.extract_if(.., |group| group.key == rest.key).collect();
+    if earlier.is_empty() && groups.len() <= limit {
         return;
     }
-    for group in &removed {
-        rest.absorb(group);
+    for group in earlier.into_iter().chain(groups.drain(limit.min(groups.len())..)) {
+        rest.absorb(&group);
     }
     rest.example = None;
     groups.push(rest);
@@ -110,6 +94,16 @@ mod tests {
         Order::default().arrange(&mut groups, &["family"], Some(1));
         let found: Vec<_> = groups.iter().map(|group| (group.key.is_rest(), group.sums.usd)).collect();
         assert_eq!(found, [(false, Usd(5)), (true, Usd(10))]);
+    }
+
+    #[test]
+    fn values_of_mixed_types_go_text_first_and_numbers_last() {
+        let sorted =
+            ["\"\\n\"\n", "\"A\"\n", "[1]\n", "false\n", "null\n", "-10\n", "-2.5\n", "0\n", "9\n", "10\n"];
+        let mut groups: Vec<Group> =
+            sorted.iter().zip(0..).map(|(key, cost)| group(Key::borrowed(key), cost)).collect();
+        Order { sort: Some("mine"), reverse: false }.arrange(&mut groups, &["mine"], None);
+        assert!(groups.iter().map(|group| &group.key).eq(&sorted.map(Key::borrowed)));
     }
 
     #[test]

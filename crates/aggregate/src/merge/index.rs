@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use weighbridge_record::{Entry, Kind, Record, STRAY_RESULT};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::transcript::TranscriptId;
+use crate::tally::TranscriptId;
 
 /// What it means when a saved record is not in the fresh run.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,5 +1,7 @@
 //! Tables for a terminal, within 100 columns.
 
+use std::convert::Infallible;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use weighbridge_cli::Output;
 use weighbridge_cli::run::Result;
@@ -7,10 +9,14 @@ use weighbridge_cli::text::printable;
 
 use crate::report::Report;
 use crate::summary::{Passage, Summary};
-use crate::table::{Column, Fit, Table};
+use crate::table::{Cell, Column, Fit, Table};
 
 /// The columns of a terminal that a report may fill.
 pub const WIDTH: usize = 100;
+const SPACES: &str = match str::from_utf8(&[b' '; WIDTH]) {
+    Ok(spaces) => spaces,
+    Err(_) => unreachable!(),
+};
 const GAP: &str = "  ";
 /// What a cell on a line of its own starts with.
 const OWN_LINE_START: &str = "  > ";
@@ -98,13 +104,25 @@ fn notes(output: &mut impl Lines, notes: &[String]) -> Result<()> {
     notes.iter().try_for_each(|note| paragraph(output, note, GAP))
 }
 
+/// Makes `shown` the text of `cell`, and returns its width.
+fn show(cell: &Cell, shown: &mut String) -> usize {
+    shown.clear();
+    cell.push_display(shown);
+    if matches!(cell, Cell::Text(text) if !text.is_ascii()) { shown.width() } else { shown.len() }
+}
+
 /// Those of `wanted` that fit, each with its width. The widest text is narrowed first.
 fn fit<'t, 'a>(table: &Table, wanted: &[&'t Column<'a>]) -> Vec<(&'t Column<'a>, usize)> {
-    let widest =
-        |column: &Column| (0..table.rows).map(|row| column.cell(row).display().width()).max().unwrap_or(0);
-    let sized =
-        |column: &'t Column<'a>| (column, widest(column).max(printable(column.title).width()).min(WIDTH));
-    let mut columns: Vec<_> = wanted.iter().copied().map(sized).collect();
+    let mut widths: Vec<usize> = wanted.iter().map(|column| printable(column.title).width()).collect();
+    let mut shown = String::new();
+    let Ok(()) = table.each_row::<Infallible>(wanted, |_, cells| {
+        for (widest, cell) in widths.iter_mut().zip(cells) {
+            *widest = show(cell, &mut shown).max(*widest);
+        }
+        Ok(())
+    });
+    let mut columns: Vec<_> =
+        wanted.iter().copied().zip(widths.into_iter().map(|width| width.min(WIDTH))).collect();
     while columns.iter().map(|(_, width)| width + GAP.len()).sum::<usize>() > WIDTH + GAP.len() {
         let can_shrink = |(column, width): &&mut (&Column, usize)| {
             column.is_text && matches!(column.fit, Fit::AtLeast(narrowest) if *width > narrowest)
@@ -151,29 +169,43 @@ fn own_line(text: &str, output: &mut impl Lines) -> Result<()> {
     output.line(&format!("{OWN_LINE_START}{start}…"))
 }
 
+/// Room to lay out one line after another.
+#[derive(Default)]
+struct GridLine {
+    text: String,
+    shown: String,
+}
+
+impl GridLine {
+    /// The line that has each of `cells` in its column, at that column's width.
+    fn of(&mut self, columns: &[(&Column, usize)], cells: &[Cell]) -> &str {
+        self.text.clear();
+        for (&(column, width), cell) in columns.iter().zip(cells) {
+            let mut used = show(cell, &mut self.shown);
+            if used > width {
+                self.shown = shortened(&self.shown, width);
+                used = self.shown.width();
+            }
+            let padding = &SPACES[..width.saturating_sub(used)];
+            self.text.push_str(if column.is_text { &self.shown } else { padding });
+            self.text.push_str(if column.is_text { padding } else { &self.shown });
+            self.text.push_str(GAP);
+        }
+        self.text.trim_end()
+    }
+}
+
 fn grid(table: &Table, output: &mut impl Lines) -> Result<()> {
     let (own_lines, wanted): (Vec<_>, Vec<_>) =
         table.for_people().into_iter().partition(|column| column.fit == Fit::OwnLine);
     let columns = fit(table, &wanted);
-    let spaces = " ".repeat(WIDTH);
-    let mut text = String::new();
-    // `None` is the row of headings.
-    for row in [None].into_iter().chain((0..table.rows).map(Some)) {
-        text.clear();
-        for &(column, width) in &columns {
-            let cell = row.map(|row| column.cell(row));
-            let mut shown = cell.as_ref().map_or_else(|| printable(column.title), |cell| cell.display());
-            if shown.width() > width {
-                shown = shortened(&shown, width).into();
-            }
-            let padding = &spaces[..width.saturating_sub(shown.width())];
-            text.extend(if column.is_text { [&shown, padding, GAP] } else { [padding, &shown, GAP] });
-        }
-        output.line(text.trim_end())?;
-        if let Some(row) = row {
-            own_lines.iter().try_for_each(|column| own_line(&column.cell(row).display(), output))?;
-        }
-    }
+    let mut line = GridLine::default();
+    let headings: Vec<Cell> = wanted.iter().map(|column| Cell::text(column.title)).collect();
+    output.line(line.of(&columns, &headings))?;
+    table.each_row(&wanted[..columns.len()], |row, cells| {
+        output.line(line.of(&columns, cells))?;
+        own_lines.iter().try_for_each(|column| own_line(&column.cell(row).display(), output))
+    })?;
     let hidden: Vec<&str> = wanted[columns.len()..].iter().map(|column| column.title).collect();
     if hidden.is_empty() {
         return Ok(());

@@ -58,7 +58,7 @@ fn models(data: Data) -> Option<Table> {
 fn sessions(data: Data) -> Option<Table> {
     sessions::SPEC.check(data.now).ok()?;
     let requests = &data.now.requests;
-    let bill = Spend::of(&requests.all).usd;
+    let bill = Spend::of(requests.all()).usd;
     let mut all = Session::all(requests);
     ranking::sort(&mut all, &data.settings, |session| &session.spend);
     let title = title(all.len(), "session") + " (`weighbridge --session ID` says why it cost what it did)";

@@ -2,10 +2,9 @@
 //! period would still show a saving on the days before, and must not be recommended again.
 
 use jiff::civil::Date;
+use weighbridge_record::time::parse_day;
 use weighbridge_record::worlds::{Lifetime, Threads, WINDOW_MARGIN, WINDOWS};
 use weighbridge_record::{Named, Record, Text};
-
-use super::parse_day;
 
 /// The last prompt before a compaction is within about one large result of the size that sets it off.
 const NEAR_TOKENS: u64 = 20_000;
@@ -25,14 +24,26 @@ enum Sign {
 
 const SIGN_COUNT: usize = 2 * Lifetime::ALL.len() + 1 + 2 * WINDOWS.len();
 
-impl Sign {
-    fn all() -> impl Iterator<Item = Sign> {
-        let main = Lifetime::ALL.map(|lifetime| Sign::Lifetime(Threads::Main, lifetime));
-        let subagents = Lifetime::ALL.map(|lifetime| Sign::Lifetime(Threads::Subagents, lifetime));
-        let of_windows = WINDOWS.map(Sign::Near).into_iter().chain(WINDOWS.map(Sign::Over));
-        main.into_iter().chain(subagents).chain([Sign::Compacted]).chain(of_windows)
-    }
+/// Every sign, in the order that a row has them.
+const SIGNS: [Sign; SIGN_COUNT] = [
+    Sign::Lifetime(Threads::Main, Lifetime::FiveMinutes),
+    Sign::Lifetime(Threads::Main, Lifetime::Hour),
+    Sign::Lifetime(Threads::Subagents, Lifetime::FiveMinutes),
+    Sign::Lifetime(Threads::Subagents, Lifetime::Hour),
+    Sign::Compacted,
+    Sign::Near(WINDOWS[0]),
+    Sign::Near(WINDOWS[1]),
+    Sign::Near(WINDOWS[2]),
+    Sign::Near(WINDOWS[3]),
+    Sign::Near(WINDOWS[4]),
+    Sign::Over(WINDOWS[0]),
+    Sign::Over(WINDOWS[1]),
+    Sign::Over(WINDOWS[2]),
+    Sign::Over(WINDOWS[3]),
+    Sign::Over(WINDOWS[4]),
+];
 
+impl Sign {
     /// Its key in a row.
     fn name(self) -> String {
         match self {
@@ -44,6 +55,7 @@ impl Sign {
         }
     }
 
+    #[inline(always)]
     fn is_shown_by(self, request: &Record) -> bool {
         let context = request.context_tokens.unwrap_or(0);
         match self {
@@ -58,36 +70,46 @@ impl Sign {
     }
 }
 
+/// Some signs, as one bit for each in [`SIGNS`].
+#[derive(Clone, Copy, Debug)]
+pub struct Signs(pub u16);
+
+impl Signs {
+    /// What one request of Claude Code shows.
+    pub fn of_request(request: &Record) -> Self {
+        let mut bits = 0;
+        for (position, sign) in SIGNS.into_iter().enumerate() {
+            bits |= u16::from(sign.is_shown_by(request)) << position;
+        }
+        Signs(bits)
+    }
+}
+
 /// The last day of each sign. Adding takes the later day, so the order of the input does not matter.
 #[derive(Clone, Default)]
 pub struct LastSeen([Option<Date>; SIGN_COUNT]);
 
 impl LastSeen {
-    /// What one request of Claude Code shows.
-    pub fn of_request(request: &Record) -> Self {
-        let day = request.day.as_deref().and_then(parse_day);
-        Self::from_signs(|sign| day.filter(|_| sign.is_shown_by(request)))
+    /// Notes that `signs` were shown on `day`.
+    pub fn note(&mut self, signs: Signs, day: Date) {
+        for (position, last) in self.0.iter_mut().enumerate() {
+            if signs.0 & (1 << position) != 0 {
+                *last = Some(day).max(*last);
+            }
+        }
     }
 
     /// What a saved row has.
     pub fn of_row(saved: &Named<Text>) -> Self {
-        Self::from_signs(|sign| {
+        LastSeen(SIGNS.map(|sign| {
             let name = sign.name();
             saved.0.iter().find(|(key, _)| *key == name).and_then(|(_, day)| parse_day(day))
-        })
-    }
-
-    fn from_signs(day_of: impl Fn(Sign) -> Option<Date>) -> Self {
-        let mut seen = LastSeen::default();
-        for (day, sign) in seen.0.iter_mut().zip(Sign::all()) {
-            *day = day_of(sign);
-        }
-        seen
+        }))
     }
 
     /// The same as a row has it, or `None` if nothing was seen.
     pub fn to_row(&self) -> Option<Named<'static, Text<'static>>> {
-        let seen = Sign::all().zip(self.0);
+        let seen = SIGNS.into_iter().zip(self.0);
         let days: Vec<_> =
             seen.filter_map(|(sign, day)| Some((sign.name().into(), day?.to_string().into()))).collect();
         (!days.is_empty()).then_some(Named(days))
@@ -101,7 +123,7 @@ impl LastSeen {
     }
 
     fn day(&self, wanted: Sign) -> Option<Date> {
-        self.0[Sign::all().position(|sign| sign == wanted)?]
+        self.0[SIGNS.into_iter().position(|sign| sign == wanted)?]
     }
 
     /// Whether `lifetime` is in force: it was seen on a later day than the other one.

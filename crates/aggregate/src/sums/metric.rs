@@ -1,18 +1,21 @@
 //! The names of the sums.
 
+/// How many counts, from the first, most records add to. The others are kept out of line.
+pub const COMMON_COUNTS: usize = Count::Images as usize;
+
 /// A summed whole number. Each is described at the field of [`RowSums`](weighbridge_record::RowSums) with its name.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Count {
     Calls,
     Chars,
     ResultChars,
     Lines,
-    Images,
     Tokens,
     ResultTokens,
     MeasuredTokens,
     EstimatedTokens,
     BilledTokens,
+    Images,
     BlockedCalls,
     UnloggedTokens,
     SideTokens,

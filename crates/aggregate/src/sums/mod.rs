@@ -1,23 +1,27 @@
 //! What is added up for any set of records. To add a sum, give it a [`Count`], a line in
-//! [`Sums::of_record`], and a field in [`RowSums`](weighbridge_record::RowSums).
+//! [`add_content`], and a field in [`RowSums`](weighbridge_record::RowSums).
 
+mod amount;
 mod last_seen;
 mod metric;
 mod named;
+mod record;
 mod row;
 mod simulated;
 
 use std::ops::{Index, IndexMut};
 
 use jiff::civil::Date;
-use weighbridge_record::{Agent, Agents, Charge, Kind, Named, Reason, Record, SIDE_REQUESTS, Saving, Usd};
+use weighbridge_record::{Saving, Usd};
 
-pub use last_seen::LastSeen;
-pub use metric::{Count, Metric};
+pub use amount::{Adder, Amount, SavingList};
+pub use last_seen::{LastSeen, Signs};
+pub use metric::{COUNTS, Count, Metric};
 pub use named::{ByName, NamedSums};
+pub use record::{add_charge, add_content, add_cost, add_day, add_request, add_savings, billed_tokens};
 pub use simulated::Simulated;
 
-use self::metric::COUNTS;
+use self::metric::COMMON_COUNTS;
 
 /// The first and last day with content or cost.
 #[derive(Clone, Copy)]
@@ -28,20 +32,31 @@ pub struct Days {
     pub last: Date,
 }
 
-/// The sums of a set of records. Index it with a [`Count`].
+impl Default for Days {
+    /// No day at all: the first that is included becomes both ends.
+    fn default() -> Self {
+        Days { first: Date::MAX, last: Date::MIN }
+    }
+}
+
+/// The sums of a set of records. Index it with a [`Count`]. A report may hold millions, so it is small.
 #[derive(Clone, Default)]
 pub struct Sums {
-    counts: [u64; COUNTS.len()],
+    counts: [u64; COMMON_COUNTS],
     /// The cost of the tokens that have a price. Show [`Sums::priced`] instead.
     pub usd: Usd,
     /// The results' part of `usd`.
     pub result_usd: Usd,
-    /// The part of the bill that cache misses added.
-    pub miss_usd: Usd,
-    /// One of the requests was the last before a plan's limit was hit.
-    pub limit_hit: bool,
-    /// The period, if any record had a day.
-    pub days: Option<Days>,
+    days: Days,
+    rare: Option<Box<Rare>>,
+}
+
+/// The sums that little content adds to.
+#[derive(Clone, Default)]
+struct Rare {
+    counts: [u64; COUNTS.len() - COMMON_COUNTS],
+    miss_usd: Usd,
+    limit_hit: bool,
     named: Option<Box<NamedSums>>,
     simulated: Option<Box<Simulated>>,
 }
@@ -49,109 +64,41 @@ pub struct Sums {
 impl Index<Count> for Sums {
     type Output = u64;
 
+    #[inline]
     fn index(&self, count: Count) -> &u64 {
-        &self.counts[count as usize]
+        match (count as usize).checked_sub(COMMON_COUNTS) {
+            None => &self.counts[count as usize],
+            Some(position) => self.rare.as_ref().map_or(&0, |rare| &rare.counts[position]),
+        }
     }
 }
 
 impl IndexMut<Count> for Sums {
+    #[inline]
     fn index_mut(&mut self, count: Count) -> &mut u64 {
-        &mut self.counts[count as usize]
+        match (count as usize).checked_sub(COMMON_COUNTS) {
+            None => &mut self.counts[count as usize],
+            Some(position) => &mut self.rare_mut().counts[position],
+        }
     }
 }
 
-/// Reads a day written as `2026-03-01`.
-pub fn parse_day(text: &str) -> Option<Date> {
-    // jiff would also take the date out of a timestamp.
-    if text.len() == "YYYY-MM-DD".len() { text.parse().ok() } else { None }
+fn add_counts<const N: usize>(sums: &mut [u64; N], parts: &[u64; N]) {
+    for (sum, part) in sums.iter_mut().zip(parts) {
+        *sum = sum.saturating_add(*part);
+    }
 }
 
 impl Sums {
-    /// What one record of content adds.
-    pub fn of_record(record: &Record) -> Sums {
-        let mut sums = Sums::of_dollars(record.usd, record.result_usd);
-        sums[Count::Calls] = record.is_call().into();
-        sums[Count::Chars] = record.chars.or(record.result_chars).unwrap_or(0);
-        sums[Count::ResultChars] = record.result_chars.unwrap_or(0);
-        sums[Count::Lines] = record.lines.unwrap_or(0);
-        sums[Count::Images] = record.images.unwrap_or(0);
-        sums[Count::Tokens] = record.tokens.unwrap_or(0);
-        sums[Count::ResultTokens] = record.result_tokens.unwrap_or(0);
-        sums[Count::BilledTokens] = record.billed_tokens.unwrap_or(0);
-        sums[Count::BlockedCalls] = (record.shunt_blocked == Some(true)).into();
-        if record.is_call() {
-            // A call that was never priced says nothing about whether usage is logged.
-            sums[Count::CallsWithoutUsage] =
-                (record.rereads.is_some() && record.context_tokens.is_none()).into();
-            sums[Count::OtherAgentCalls] = (record.reason == Some(Reason::OtherAgent.into())).into();
-        }
-        sums.note_unlogged(record);
-        sums[Count::ServerOverheadRecords] = (record.tool.is_none() && record.mcp_server().is_some()).into();
-        let has_content = !record.known_kind().is_some_and(Kind::is_from_ledger);
-        match record.measured {
-            Some(true) => sums[Count::MeasuredTokens] = sums[Count::Tokens],
-            Some(false) if has_content => sums[Count::EstimatedTokens] = sums[Count::Tokens],
-            _ => {}
-        }
-        sums.add_named(&record.savings, &record.sweep, &record.unpriced);
-        sums.note_agent(record);
-        for (model, tokens) in record.agent_priced.iter().flat_map(|named| &named.0) {
-            sums.add_agent_priced(model, *tokens);
-        }
-        if let Some(usd) = record.missing_usd {
-            sums.add_missing(record.missing_cause.as_ref().map_or("unknown", |cause| cause.as_str()), usd);
-        }
-        sums.include_day(record.day.as_deref());
-        sums
-    }
-
-    /// Counts the billed tokens as unlogged too, if they are those of an `unlogged` record.
-    pub fn note_unlogged(&mut self, record: &Record) {
-        if record.known_kind() == Some(Kind::Unlogged) {
-            self[Count::UnloggedTokens] = self[Count::BilledTokens];
-            if record.source.as_deref() == Some(SIDE_REQUESTS) {
-                self[Count::SideTokens] = self[Count::BilledTokens];
-            }
-        }
-    }
-
-    /// What one request record adds. Its price goes by the name of any other cost.
-    pub fn of_request(record: &Record) -> Sums {
-        let mut sums = Sums::of_dollars(record.request_usd, None);
-        let tokens =
-            [record.input_tokens, record.cache_write_tokens, record.cache_read_tokens, record.output_tokens];
-        let billed = tokens.into_iter().flatten().fold(0, u64::saturating_add);
-        sums[Count::Requests] = 1;
-        sums[Count::BilledTokens] = billed;
-        sums.miss_usd = record.miss_usd.unwrap_or_default();
-        sums.simulated = Simulated::of_request(record);
-        sums.limit_hit = record.limit_hit == Some(true);
-        sums.add_named(&record.savings, &record.sweep, &None);
-        sums.note_agent(record);
-        let awaiting_a_price = record
-            .to_price
-            .iter()
-            .flatten()
-            .flat_map(|lot| [lot.input, lot.cache_write, lot.cache_write_1h, lot.cache_read, lot.output]);
-        let unpriced = match record.request_usd {
-            None => billed,
-            Some(_) if record.agent_priced.is_some() => 0,
-            Some(_) => awaiting_a_price.flatten().fold(0, u64::saturating_add),
-        };
-        if unpriced > 0 {
-            sums.add_unpriced(record.model.as_deref().unwrap_or("unknown"), unpriced);
-        }
-        for (model, tokens) in record.agent_priced.iter().flat_map(|named| &named.0) {
-            sums.add_agent_priced(model, *tokens);
-        }
-        sums.include_day(record.day.as_deref());
-        sums
+    fn rare_mut(&mut self) -> &mut Rare {
+        self.rare.get_or_insert_default()
     }
 
     /// What these sums of requests add to those of content, which has the cost and its days already.
     pub fn without_cost(&self) -> Sums {
-        let mut sums = Sums { days: None, ..self.clone() };
+        let mut sums = self.clone();
         sums.clear_cost();
+        sums.clear_days();
         sums
     }
 
@@ -161,62 +108,14 @@ impl Sums {
         COUNTS.iter().all(is_counted) && self.usd == Usd::ZERO && self.named().missing.is_empty()
     }
 
-    /// The part of a record's cost that fell on one day and model.
-    pub fn of_charge(charge: &Charge) -> Sums {
-        let mut sums = Sums::of_dollars(charge.usd, charge.result_usd);
-        sums[Count::BilledTokens] = charge.billed_tokens;
-        if charge.usd.is_none() {
-            sums.add_unpriced(charge.model.as_deref().unwrap_or("unknown"), charge.billed_tokens);
-        }
-        if charge.agent_priced == Some(true) {
-            sums.add_agent_priced(charge.model.as_deref().unwrap_or("unknown"), charge.billed_tokens);
-        }
-        sums.include_day(charge.day.as_deref());
-        sums
+    /// The part of the bill that cache misses added.
+    pub fn miss_usd(&self) -> Usd {
+        self.rare.as_ref().map_or(Usd::ZERO, |rare| rare.miss_usd)
     }
 
-    fn of_dollars(usd: Option<Usd>, result_usd: Option<Usd>) -> Sums {
-        Sums { usd: usd.unwrap_or_default(), result_usd: result_usd.unwrap_or_default(), ..Sums::default() }
-    }
-
-    fn add_named(
-        &mut self,
-        savings: &Option<Named<Saving>>,
-        sweep: &Option<Named<Saving>>,
-        unpriced: &Option<Named<u64>>,
-    ) {
-        for (scenario, saving) in savings.iter().flat_map(|named| &named.0) {
-            self.named_mut().savings.entry(scenario).add(saving);
-        }
-        for (threshold, saving) in sweep.iter().flat_map(|named| &named.0) {
-            self.named_mut().sweep.entry(threshold).add(saving);
-        }
-        for (model, tokens) in unpriced.iter().flat_map(|named| &named.0) {
-            self.add_unpriced(model, *tokens);
-        }
-    }
-
-    /// Marks the savings, which are all `record`'s, as being of its agent.
-    fn note_agent(&mut self, record: &Record) {
-        let Some(named) = &mut self.named else { return };
-        let agents = record.agent.as_deref().map(|name| Agents::only(Agent::named(name)));
-        for (_, saving) in named.savings.0.iter_mut().chain(&mut named.sweep.0) {
-            saving.agents = agents;
-        }
-    }
-
-    fn add_unpriced(&mut self, model: &str, tokens: u64) {
-        let sum = self.named_mut().unpriced.entry(model);
-        *sum = sum.saturating_add(tokens);
-    }
-
-    fn add_agent_priced(&mut self, model: &str, tokens: u64) {
-        let sum = self.named_mut().agent_priced.entry(model);
-        *sum = sum.saturating_add(tokens);
-    }
-
-    fn add_missing(&mut self, cause: &str, usd: Usd) {
-        *self.named_mut().missing.entry(cause) += usd;
+    /// Whether one of the requests was the last before a plan's limit was hit.
+    pub fn limit_hit(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| rare.limit_hit)
     }
 
     /// The estimate of all the cost that was not logged, if there is any.
@@ -225,17 +124,21 @@ impl Sums {
         (!missing.is_empty()).then(|| missing.0.iter().map(|(_, usd)| *usd).sum())
     }
 
-    /// Widens the period to hold `day`, if that is a date.
-    pub fn include_day(&mut self, day: Option<&str>) {
-        if let Some(day) = day.and_then(parse_day) {
-            self.include_days(Days { first: day, last: day });
-        }
+    /// The period, if any record had a day.
+    pub fn days(&self) -> Option<Days> {
+        (self.days.first <= self.days.last).then_some(self.days)
     }
 
-    fn include_days(&mut self, other: Days) {
-        let days = self.days.get_or_insert(other);
-        days.first = days.first.min(other.first);
-        days.last = days.last.max(other.last);
+    /// Widens the period to hold `other`.
+    #[inline]
+    pub fn include_days(&mut self, other: Days) {
+        self.days.first = self.days.first.min(other.first);
+        self.days.last = self.days.last.max(other.last);
+    }
+
+    /// Forgets the period.
+    pub fn clear_days(&mut self) {
+        self.days = Days::default();
     }
 
     /// The sums that go by name.
@@ -247,37 +150,22 @@ impl Sums {
             missing: ByName(Vec::new()),
             agent_priced: ByName(Vec::new()),
         };
-        self.named.as_deref().unwrap_or(&EMPTY)
+        self.rare.as_ref().and_then(|rare| rare.named.as_deref()).unwrap_or(&EMPTY)
     }
 
     /// The same, to be changed.
     pub fn named_mut(&mut self) -> &mut NamedSums {
-        self.named.get_or_insert_default()
+        self.rare_mut().named.get_or_insert_default()
     }
 
-    /// Takes out the savings and the sweep. The other named sums stay.
-    pub fn take_savings(&mut self) -> NamedSums {
-        let Some(mut named) = self.named.take() else { return NamedSums::default() };
-        if !named.unpriced.is_empty() {
-            self.named_mut().unpriced = std::mem::take(&mut named.unpriced);
-        }
-        if !named.agent_priced.is_empty() {
-            self.named_mut().agent_priced = std::mem::take(&mut named.agent_priced);
-        }
-        if !named.missing.is_empty() {
-            self.named_mut().missing = std::mem::take(&mut named.missing);
-        }
-        *named
-    }
-
-    /// Takes out the cost, for when it is added day by day or model by model instead.
+    /// Takes out the cost, for when another view's is added instead.
     pub fn clear_cost(&mut self) {
         self[Count::BilledTokens] = 0;
         self[Count::UnloggedTokens] = 0;
         self[Count::SideTokens] = 0;
         self.usd = Usd::ZERO;
         self.result_usd = Usd::ZERO;
-        if let Some(named) = &mut self.named {
+        if let Some(named) = &mut self.rare_mut().named {
             named.unpriced.0.clear();
             named.agent_priced.0.clear();
         }
@@ -285,34 +173,20 @@ impl Sums {
 
     /// Adds `other` to these sums.
     pub fn add(&mut self, other: &Sums) {
-        for (sum, part) in self.counts.iter_mut().zip(other.counts) {
-            *sum = sum.saturating_add(part);
-        }
+        add_counts(&mut self.counts, &other.counts);
         self.usd += other.usd;
         self.result_usd += other.result_usd;
-        self.miss_usd += other.miss_usd;
-        self.limit_hit |= other.limit_hit;
-        if let Some(days) = other.days {
-            self.include_days(days);
-        }
+        self.include_days(other.days);
+        let Some(other) = &other.rare else { return };
+        let rare = self.rare_mut();
+        add_counts(&mut rare.counts, &other.counts);
+        rare.miss_usd += other.miss_usd;
+        rare.limit_hit |= other.limit_hit;
         if let Some(simulated) = &other.simulated {
-            self.simulated.get_or_insert_default().add(simulated);
+            rare.simulated.get_or_insert_default().add(simulated);
         }
-        let Some(named) = &other.named else { return };
-        for (scenario, saving) in &named.savings.0 {
-            self.named_mut().savings.entry(scenario).add(saving);
-        }
-        for (threshold, saving) in &named.sweep.0 {
-            self.named_mut().sweep.entry(threshold).add(saving);
-        }
-        for (model, tokens) in &named.agent_priced.0 {
-            self.add_agent_priced(model, *tokens);
-        }
-        for (cause, usd) in &named.missing.0 {
-            self.add_missing(cause, *usd);
-        }
-        for (model, tokens) in &named.unpriced.0 {
-            self.add_unpriced(model, *tokens);
+        if let Some(named) = &other.named {
+            rare.named.get_or_insert_default().add(named);
         }
     }
 
@@ -322,7 +196,7 @@ impl Sums {
             Metric::Count(count) => self[count] as f64,
             Metric::Usd => self.usd.dollars(),
             Metric::ResultUsd => self.result_usd.dollars(),
-            Metric::MissUsd => self.miss_usd.dollars(),
+            Metric::MissUsd => self.miss_usd().dollars(),
         }
     }
 
@@ -333,7 +207,7 @@ impl Sums {
 
     /// What Claude Code's requests would have cost under other settings, if any went through intercept.
     pub fn simulated(&self) -> Option<&Simulated> {
-        self.simulated.as_deref()
+        self.rare.as_ref()?.simulated.as_deref()
     }
 
     /// The billed tokens of all models with no price.
@@ -350,17 +224,5 @@ impl Sums {
     /// The article's estimate of tokens: characters divided by a fixed ratio, to a whole number.
     pub fn estimate_tokens(&self, chars_per_token: f64) -> f64 {
         (self[Count::Chars] as f64 / chars_per_token).round()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tokens_with_no_price_are_not_shown_as_free() {
-        let sums = Sums::of_charge(&Charge { billed_tokens: 7, ..Charge::default() });
-        assert_eq!(sums.priced(), None);
-        assert_eq!(sums.unpriced_tokens(), 7);
     }
 }

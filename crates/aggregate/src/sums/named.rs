@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use weighbridge_record::{Named, Saving, Usd};
 
+const SHORT_LIST: usize = 16;
+
 /// Sums by name, in order of name. It is a sorted list because there are many of these, nearly all tiny.
 #[derive(Clone, Default)]
 pub struct ByName<T>(pub Vec<(Box<str>, T)>);
@@ -28,7 +30,11 @@ impl<T: Default> ByName<T> {
     }
 
     fn position(&self, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(known, _)| known.as_ref().cmp(name))
+        // Most names differ in length, so a short list is quicker to go through than to halve.
+        match self.0.iter().take(SHORT_LIST).position(|(known, _)| **known == *name) {
+            Some(position) => Ok(position),
+            None => self.0.binary_search_by(|(known, _)| known.as_ref().cmp(name)),
+        }
     }
 
     /// Whether there are no names.
@@ -59,4 +65,33 @@ pub struct NamedSums {
     pub missing: ByName<Usd>,
     /// The same for models that are priced from the agent's own logged cost.
     pub agent_priced: ByName<u64>,
+}
+
+impl ByName<u64> {
+    /// Adds `count` to the sum under `name`.
+    pub fn add(&mut self, name: &str, count: u64) {
+        let sum = self.entry(name);
+        *sum = sum.saturating_add(count);
+    }
+}
+
+impl NamedSums {
+    /// Adds `other` to these sums.
+    pub fn add(&mut self, other: &NamedSums) {
+        for (scenario, saving) in &other.savings.0 {
+            self.savings.entry(scenario).add(saving);
+        }
+        for (threshold, saving) in &other.sweep.0 {
+            self.sweep.entry(threshold).add(saving);
+        }
+        for (model, tokens) in &other.unpriced.0 {
+            self.unpriced.add(model, *tokens);
+        }
+        for (cause, usd) in &other.missing.0 {
+            *self.missing.entry(cause) += *usd;
+        }
+        for (model, tokens) in &other.agent_priced.0 {
+            self.agent_priced.add(model, *tokens);
+        }
+    }
 }

@@ -1,34 +1,48 @@
 //! Sums as a saved row has them.
 
-use weighbridge_record::{Kind, Named, Row, RowSums, Usd, Value};
+use weighbridge_record::{Kind, Row, RowSums, Usd, Value};
 
-use super::{Count, Simulated, Sums};
+use super::record::{UNKNOWN, members};
+use super::{Adder, Amount, Count, SavingList, Simulated, Sums, add_day};
 
 impl Sums {
     /// What a saved row adds.
     pub fn of_row(row: &Row) -> Sums {
         let saved = &row.sums;
-        let mut sums = Sums::of_dollars(saved.usd, saved.result_usd);
-        sums[Count::Calls] = saved.calls;
-        sums[Count::Chars] = saved.chars.unwrap_or(saved.result_chars);
-        sums[Count::ResultChars] = saved.result_chars;
-        sums[Count::Lines] = saved.lines.unwrap_or(0);
-        sums[Count::Images] = saved.images;
-        sums[Count::Tokens] = saved.tokens;
-        sums[Count::ResultTokens] = saved.result_tokens;
-        sums[Count::MeasuredTokens] = saved.measured_tokens;
-        sums[Count::EstimatedTokens] = saved.estimated_tokens;
-        sums[Count::BilledTokens] = saved.billed_tokens;
-        sums[Count::BlockedCalls] = saved.blocked_calls.unwrap_or(0);
-        sums[Count::UnloggedTokens] = saved.unlogged_tokens.unwrap_or(0);
-        sums[Count::SideTokens] = saved.side_tokens.unwrap_or(0);
-        sums[Count::CallsWithoutUsage] = saved.calls_without_usage.unwrap_or(0);
-        sums[Count::OtherAgentCalls] = saved.other_agent_calls.unwrap_or(0);
-        sums[Count::ServerOverheadRecords] = saved.server_overhead_records.unwrap_or(0);
-        sums[Count::Requests] = saved.requests.unwrap_or(0);
-        sums.miss_usd = saved.miss_usd.unwrap_or_default();
-        sums.simulated = Simulated::of_row(row);
-        sums.limit_hit = saved.limit_hit;
+        let mut sums = Sums {
+            usd: saved.usd.unwrap_or_default(),
+            result_usd: saved.result_usd.unwrap_or_default(),
+            ..Sums::default()
+        };
+        let counts = [
+            (Count::Calls, saved.calls),
+            (Count::Chars, saved.chars.unwrap_or(saved.result_chars)),
+            (Count::ResultChars, saved.result_chars),
+            (Count::Lines, saved.lines.unwrap_or(0)),
+            (Count::Images, saved.images),
+            (Count::Tokens, saved.tokens),
+            (Count::ResultTokens, saved.result_tokens),
+            (Count::MeasuredTokens, saved.measured_tokens),
+            (Count::EstimatedTokens, saved.estimated_tokens),
+            (Count::BilledTokens, saved.billed_tokens),
+            (Count::BlockedCalls, saved.blocked_calls.unwrap_or(0)),
+            (Count::UnloggedTokens, saved.unlogged_tokens.unwrap_or(0)),
+            (Count::SideTokens, saved.side_tokens.unwrap_or(0)),
+            (Count::CallsWithoutUsage, saved.calls_without_usage.unwrap_or(0)),
+            (Count::OtherAgentCalls, saved.other_agent_calls.unwrap_or(0)),
+            (Count::ServerOverheadRecords, saved.server_overhead_records.unwrap_or(0)),
+            (Count::Requests, saved.requests.unwrap_or(0)),
+        ];
+        for (count, number) in counts {
+            sums.add_amount(Amount::Count(count, number));
+        }
+        sums.add_amount(Amount::MissUsd(saved.miss_usd.unwrap_or_default()));
+        if let Some(simulated) = Simulated::of_row(row) {
+            sums.rare_mut().simulated = Some(simulated);
+        }
+        if saved.limit_hit {
+            sums.add_amount(Amount::LimitHit);
+        }
         // A row that 0.1.0 saved has no such sum, but may be of that kind alone.
         if saved.unlogged_tokens.is_none()
             && row.marks.is_none()
@@ -36,18 +50,31 @@ impl Sums {
         {
             sums[Count::UnloggedTokens] = saved.billed_tokens;
         }
-        sums.add_named(&row.savings, &row.sweep, &saved.unpriced);
-        for (model, tokens) in saved.agent_priced.iter().flat_map(|named| &named.0) {
-            sums.add_agent_priced(model, *tokens);
-        }
-        match (&saved.missing_by_cause, saved.missing_usd) {
-            (Some(Named(causes)), _) => causes.iter().for_each(|(cause, usd)| sums.add_missing(cause, *usd)),
-            (None, Some(usd)) => sums.add_missing("unknown", usd),
-            (None, None) => {}
-        }
-        sums.include_day(row.origin.first_day.as_deref());
-        sums.include_day(row.origin.last_day.as_deref());
+        sums.add_named_of(row);
+        add_day(&mut sums, row.origin.first_day.as_deref());
+        add_day(&mut sums, row.origin.last_day.as_deref());
         sums
+    }
+
+    fn add_named_of(&mut self, row: &Row) {
+        let saved = &row.sums;
+        for (list, savings) in [(SavingList::Scenarios, &row.savings), (SavingList::Sweep, &row.sweep)] {
+            for (name, saving) in members(savings) {
+                self.add_amount(Amount::Saving { list, name, saving, agents: saving.agents });
+            }
+        }
+        for (model, tokens) in members(&saved.unpriced) {
+            self.add_amount(Amount::Unpriced(model, *tokens));
+        }
+        for (model, tokens) in members(&saved.agent_priced) {
+            self.add_amount(Amount::AgentPriced(model, *tokens));
+        }
+        for (cause, usd) in members(&saved.missing_by_cause) {
+            self.add_amount(Amount::Missing(cause, *usd));
+        }
+        if let (None, Some(usd)) = (&saved.missing_by_cause, saved.missing_usd) {
+            self.add_amount(Amount::Missing(UNKNOWN, usd));
+        }
     }
 
     /// The sums as a row has them.
@@ -77,8 +104,8 @@ impl Sums {
             missing_by_cause: self.named().missing.to_named(),
             agent_priced: self.named().agent_priced.to_named(),
             requests: Some(self[Count::Requests]),
-            miss_usd: Some(self.miss_usd).filter(|&usd| usd != Usd::ZERO || self.priced().is_some()),
-            limit_hit: self.limit_hit,
+            miss_usd: Some(self.miss_usd()).filter(|&usd| usd != Usd::ZERO || self.priced().is_some()),
+            limit_hit: self.limit_hit(),
         }
     }
 }
@@ -98,6 +125,7 @@ mod tests {
         for (count, name) in COUNTS {
             assert!(line.contains(&format!("\"{name}\":{},", sums[count])), "{name} in {line}");
         }
-        assert_eq!(Sums::of_row(&Row::parse(&line).unwrap()).counts, sums.counts);
+        let read = Sums::of_row(&Row::parse(&line).unwrap());
+        assert_eq!(COUNTS.map(|(count, _)| read[count]), COUNTS.map(|(count, _)| sums[count]));
     }
 }

@@ -1,7 +1,7 @@
 //! The sums that advice on Claude Code's settings rests on.
 
+use weighbridge_record::Row;
 use weighbridge_record::worlds::Worlds;
-use weighbridge_record::{Agent, Record, Row};
 
 use super::last_seen::LastSeen;
 
@@ -15,14 +15,6 @@ pub struct Simulated {
 }
 
 impl Simulated {
-    /// What one request adds. The settings are Claude Code's, so another agent's request adds nothing.
-    pub fn of_request(request: &Record) -> Option<Box<Self>> {
-        let worlds = request.worlds.as_ref()?;
-        let is_claudes = request.agent.as_deref() == Some(Agent::CLAUDE.name());
-        is_claudes
-            .then(|| Box::new(Simulated { worlds: worlds.clone(), last_seen: LastSeen::of_request(request) }))
-    }
-
     /// What a saved row adds.
     pub fn of_row(row: &Row) -> Option<Box<Self>> {
         let worlds = row.worlds.clone()?;

@@ -2,16 +2,14 @@
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
-use weighbridge_record::{Named, PartSums, Stage, Value};
+use weighbridge_record::{Stage, Value};
 
 use super::data::Data;
 use crate::groups::{self, Group};
-use crate::key::Key;
 use crate::settings::Format;
 use crate::sums::{Count, Metric};
 use crate::table::{Builder, Cell, Chart, Table};
-use crate::tally::{Mark, Tally, View, block_end, row_key, sample_as_text};
+use crate::tally::{View, block_end, row_key};
 
 /// Groups that can be printed as rows, which aggregate reads back.
 pub struct Rows<'a> {
@@ -41,49 +39,6 @@ pub fn rows<'a>(data: Data<'a>, fields: Vec<&'a str>, limit: Option<usize>) -> R
     Rows { fields, groups: Rc::new(groups) }
 }
 
-impl Rows<'_> {
-    /// Tells, from the key of a cell, the position of the group that has it.
-    fn place_of_cell(&self, tally: &Tally) -> impl Fn(&str) -> Option<usize> {
-        let positions: Vec<usize> = self.fields.iter().filter_map(|field| tally.position_of(field)).collect();
-        let places: HashMap<&Key, usize> = self.groups.iter().map(|group| &group.key).zip(0..).collect();
-        let rest = self.groups.iter().rposition(|group| group.key.is_rest());
-        move |cell| places.get(&Key::borrowed(cell).select(&positions)).copied().or(rest)
-    }
-
-    /// The `parts` of each group, as a row has them.
-    pub fn parts(&self, tally: &Tally) -> Vec<Option<Named<'static, PartSums<'static>>>> {
-        if tally.view == View::Requests || tally.parts.is_incomplete {
-            return vec![None; self.groups.len()];
-        }
-        let place_of = self.place_of_cell(tally);
-        let row_of = |cell| place_of(tally.content_cells.sums.get_index(cell)?.0);
-        let rows = tally.parts.to_rows(self.groups.len(), row_of).into_iter().zip(self.groups.iter());
-        rows.map(|(parts, group)| (group.sums[Count::Calls] > 0 || !parts.0.is_empty()).then_some(parts))
-            .collect()
-    }
-
-    /// The marks of each group, as a row has them.
-    pub fn marks(&self, tally: &Tally) -> Vec<Option<String>> {
-        let place_of = self.place_of_cell(tally);
-        let mut by_group: Vec<Vec<Mark>> = vec![Vec::new(); self.groups.len()];
-        for view in [View::Content, View::Requests] {
-            // A row of content is marked by its content alone, whether or not requests came with it.
-            let is_marked_by_view = |place: &usize| {
-                let is_of_requests =
-                    tally.view == View::Requests || self.groups[*place].sums.is_of_requests_alone();
-                is_of_requests == (view == View::Requests)
-            };
-            let cells = tally.cells(view);
-            for (cell, marks) in cells.sums.keys().zip(cells.marks.iter().flatten()) {
-                if let Some(place) = place_of(cell).filter(is_marked_by_view) {
-                    by_group[place].extend(marks);
-                }
-            }
-        }
-        by_group.into_iter().map(sample_as_text).collect()
-    }
-}
-
 /// The same groups as a table.
 pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
     let mut table =
@@ -93,6 +48,7 @@ pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
         let cell = move |group: &Group| match group.key.value(position) {
             None if for_people => Cell::text("(none)"),
             Some(Value::Number(number)) => Cell::Number(number),
+            Some(Value::Text(text)) => Cell::text(text),
             _ => Cell::text(group.key.text(position).unwrap_or_default()),
         };
         match *field {
@@ -113,7 +69,7 @@ fn count(count: Count) -> impl Fn(&Group) -> Cell {
 }
 
 fn miss_usd(group: &Group) -> Cell {
-    group.sums.priced().map_or(Cell::Empty, |_| Cell::Usd(group.sums.miss_usd))
+    group.sums.priced().map_or(Cell::Empty, |_| Cell::Usd(group.sums.miss_usd()))
 }
 
 fn request_columns<'a>(data: Data<'a>, fields: &[&str], table: &mut Builder<'a, Group<'a>>) {
@@ -128,9 +84,9 @@ fn request_columns<'a>(data: Data<'a>, fields: &[&str], table: &mut Builder<'a, 
     );
     table.number("miss_usd", "misses", miss_usd);
     table.number("unpriced_tokens", "", |group| Cell::Count(group.sums.unpriced_tokens()));
-    let shows_limits = block.is_some() || data.total().limit_hit;
+    let shows_limits = block.is_some() || data.total().limit_hit();
     table.number("limit_hit", if shows_limits { "limit hit" } else { "" }, |group| {
-        Cell::Flag(group.sums.limit_hit)
+        Cell::Flag(group.sums.limit_hit())
     });
     table.note("Misses are the part of the cost that cache misses added.");
     if let Some(position) = block {

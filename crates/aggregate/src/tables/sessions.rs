@@ -98,7 +98,7 @@ fn table<'a>(data: Data<'a>) -> Table<'a> {
         Cell::text(row.session.as_ref().map_or(OTHER, |session| session.short_id))
     });
     table.fit(Fit::Whole);
-    ranking::cost_columns(&mut table, Spend::of(&names.all).usd, |row| row.spend.usd);
+    ranking::cost_columns(&mut table, Spend::of(names.all()).usd, |row| row.spend.usd);
     let project = |session: &Session<'a>| session.chief(|request| request.project);
     let model = |session: &Session<'a>| session.chief(|request| request.model);
     table.text("agent", "", of_session(|session| Cell::text(session.chief(|request| request.agent))));

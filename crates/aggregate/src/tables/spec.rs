@@ -95,7 +95,7 @@ impl Spec {
                 Need::Records if tally.has_rows => {
                     return Err(format!("{subject} needs records: {} cannot be merged from rows", self.name));
                 }
-                Need::Requests if tally.has_rows || tally.requests.all.is_empty() && is_billed => {
+                Need::Requests if tally.has_rows || tally.requests.is_empty() && is_billed => {
                     return Err(format!(
                         "the {} table needs request records, which rows and records saved by 0.1.0 lack",
                         self.name

@@ -7,7 +7,7 @@ use weighbridge_record::{Kind, Stage, Usd, Word};
 use super::data::Data;
 use super::spec::{Need, Spec};
 use crate::groups::{self, Group};
-use crate::key::{ContentKey, Key, kind_named};
+use crate::key::{ContentKey, Key};
 use crate::numbers::{percent, percent_of, share};
 use crate::sums::{Count, Metric, Sums};
 use crate::table::{Builder, Cell, Table};
@@ -62,7 +62,7 @@ fn narrowed<'a>(group: &Group<'a>, part_of: fn(&Sums) -> Sums) -> Group<'a> {
 
 /// What a kind of record is called in a report.
 pub fn kind_name(kind: &str) -> &str {
-    match kind_named(kind.into()).known() {
+    match Word::of(kind.into()).known() {
         Some(Kind::Call) => "tool calls",
         Some(Kind::Prompt) => "prompts",
         Some(Kind::Reply) => "replies",
@@ -146,7 +146,7 @@ fn kind_rows<'a>(data: Data<'a>, others: Vec<Group<'a>>) -> Vec<Row<'a>> {
     });
     groups::sort_by_size(&mut kinds, Metric::Usd);
     let row = |group: Group<'a>| {
-        let kind = kind_named(group.name().into());
+        let kind = Word::of(group.name().into());
         Row { name: kind_name(kind.as_str()).into(), kind, group, with_inputs: None }
     };
     kinds.into_iter().map(row).collect()

@@ -24,8 +24,7 @@ impl Tally {
                 "{subject} is summed over requests, and some rows are sums of content; give records, or rows saved with the same --by"
             )),
             View::Requests
-                if self.request_cells.is_empty()
-                    && self.cells(View::Content).sums.values().any(is_billed) =>
+                if self.request_cells.is_empty() && self.cells(View::Content).sums.iter().any(is_billed) =>
             {
                 Err(format!(
                     "{subject} needs request records, and there are none: 0.1.0 saved none, and a filter can drop them"

@@ -58,7 +58,7 @@ impl Tally {
         };
         let plan_of = |key: &Key| key.select(&[label, agent]);
         let hour_of = |key: &Key| key.text(hour).filter(|_| key.value(block).is_none()).and_then(Hour::parse);
-        let keys = || self.request_cells.sums.keys().map(|key| Key::borrowed(key));
+        let keys = || self.request_cells.keys();
 
         let mut hours_by_plan: BTreeMap<Key, BTreeSet<Hour>> = BTreeMap::new();
         for key in keys() {

@@ -9,11 +9,9 @@ use crate::sums::Sums;
 impl Tally {
     /// Ends the input: counts what was held, and works out the total. Fails if the input overlaps.
     pub fn close(mut self) -> Result<Self> {
-        let held = std::mem::take(&mut self.held);
-        let saved_rows = std::mem::take(&mut self.saved_rows);
-        saved_rows.check_records(&self.label, held.marks()).map_err(Stop::Failed)?;
-        for contribution in held.release().map_err(Stop::Failed)?.chain(saved_rows.release()) {
-            self.count(contribution);
+        self.release_held().map_err(Stop::Failed)?;
+        for row in std::mem::take(&mut self.saved_rows).release() {
+            self.count_row(&row);
         }
         self.assign_blocks();
         self.content_cells.close();
@@ -47,7 +45,7 @@ impl Tally {
             View::Requests => {
                 total.clear_cost();
                 total.result_usd = self.content_cells.total.result_usd;
-                total.days = None;
+                total.clear_days();
                 total.add(&self.request_cells.total);
             }
         }

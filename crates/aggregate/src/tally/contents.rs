@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 use weighbridge_json::Str;
+use weighbridge_record::time::parse_timestamp;
 use weighbridge_record::{Json, Kind, Record, Usd};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::requests::{Name, Requests};
+use super::{Name, Requests};
 
 /// A first line is cut to this many characters: a prompt may be one line of a megabyte.
 const MAX_LINE_CHARS: usize = 200;
@@ -75,7 +76,7 @@ impl Contents {
             first_line: line_of(record.text),
             title: line_of(record.title),
             id: record.id.as_ref().map(|id| xxh3_64(id.as_bytes())),
-            time: record.ts.as_ref().and_then(|ts| ts.parse().ok()).unwrap_or_default(),
+            time: record.ts.as_deref().and_then(parse_timestamp).unwrap_or_default(),
             session: names.name(&record.session),
             subagent: names.name(&record.subagent),
             turn: names.name(&record.turn),

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use weighbridge_cli::text::closest;
-use weighbridge_record::{Charge, Getter, Kind, Record, Row, Stage, Value};
+use weighbridge_record::time::parse_day;
+use weighbridge_record::{Charge, Getter, Kind, Record, Row, Stage, TextGetter, Value};
 
 use super::view::View;
 use crate::key::REST;
-use crate::sums::{Metric, parse_day};
+use crate::sums::Metric;
 
 /// The names, other than those of sums, that a row or a table's line has of its own.
 const ROW_NAMES: [&str; 15] = [
@@ -53,10 +54,14 @@ enum Lookup {
     Kind,
     /// The record's own label, or else this one from `--label`.
     Label(Option<String>),
-    /// A field that some stage adds.
+    /// A field of text that some stage adds.
+    KnownText(TextGetter),
+    /// Any other field that some stage adds.
     Known(Getter),
-    /// `server` or `role`, which can be worked out from the tool's name.
-    OfTool,
+    /// It can be worked out from the tool's name.
+    Server,
+    /// So can this.
+    Role,
     /// A field of the user's own, or one within another.
     Path,
 }
@@ -88,8 +93,12 @@ impl Dimension {
             "block" => Lookup::Block,
             "kind" => Lookup::Kind,
             "label" => Lookup::Label(label.map(String::from)),
-            "server" | "role" => Lookup::OfTool,
-            _ => Record::getter(name).map_or(Lookup::Path, Lookup::Known),
+            "server" => Lookup::Server,
+            "role" => Lookup::Role,
+            _ => match Record::text_getter(name) {
+                Some(getter) => Lookup::KnownText(getter),
+                None => Record::getter(name).map_or(Lookup::Path, Lookup::Known),
+            },
         };
         Dimension { name: name.into(), lookup, view: View::of_field(name), is_seen: false, is_lost: false }
     }
@@ -114,13 +123,14 @@ impl Dimension {
     /// The stage that must have run for the field to exist, or `None` for a field of the user's own.
     pub fn stage(&self) -> Option<Stage> {
         match self.lookup {
-            Lookup::Known(_) => Record::stage_of(&self.name),
+            Lookup::KnownText(_) | Lookup::Known(_) => Record::stage_of(&self.name),
             Lookup::Path => None,
             _ => Some(Stage::Pair),
         }
     }
 
     /// The value for `record`, or for one of its charges.
+    #[inline(always)]
     pub fn of_record<'r>(&'r self, record: &'r Record, charge: Option<&'r Charge>) -> Option<Value<'r>> {
         let day = || charge.and_then(|charge| charge.day.as_deref()).or(record.day.as_deref());
         match &self.lookup {
@@ -142,7 +152,9 @@ impl Dimension {
             },
             Lookup::Label(given) => record.get("label").or(given.as_deref().map(text)),
             Lookup::Known(get) => get(record),
-            Lookup::OfTool | Lookup::Path => record.get(&self.name),
+            Lookup::KnownText(get) => get(record).map(text),
+            Lookup::Server => record.mcp_server().map(text),
+            Lookup::Role | Lookup::Path => record.get(&self.name),
         }
     }
 
@@ -155,8 +167,8 @@ impl Dimension {
         let can_be_derived = match self.lookup {
             Lookup::Day | Lookup::Block => has_hour,
             Lookup::Week | Lookup::Month => has_hour || row.is_grouped_on("day"),
-            Lookup::OfTool if self.name == "server" && row.sums.server_overhead_records > Some(0) => false,
-            Lookup::OfTool => row.is_grouped_on("tool"),
+            Lookup::Server if row.sums.server_overhead_records > Some(0) => false,
+            Lookup::Server | Lookup::Role => row.is_grouped_on("tool"),
             Lookup::Label(_) => true,
             _ => false,
         };

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use weighbridge_record::time::parse_timestamp;
 use weighbridge_record::{Charge, Kind, Record};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const MILLISECONDS_IN_A_DAY: u64 = 86_400_000;
 /// The bits of a hash that a mark keeps.
-const HASH_MASK: u64 = (1 << 48) - 1;
+const HASH_BITS: u32 = 48;
+const HASH_MASK: u64 = (1 << HASH_BITS) - 1;
+/// The bits that come after the time in a mark's text.
+const TIME_SHIFT: u32 = HASH_BITS + 4;
 /// A mark's length as text: 12 digits of time, 1 for its sort, and 12 of hash.
 const DIGITS: usize = 25;
 
@@ -17,10 +20,8 @@ const DIGITS: usize = 25;
 pub struct Mark {
     /// When the record entered, in milliseconds from 1970. Zero if that is not known.
     pub time: u64,
-    /// It is logged content, which every period that holds its time has. The ledger's own records and
-    /// charges depend on where the period starts.
-    pub is_content: bool,
-    hash: u64,
+    /// The hash, and above it one bit for [`Mark::is_content`].
+    pub sort_and_hash: u64,
 }
 
 fn hash_of<const N: usize>(seed: u64, parts: [Option<&str>; N]) -> u64 {
@@ -29,35 +30,50 @@ fn hash_of<const N: usize>(seed: u64, parts: [Option<&str>; N]) -> u64 {
 }
 
 impl Mark {
-    /// The mark of `record`, if it has an id.
-    pub fn of(record: &Record) -> Option<Self> {
-        let id = record.id.as_deref()?;
-        let time = record.ts.as_deref().and_then(|ts| ts.parse::<Timestamp>().ok());
-        Some(Mark {
-            time: time.and_then(|time| time.as_millisecond().try_into().ok()).unwrap_or(0),
-            is_content: !record.known_kind().is_some_and(Kind::is_from_ledger),
-            hash: hash_of(0, [Some(id), record.session.as_deref()]),
-        })
+    fn new(time: u64, is_content: bool, hash: u64) -> Self {
+        Mark { time, sort_and_hash: u64::from(is_content) << HASH_BITS | hash }
+    }
+
+    /// The mark of `record`, whose id has the `xxh3_64` hash `id`.
+    pub fn of(record: &Record, id: u64) -> Self {
+        let time = record.ts.as_deref().and_then(parse_timestamp);
+        Mark::new(
+            time.and_then(|time| time.as_millisecond().try_into().ok()).unwrap_or(0),
+            !record.known_kind().is_some_and(Kind::is_from_ledger),
+            hash_of(id, [record.session.as_deref()]),
+        )
     }
 
     /// The mark of one of the record's charges, which can be all that a day's, model's or branch's row holds.
     pub fn of_charge(self, charge: &Charge) -> Self {
         let hash =
-            hash_of(self.hash, [charge.day.as_deref(), charge.model.as_deref(), charge.branch.as_deref()]);
-        Mark { time: self.time, is_content: false, hash }
+            hash_of(self.hash(), [charge.day.as_deref(), charge.model.as_deref(), charge.branch.as_deref()]);
+        Mark::new(self.time, false, hash)
+    }
+
+    /// Whether it is logged content, which every period that holds its time has. The ledger's own records and
+    /// charges depend on where the period starts.
+    pub fn is_content(self) -> bool {
+        self.sort_and_hash > HASH_MASK
+    }
+
+    fn hash(self) -> u64 {
+        self.sort_and_hash & HASH_MASK
     }
 
     fn parse(text: &str) -> Option<Self> {
         let number = u128::from_str_radix(text, 16).ok().filter(|_| text.len() == DIGITS)?;
-        Some(Mark {
-            time: (number >> 52) as u64,
-            is_content: (number >> 48) & 1 == 1,
-            hash: number as u64 & HASH_MASK,
-        })
+        Some(Mark::new(
+            (number >> TIME_SHIFT) as u64,
+            (number >> HASH_BITS) & 1 == 1,
+            number as u64 & HASH_MASK,
+        ))
     }
 
-    fn to_text(self) -> String {
-        format!("{:012x}{}{:012x}", self.time, u8::from(self.is_content), self.hash)
+    fn write(self, text: &mut String) {
+        let number = u128::from(self.time) << TIME_SHIFT | u128::from(self.sort_and_hash);
+        let digit = |place: usize| char::from(b"0123456789abcdef"[(number >> (4 * place)) as usize % 16]);
+        text.extend((0..DIGITS).rev().map(digit));
     }
 }
 
@@ -69,8 +85,14 @@ pub fn parse_marks(text: &str) -> Result<Vec<Mark>, String> {
 
 /// The sample of `marks` as a row has it, unless there are none.
 pub fn sample_as_text(marks: Vec<Mark>) -> Option<String> {
-    let words: Vec<String> = sample(marks).into_iter().map(Mark::to_text).collect();
-    (!words.is_empty()).then(|| words.join(" "))
+    let mut text = String::with_capacity(DIGITS);
+    for mark in sample(marks) {
+        if !text.is_empty() {
+            text.push(' ');
+        }
+        mark.write(&mut text);
+    }
+    (!text.is_empty()).then_some(text)
 }
 
 /// Keeps each day's least hash, and content whose hash is less than all before it, or than all after it.
@@ -79,14 +101,18 @@ pub fn sample_as_text(marks: Vec<Mark>) -> Option<String> {
 /// one period is the start of another, both keep the least hash of what they share, however little that is.
 /// A sample of samples is the sample of the whole, so merged rows have the marks that one run would give.
 fn sample(mut marks: Vec<Mark>) -> Vec<Mark> {
+    if marks.len() < 2 {
+        return marks;
+    }
     marks.sort_unstable();
-    let content = marks.iter().filter(|mark| mark.is_content);
+    let content = marks.iter().filter(|mark| mark.is_content());
     let mut kept = new_lows(content.clone());
     kept.extend(new_lows(content.rev()));
     let mut least_by_day = BTreeMap::new();
     for mark in &marks {
-        let least = least_by_day.entry((mark.time / MILLISECONDS_IN_A_DAY, mark.is_content)).or_insert(*mark);
-        if mark.hash < least.hash {
+        let least =
+            least_by_day.entry((mark.time / MILLISECONDS_IN_A_DAY, mark.is_content())).or_insert(*mark);
+        if mark.hash() < least.hash() {
             *least = *mark;
         }
     }
@@ -100,7 +126,7 @@ fn sample(mut marks: Vec<Mark>) -> Vec<Mark> {
 fn new_lows<'m>(marks: impl Iterator<Item = &'m Mark>) -> Vec<Mark> {
     let mut lows: Vec<Mark> = Vec::new();
     for mark in marks {
-        if lows.last().is_none_or(|low| mark.hash < low.hash) {
+        if lows.last().is_none_or(|low| mark.hash() < low.hash()) {
             lows.push(*mark);
         }
     }
@@ -112,7 +138,7 @@ mod tests {
     use super::*;
 
     fn marks(times: std::ops::Range<u64>) -> Vec<Mark> {
-        let mark = |time| Mark { time, is_content: true, hash: hash_of(time, [None]) };
+        let mark = |time| Mark::new(time, true, hash_of(time, [None]));
         times.map(mark).collect()
     }
 

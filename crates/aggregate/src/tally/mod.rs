@@ -9,73 +9,56 @@ mod contents;
 mod coverage;
 mod dimension;
 mod examples;
+mod findings;
 mod held;
 mod marks;
 pub mod overhead;
-mod overlap;
-mod packed;
 pub mod parts;
+mod plan;
+mod records;
 mod requests;
+mod rows;
 mod saved_rows;
 mod scenario_text;
 mod sessions;
 mod sizes;
+mod transcripts;
 mod view;
 pub mod visits;
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
 use weighbridge_cli::run::{Result, Stop};
-use weighbridge_record::{Charge, Entry, Record, Row, Stage, Value};
+use weighbridge_record::{Entry, Row, Stage};
 
 pub use blocks::block_end;
-pub use cells::Cells;
+pub use cells::{CellId, Cells};
 pub use contents::{Content, Contents, Keeping};
 pub use coverage::Coverage;
 pub use dimension::{is_time, row_key};
 pub use examples::Example;
 pub use held::Ids;
 pub use marks::{Mark, sample_as_text};
-pub use requests::{ByClass, Name, Request, Requests};
+pub use plan::Plan;
+pub use requests::{ByClass, Request, Requests};
 pub use scenario_text::ScenarioText;
 pub use sessions::{Compaction, Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};
+pub use transcripts::TranscriptId;
 pub use view::View;
 
 use self::coverage::StagesRun;
 use self::dimension::Dimension;
 use self::examples::Examples;
-use self::held::{CellSums, Contribution, Held};
-use self::marks::parse_marks;
+use self::held::Held;
 use self::overhead::Overhead;
 use self::parts::Parts;
-use self::saved_rows::{RowIdentity, SavedRows};
+use self::saved_rows::SavedRows;
 use self::sizes::Sizes;
+use self::transcripts::Transcripts;
 use self::visits::Visits;
-use crate::key;
-use crate::sums::{Count, Sums};
-use crate::transcript::TranscriptId;
-
-/// What a tally must keep for the report that will be made of it.
-pub struct Plan<'a> {
-    /// The fields to group on. One may be named twice.
-    pub fields: Vec<&'a str>,
-    /// The view that the report is of. `None` if either will do: then it is the content's, if there is any.
-    pub view: Option<View>,
-    /// The label of records and rows that have none.
-    pub label: Option<&'a str>,
-    /// How many of the costliest results to keep, if the report names any.
-    pub examples: Option<usize>,
-    /// Rows may be printed, which need the marks of their records.
-    pub keeps_marks: bool,
-    /// Some table needs the requests one by one.
-    pub keeps_requests: bool,
-    /// What is kept of content records one by one.
-    pub contents: Keeping,
-    /// Some table needs the overhead.
-    pub keeps_overhead: bool,
-}
+pub use crate::names::Name;
+use crate::sums::Sums;
 
 /// The sums of one period. Add records and rows to it, then [`Tally::close`] it before reading it.
 pub struct Tally {
@@ -106,6 +89,8 @@ pub struct Tally {
     /// What each session read of each file.
     pub visits: Visits,
     keeps_overhead: bool,
+    keeps_savings: bool,
+    keeps_visits: bool,
     /// By the name of each scenario that was met.
     pub scenarios: BTreeMap<String, ScenarioText>,
     /// The highest threshold that a call was judged by.
@@ -122,13 +107,11 @@ pub struct Tally {
     pub is_demo: bool,
     /// Some of the input came from logs with no dates.
     pub has_undated: bool,
-    /// The transcripts of main threads.
-    pub main_threads: HashSet<TranscriptId>,
-    /// The transcripts of subagents.
-    pub subagents: HashSet<TranscriptId>,
+    /// The transcripts that the records came from.
+    pub transcripts: Transcripts,
     stages: [Coverage; Stage::ALL.len()],
-    ids: Ids,
-    held: Held,
+    /// `None` if no id can repeat.
+    held: Option<Held>,
     saved_rows: SavedRows,
     /// The label of records and rows that have none.
     label: Option<String>,
@@ -136,6 +119,8 @@ pub struct Tally {
     splits_cost: bool,
     /// The key that is being built. It is kept to spare an allocation for each record.
     key: Vec<u8>,
+    /// The cells of the record's charges, if its cost is split. It is kept for the same reason.
+    charge_cells: Vec<CellId>,
 }
 
 impl Tally {
@@ -158,13 +143,15 @@ impl Tally {
             total: Sums::default(),
             sizes: Sizes::default(),
             examples: plan.examples.map(Examples::new),
-            requests: Requests::default(),
+            requests: Requests::new(plan.keeps_held_tokens),
             keeps_requests: plan.keeps_requests,
             contents: Contents::new(plan.contents),
             overhead: Overhead::default(),
             parts: Parts::default(),
             visits: Visits::default(),
             keeps_overhead: plan.keeps_overhead,
+            keeps_savings: plan.keeps_savings,
+            keeps_visits: plan.keeps_visits,
             scenarios: BTreeMap::new(),
             min_lines: None,
             saved_rows: SavedRows::default(),
@@ -175,12 +162,11 @@ impl Tally {
             has_rows_without_requests: false,
             is_demo: false,
             has_undated: false,
-            main_threads: HashSet::default(),
-            subagents: HashSet::default(),
+            transcripts: Transcripts::default(),
             stages: Default::default(),
-            ids,
-            held: Held::default(),
+            held: (ids == Ids::MayRepeat).then(Held::default),
             key: Vec::new(),
+            charge_cells: Vec::new(),
         }
     }
 
@@ -199,172 +185,23 @@ impl Tally {
         Ok(())
     }
 
-    /// Adds one record.
-    pub fn add_record(&mut self, record: &Record) {
-        if !record.is_request() {
-            self.contents.add(record, &mut self.requests);
-        } else if self.keeps_requests {
-            self.requests.add(record);
-        }
-        self.is_demo |= record.demo == Some(true);
-        self.has_undated |= record.undated == Some(true);
-        self.min_lines = self.min_lines.max(record.min_lines);
-        scenario_text::note(&mut self.scenarios, &record.savings);
-        let transcripts =
-            if record.subagent.is_some() { &mut self.subagents } else { &mut self.main_threads };
-        transcripts.insert(TranscriptId::of(record));
-
-        let contribution = self.contribution_of(record);
-        if record.is_call()
-            && let Some(examples) = &mut self.examples
-        {
-            examples.offer(contribution.cell as usize, record);
-        }
-        let may_repeat = self.ids == Ids::MayRepeat;
-        let mark = if may_repeat || self.content_cells.marks.is_some() { Mark::of(record) } else { None };
-        if let Some(mark) = mark {
-            self.mark_cells(record, mark, &contribution);
-        }
-        match (&record.id, mark) {
-            (Some(id), Some(mark)) if may_repeat => self.held.hold(id, record, mark, contribution),
-            _ => self.count(contribution),
-        }
-    }
-
-    /// Notes which cells hold `record` and its charges.
-    fn mark_cells(&mut self, record: &Record, mark: Mark, contribution: &Contribution) {
-        let Some(marks) = &mut self.cells_mut(contribution.view).marks else { return };
-        marks[contribution.cell as usize].push(mark);
-        for (position, charge) in record.charges.iter().flatten().enumerate() {
-            let cell = contribution.charges.get(position).map_or(contribution.cell, |split| split.cell);
-            marks[cell as usize].push(mark.of_charge(charge));
-        }
-    }
-
-    fn contribution_of(&mut self, record: &Record) -> Contribution {
-        let view = View::of_record(record);
-        let cell = self.cell_of(record, None);
-        let mut sums = match view {
-            View::Content => Sums::of_record(record),
-            View::Requests => Sums::of_request(record),
-        };
-        let mut charges = Vec::new();
-        for charge in record.charges.iter().flatten() {
-            if self.splits_cost {
-                sums.clear_cost();
-                let cell = self.cell_of(record, Some(charge));
-                let mut charged = Sums::of_charge(charge);
-                charged.note_unlogged(record);
-                charges.push(CellSums { cell, sums: charged });
-            } else {
-                sums.include_day(charge.day.as_deref());
-            }
-        }
-        Contribution {
-            view,
-            cell,
-            sums,
-            parts: self.parts.find(record, cell, &charges),
-            visit: self.visits.find(record),
-            charges: charges.into(),
-            result_set: if record.is_call() { ResultSet::of(record) } else { None },
-            stages: Stage::ALL.map(|stage| record.went_through(stage)),
-            overhead: if self.keeps_overhead { self.overhead.find(record) } else { None },
-        }
-    }
-
-    fn count(&mut self, contribution: Contribution) {
-        let sums = &contribution.sums;
-        self.count_stages(contribution.stages, sums[Count::Calls]);
-        if let Some(finding) = &contribution.overhead {
-            self.overhead.count(finding);
-        }
-        self.parts.count(&contribution.parts);
-        if let Some(finding) = &contribution.visit {
-            self.visits.count(finding);
-        }
-        if let Some(set) = contribution.result_set {
-            self.sizes.add(set, sums[Count::Lines], sums[Count::ResultChars]);
-        }
-        let cells = &mut self.cells_mut(contribution.view).sums;
-        cells[contribution.cell as usize].add(sums);
-        for charge in &contribution.charges {
-            cells[charge.cell as usize].add(&charge.sums);
-        }
-    }
-
     fn count_stages(&mut self, stages: StagesRun, calls: u64) {
         for (coverage, has_run) in self.stages.iter_mut().zip(stages) {
             coverage.add(has_run, calls);
         }
     }
 
-    fn add_row(&mut self, row: &Row) -> std::result::Result<(), String> {
-        self.has_rows = true;
-        self.has_request_rows |= row.of_requests;
-        self.has_content_rows |= !row.of_requests;
-        self.has_rows_without_requests |= row.sums.requests.is_none() && row.sums.billed_tokens > 0;
-        self.is_demo |= row.origin.demo;
-        self.has_undated |= row.origin.undated;
-        if let Some(Value::Number(lines)) = row.value("min_lines") {
-            self.min_lines = self.min_lines.max(Some(lines as u64));
-        }
-        scenario_text::note(&mut self.scenarios, &row.savings);
-
-        self.key.clear();
-        for dimension in &mut self.dimensions {
-            if dimension.is_kept_by(row) {
-                key::push_value(&mut self.key, dimension.of_row(row).as_ref());
-                dimension.is_seen = true;
-            } else {
-                key::push_value(&mut self.key, None);
-                dimension.is_lost = true;
-            }
-        }
-        let sums = Sums::of_row(row);
-        let view =
-            if row.of_requests || sums.is_of_requests_alone() { View::Requests } else { View::Content };
-        let cell = self.cell_of_key(view);
-        let identity = RowIdentity::of(row, &sums, self.label.as_deref());
-        let stages = Stage::ALL.map(|stage| row.went_through(stage));
-        let contribution = Contribution {
-            view,
-            cell: cell as u32,
-            sums,
-            charges: [].into(),
-            result_set: None,
-            stages,
-            overhead: None,
-            parts: self.parts.find_in_row(row, cell as u32)?,
-            visit: self.visits.find_in_row(row),
+    /// The cell for the key that was just built. It is made if need be.
+    fn cell_of_key(&mut self, view: View) -> CellId {
+        let cells = match view {
+            View::Content => &mut self.content_cells,
+            View::Requests => &mut self.request_cells,
         };
-        let marks = parse_marks(row.marks.as_deref().unwrap_or_default())?;
-        if marks.is_empty() {
-            self.saved_rows.hold_unmarked(identity, contribution);
-        } else if self.saved_rows.is_new(identity, &marks)? {
-            self.count(contribution);
-            self.cells_mut(view).mark(cell, marks);
-        }
-        Ok(())
+        CellId { view, position: cells.position_of(&self.key) }
     }
 
-    /// The position of the cell for `record`, or for one of its charges.
-    fn cell_of(&mut self, record: &Record, charge: Option<&Charge>) -> u32 {
-        self.key.clear();
-        for dimension in &mut self.dimensions {
-            let value = dimension.of_record(record, charge);
-            key::push_value(&mut self.key, value.as_ref());
-            dimension.is_seen |= value.is_some();
-        }
-        self.cell_of_key(View::of_record(record)) as u32
-    }
-
-    /// The position of the cell for the key that was just built. The cell is made if need be.
-    fn cell_of_key(&mut self, view: View) -> usize {
-        match view {
-            View::Content => self.content_cells.position_of(&self.key),
-            View::Requests => self.request_cells.position_of(&self.key),
-        }
+    fn sums_mut(&mut self, cell: CellId) -> &mut Sums {
+        &mut self.cells_mut(cell.view).sums[cell.position]
     }
 
     /// The cells of one view.
@@ -389,6 +226,6 @@ impl Tally {
 
     /// How many transcripts the records came from.
     pub fn transcript_count(&self) -> u64 {
-        (self.main_threads.len() + self.subagents.len()) as u64
+        (self.transcripts.main_threads.len() + self.transcripts.subagents.len()) as u64
     }
 }

@@ -239,6 +239,12 @@ impl Overhead {
         }
     }
 
+    /// Undoes all counting.
+    pub fn clear(&mut self) {
+        self.loads.values_mut().for_each(|load| *load = Load::default());
+        self.uses.clear();
+    }
+
     /// The uses of a part, under each of its names.
     fn uses_of(&self, part: &Part) -> impl Iterator<Item = &Uses> {
         part.names().filter_map(|name| self.uses.get(&(self.parts.get_index_of(&name)? as u32)))

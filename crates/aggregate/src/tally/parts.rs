@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use weighbridge_record::tools::is_essential;
 use weighbridge_record::{Agent, Agents, Named, PartSums, Record, Row, Usd};
 
-use super::held::CellSums;
+use super::CellId;
 use super::overhead::{Part, PartName, Sort, called_part, carried_part, hash, invoked_skill};
 
 /// A part must go unused in this many sessions before its removal is advised.
@@ -118,34 +118,30 @@ fn has_switch(part: &PartName, agent: Agent) -> bool {
 }
 
 impl Parts {
-    fn finding(&mut self, cell: u32, part: &PartName, standing: Standing) -> Finding {
+    fn finding(&mut self, cell: CellId, part: &PartName, standing: Standing) -> Finding {
         let known = self.names.get_index_of(part);
         let part = known.unwrap_or_else(|| self.names.insert_full(part.to_part()).0);
-        Finding { place: Place { cell, part }, standing }
+        Finding { place: Place { cell: cell.position as u32, part }, standing }
     }
 
-    /// What `record` carries or uses. `cell` is its own, and `charges` has its cost if that goes to others.
-    pub fn find(&mut self, record: &Record, cell: u32, charges: &[CellSums]) -> Box<[Finding]> {
+    /// What `record` carries or uses. `cell` is its own, and `charge_cells` are those of its charges if its
+    /// cost goes to them.
+    pub fn find(&mut self, record: &Record, cell: CellId, charge_cells: &[CellId]) -> Vec<Finding> {
         let mut findings = Vec::new();
         let agent = || Agent::named(record.agent.as_deref().unwrap_or_default());
         if let Some(part) = carried_part(record).filter(|part| has_switch(part, agent())) {
             // A call that loads a server's tools carries them in its result.
-            let carrying = |usd, result_usd| Standing {
-                usd: if record.is_call() { result_usd } else { usd },
+            let carrying = |usd: Option<Usd>, result_usd: Option<Usd>| Standing {
+                usd: if record.is_call() { result_usd } else { usd }.unwrap_or_default(),
                 uses: 0,
                 agents: Agents::only(agent()),
                 sessions: vec![hash(record.session.as_deref()) as u32],
             };
-            if charges.is_empty() {
-                let whole = carrying(record.usd.unwrap_or_default(), record.result_usd.unwrap_or_default());
-                findings.push(self.finding(cell, &part, whole));
+            if charge_cells.is_empty() {
+                findings.push(self.finding(cell, &part, carrying(record.usd, record.result_usd)));
             }
-            for charge in charges {
-                findings.push(self.finding(
-                    charge.cell,
-                    &part,
-                    carrying(charge.sums.usd, charge.sums.result_usd),
-                ));
+            for (&cell, charge) in charge_cells.iter().zip(record.charges.iter().flatten()) {
+                findings.push(self.finding(cell, &part, carrying(charge.usd, charge.result_usd)));
             }
         }
         let is_skill_call = record.tool.as_deref() == Some("Skill");
@@ -154,11 +150,11 @@ impl Parts {
         for part in used.filter(is_optional) {
             findings.push(self.finding(cell, &part, Standing { uses: 1, ..Standing::default() }));
         }
-        findings.into()
+        findings
     }
 
     /// The same for a saved row. Sorts that this release does not know are passed over.
-    pub fn find_in_row(&mut self, row: &Row, cell: u32) -> Result<Box<[Finding]>, String> {
+    pub fn find_in_row(&mut self, row: &Row, cell: CellId) -> Result<Vec<Finding>, String> {
         self.is_incomplete |= row.parts.is_none() && row.sums.calls > 0;
         let mut findings = Vec::new();
         for (key, saved) in row.parts.iter().flat_map(|parts| &parts.0) {
@@ -169,14 +165,17 @@ impl Parts {
                 findings.push(self.finding(cell, &part, Standing::of_row(saved)?));
             }
         }
-        Ok(findings.into())
+        Ok(findings)
     }
 
     /// Counts what was found.
-    pub fn count(&mut self, findings: &[Finding]) {
-        for finding in findings {
-            self.sums.entry(finding.place).or_default().add(&finding.standing);
-        }
+    pub fn count(&mut self, finding: &Finding) {
+        self.sums.entry(finding.place).or_default().add(&finding.standing);
+    }
+
+    /// Undoes all counting.
+    pub fn clear(&mut self) {
+        self.sums.clear();
     }
 
     /// Each part that some request carried, in no order.
@@ -195,22 +194,21 @@ impl Parts {
         totals.collect()
     }
 
-    /// The `parts` of each of `count` rows. `row_of` says which row a cell of content goes to.
+    /// The `parts` of the rows that have any. `row_of` says which row a cell of content goes to.
     pub fn to_rows(
         &self,
-        count: usize,
         row_of: impl Fn(usize) -> Option<usize>,
-    ) -> Vec<Named<'static, PartSums<'static>>> {
-        let mut rows: Vec<BTreeMap<String, Standing>> = vec![BTreeMap::new(); count];
+    ) -> HashMap<usize, Named<'static, PartSums<'static>>> {
+        let mut rows: HashMap<usize, BTreeMap<String, Standing>> = HashMap::default();
         for (place, standing) in &self.sums {
             let Some(row) = row_of(place.cell as usize) else { continue };
             let part = &self.names[place.part];
             let key = format!("{}:{}", sort_name(part.sort).unwrap_or_default(), part.name);
-            rows[row].entry(key).or_default().add(standing);
+            rows.entry(row).or_default().entry(key).or_default().add(standing);
         }
         let named = |row: BTreeMap<String, Standing>| {
             Named(row.into_iter().map(|(key, standing)| (key.into(), standing.to_row())).collect())
         };
-        rows.into_iter().map(named).collect()
+        rows.into_iter().map(|(row, parts)| (row, named(parts))).collect()
     }
 }

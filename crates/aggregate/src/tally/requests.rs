@@ -1,13 +1,15 @@
 //! Every request, in little room, for the tables that need them one by one or in order of time.
 
-use indexmap::IndexSet;
+use std::cmp::Reverse;
+
 use jiff::Timestamp;
+use weighbridge_record::time::parse_timestamp;
 use weighbridge_record::{Miss, Purpose, Record, Text, Usd, Word};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// A text that many requests share, such as a session's id. [`Requests::text`] gives it back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Name(u32);
+use super::held::has_repeats;
+use crate::names::{Name, Names};
+use crate::paged::Paged;
 
 /// One value for each way in which a token is billed.
 #[derive(Clone, Copy, Default)]
@@ -54,6 +56,7 @@ pub struct Request {
     pub context_tokens: u64,
     /// The record has no `context_tokens`: it is what is left of a total, and not one request.
     pub is_remainder: bool,
+    /// Empty unless a chart shows it.
     pub held: Box<[HeldTokens]>,
     pub after_compaction: bool,
     pub idle_seconds: Option<u64>,
@@ -80,26 +83,49 @@ impl Request {
 /// The requests of one period.
 #[derive(Default)]
 pub struct Requests {
-    /// After [`Requests::close`], in order of time and each once.
-    pub all: Vec<Request>,
-    names: IndexSet<Box<str>, foldhash::fast::RandomState>,
+    /// In the order in which they came. A request is large, so none is ever moved.
+    kept: Paged<Request>,
+    /// After [`Requests::close`], the positions of those that count, in order of time.
+    order: Vec<u32>,
+    names: Names,
+    keeps_held: bool,
 }
 
 impl Requests {
+    /// No requests yet. `keeps_held` says whether [`Request::held`] is wanted.
+    pub fn new(keeps_held: bool) -> Self {
+        Requests { keeps_held, ..Requests::default() }
+    }
+
+    /// After [`Requests::close`], each request once, in order of time.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Request> + ExactSizeIterator + Clone {
+        self.order.iter().map(|&position| &self.kept[position as usize])
+    }
+
+    /// After [`Requests::close`], whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
     /// Keeps a request record.
     pub fn add(&mut self, record: &Record) {
+        let held = if self.keeps_held { self.held(record) } else { Box::default() };
+        let last = self.kept.last();
+        let mut name = |text: &Option<Text>, field: fn(&Request) -> Option<Name>| {
+            Some(self.names.intern_likely(text.as_deref()?, last.and_then(field)))
+        };
         let request = Request {
             id: record.id.as_ref().map(|id| xxh3_64(id.as_bytes())),
-            time: record.ts.as_ref().and_then(|ts| ts.parse().ok()).unwrap_or_default(),
-            hour: self.name(&record.hour),
-            day: self.name(&record.day),
-            agent: self.name(&record.agent),
-            project: self.name(&record.project),
-            session: self.name(&record.session),
-            subagent: self.name(&record.subagent),
-            model: self.name(&record.model),
-            branch: self.name(&record.branch),
-            turn: self.name(&record.turn),
+            time: record.ts.as_deref().and_then(parse_timestamp).unwrap_or_default(),
+            hour: name(&record.hour, |last| last.hour),
+            day: name(&record.day, |last| last.day),
+            agent: name(&record.agent, |last| last.agent),
+            project: name(&record.project, |last| last.project),
+            session: name(&record.session, |last| last.session),
+            subagent: name(&record.subagent, |last| last.subagent),
+            model: name(&record.model, |last| last.model),
+            branch: name(&record.branch, |last| last.branch),
+            turn: name(&record.turn, |last| last.turn),
             purpose: record.purpose.as_ref().and_then(Word::known),
             tokens: ByClass {
                 cache_read: record.cache_read_tokens.unwrap_or(0),
@@ -116,7 +142,7 @@ impl Requests {
             },
             context_tokens: record.context_tokens.unwrap_or(0),
             is_remainder: record.context_tokens.is_none(),
-            held: self.held(record),
+            held,
             after_compaction: record.after_compaction == Some(true),
             idle_seconds: record.idle_seconds,
             cache_ttl: record.cache_ttl,
@@ -125,11 +151,7 @@ impl Requests {
             miss_usd: record.miss_usd.unwrap_or_default(),
             limit_hit: record.limit_hit == Some(true),
         };
-        // Room that is never used costs nothing, and each move of the list does.
-        if self.all.len() == self.all.capacity() {
-            self.all.reserve(self.all.len() * 3);
-        }
-        self.all.push(request);
+        self.kept.push(request);
     }
 
     fn held(&mut self, record: &Record) -> Box<[HeldTokens]> {
@@ -147,21 +169,38 @@ impl Requests {
 
     /// The name for `text`.
     pub(super) fn intern(&mut self, text: &str) -> Name {
-        let number = self.names.get_index_of(text).unwrap_or_else(|| self.names.insert_full(text.into()).0);
-        Name(number as u32)
+        self.names.intern(text.as_bytes())
     }
 
     /// The text that `name` stands for, or "" for a field that was absent.
     pub fn text(&self, name: Option<Name>) -> &str {
-        name.map_or("", |name| &self.names[name.0 as usize])
+        name.map_or("", |name| self.names.text(name))
     }
 
     /// Ends the input. Of requests with one id, the one that was billed most stays. The order that is left
     /// does not depend on the order of the input.
     pub fn close(&mut self) {
-        // A request is large, so its key is sorted in its place.
-        self.all.sort_by_cached_key(|request| (request.id, std::cmp::Reverse(request.billed_tokens())));
-        self.all.dedup_by(|later, kept| later.id.is_some() && later.id == kept.id);
-        self.all.sort_by_cached_key(|request| (request.time, request.context_tokens, request.id));
+        let request = |position: u32| &self.kept[position as usize];
+        let most_billed_first =
+            |position| (request(position).id, Reverse(request(position).billed_tokens()), position);
+        let mut positions: Vec<u32> = (0..self.kept.len() as u32).collect();
+        if has_repeats(self.kept.iter().filter_map(|request| request.id).collect()) {
+            positions.sort_by_cached_key(|&position| most_billed_first(position));
+            positions.dedup_by(|later, kept| {
+                request(*later).id.is_some() && request(*later).id == request(*kept).id
+            });
+        }
+        // The millisecond settles nearly every comparison, with no look at the requests.
+        let mut timed: Vec<(i64, u32)> = positions
+            .into_iter()
+            .map(|position| (request(position).time.as_millisecond(), position))
+            .collect();
+        timed.sort_unstable_by_key(|&(millisecond, _)| millisecond);
+        for tied in timed.chunk_by_mut(|(one, _), (next, _)| one == next) {
+            tied.sort_unstable_by_key(|&(_, at)| {
+                (request(at).time, request(at).context_tokens, most_billed_first(at))
+            });
+        }
+        self.order = timed.into_iter().map(|(_, position)| position).collect();
     }
 }

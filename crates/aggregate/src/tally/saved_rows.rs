@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use weighbridge_record::{Row, Value};
 
 use super::dimension::row_key;
-use super::held::Contribution;
 use super::marks::Mark;
+use super::rows::Contribution;
 use crate::sums::{Count, Sums};
 
 fn hash_of(value: impl Hash) -> u64 {
@@ -41,7 +41,7 @@ impl RowIdentity {
         let values: Vec<_> = row.by.iter().map(|field| text_of(&row_key(field))).collect();
         let grouping = hash_of(&row.by);
         let key = hash_of((values, row.other));
-        let period = sums.days.map(|days| format!("{} to {}", days.first, days.last));
+        let period = sums.days().map(|days| format!("{} to {}", days.first, days.last));
         let counts = [Count::Calls, Count::Chars, Count::BilledTokens].map(|count| sums[count]);
         let whole = hash_of((grouping, key, &period, counts, sums.usd.0));
         RowIdentity { label: text_of("label").or(label.map(String::from)), grouping, key, whole, period }
@@ -95,14 +95,10 @@ impl SavedRows {
         Ok(is_new)
     }
 
-    /// Fails if a row with this label holds one of the records that have `marks`.
-    pub fn check_records(
-        &self,
-        label: &Option<String>,
-        mut marks: impl Iterator<Item = Mark>,
-    ) -> Result<(), String> {
-        let Some(holders) = self.holders_by_label.get(label) else { return Ok(()) };
-        let Some(holder) = marks.find_map(|mark| holders.get(&mark)) else { return Ok(()) };
+    /// Fails if a row with this label holds the record that has `mark`.
+    pub fn check_record(&self, label: &Option<String>, mark: Mark) -> Result<(), String> {
+        let holder = self.holders_by_label.get(label).and_then(|holders| holders.get(&mark));
+        let Some(holder) = holder else { return Ok(()) };
         let period = holder.period.as_deref().unwrap_or("no dates");
         Err(format!(
             "rows and records overlap: a row ({period}) holds some of the records. Give only one of the two"

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use weighbridge_record::session::short_id;
 use weighbridge_record::{Purpose, Usd};
 
-use super::requests::{Name, Request, Requests};
+use super::{Name, Request, Requests};
 
 /// The sums of some requests.
 #[derive(Clone, Copy, Default)]
@@ -89,7 +89,7 @@ impl<'a> Session<'a> {
     /// Every session that made a request, the costliest first.
     pub fn all(requests: &'a Requests) -> Vec<Session<'a>> {
         let mut by_name: HashMap<Option<Name>, Vec<&Request>> = HashMap::default();
-        for request in &requests.all {
+        for request in requests.all() {
             by_name.entry(request.session).or_default().push(request);
         }
         let mut sessions = Vec::new();

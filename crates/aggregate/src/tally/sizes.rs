@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use weighbridge_record::Record;
 use weighbridge_record::call::Role;
 
 /// The sets of results whose sizes are tabled.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ResultSet {
     /// Of a tool that reads files.
     Read,
@@ -16,16 +17,24 @@ pub enum ResultSet {
     OtherShell,
 }
 
-impl ResultSet {
-    /// The set that the result of `call` is in, if it is in one and its lines were counted.
+/// The size of one result.
+pub struct Finding {
+    set: ResultSet,
+    lines: u64,
+    chars: u64,
+}
+
+impl Finding {
+    /// That of `call`, if its result is in one of the sets and its lines were counted.
     pub fn of(call: &Record) -> Option<Self> {
-        call.lines?;
-        match call.role()? {
-            Role::Read => Some(ResultSet::Read),
-            Role::Shell if call.cat_family == Some(true) => Some(ResultSet::CatFamily),
-            Role::Shell => Some(ResultSet::OtherShell),
-            _ => None,
-        }
+        let lines = call.lines?;
+        let set = match call.role()? {
+            Role::Read => ResultSet::Read,
+            Role::Shell if call.cat_family == Some(true) => ResultSet::CatFamily,
+            Role::Shell => ResultSet::OtherShell,
+            _ => return None,
+        };
+        Some(Finding { set, lines, chars: call.result_chars.unwrap_or(0) })
     }
 }
 
@@ -45,21 +54,24 @@ impl Results {
     }
 }
 
-/// A histogram for each set of results.
+/// Results by their set and their length in lines.
 #[derive(Default)]
-pub struct Sizes(BTreeMap<ResultSet, Histogram>);
+pub struct Sizes(HashMap<(ResultSet, u64), Results>);
 
 impl Sizes {
     /// Counts one result.
-    pub fn add(&mut self, set: ResultSet, lines: u64, chars: u64) {
-        self.0.entry(set).or_default().add(lines, Results { calls: 1, chars });
+    pub fn count(&mut self, finding: &Finding) {
+        self.0
+            .entry((finding.set, finding.lines))
+            .or_default()
+            .add(Results { calls: 1, chars: finding.chars });
     }
 
     /// One histogram of all the results in `sets`.
     pub fn histogram(&self, sets: &[ResultSet]) -> Histogram {
         let mut joined = Histogram::default();
-        for histogram in sets.iter().filter_map(|set| self.0.get(set)) {
-            for (&lines, &results) in &histogram.0 {
+        for (&(set, lines), &results) in &self.0 {
+            if sets.contains(&set) {
                 joined.add(lines, results);
             }
         }
@@ -113,7 +125,7 @@ mod tests {
     fn median_of(lengths: &[u64]) -> Option<f64> {
         let mut sizes = Sizes::default();
         for &lines in lengths {
-            sizes.add(ResultSet::Read, lines, 1);
+            sizes.count(&Finding { set: ResultSet::Read, lines, chars: 1 });
         }
         sizes.histogram(&[ResultSet::Read]).median()
     }

@@ -88,7 +88,7 @@ fn whole_path<'a>(target: &'a str, project: Option<&str>) -> Text<'a> {
 
 impl Visits {
     /// The file that `record` reads or edits, if any.
-    pub fn find(&mut self, record: &Record) -> Option<Box<Finding>> {
+    pub fn find(&mut self, record: &Record) -> Option<Finding> {
         self.finding(Calls {
             target: Some(record.target.as_deref().filter(|_| record.is_call())?),
             agent: record.agent.as_deref(),
@@ -111,7 +111,7 @@ impl Visits {
     }
 
     /// The same for a saved row.
-    pub fn find_in_row(&mut self, row: &Row) -> Option<Box<Finding>> {
+    pub fn find_in_row(&mut self, row: &Row) -> Option<Finding> {
         if row.other || !FIELDS.iter().all(|field| row.is_grouped_on(field)) {
             self.is_incomplete |= row.sums.calls > 0;
             return None;
@@ -142,7 +142,7 @@ impl Visits {
         })
     }
 
-    fn finding(&mut self, calls: Calls) -> Option<Box<Finding>> {
+    fn finding(&mut self, calls: Calls) -> Option<Finding> {
         // Where a shell call's file is not known, its target is its command.
         let target = calls.target.filter(|_| calls.target != calls.command)?;
         let visit = match calls.family? {
@@ -163,12 +163,17 @@ impl Visits {
             self.visits.push(HashMap::default());
             self.paths.insert_full(path.into()).0
         });
-        Some(Box::new(Finding { file, session: hash(calls.session), visit }))
+        Some(Finding { file, session: hash(calls.session), visit })
     }
 
     /// Counts what was found.
     pub fn count(&mut self, finding: &Finding) {
         self.visits[finding.file].entry(finding.session).or_default().add(&finding.visit);
+    }
+
+    /// Undoes all counting.
+    pub fn clear(&mut self) {
+        self.visits.iter_mut().for_each(HashMap::clear);
     }
 
     /// Each file's path, with a visit for each session that read it.

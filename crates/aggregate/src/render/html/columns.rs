@@ -88,7 +88,7 @@ impl Columns {
 
     /// Marks the columns in which a limit was hit.
     pub fn mark_limits(&mut self, requests: &Requests) {
-        for request in requests.all.iter().filter(|request| request.limit_hit) {
+        for request in requests.all().filter(|request| request.limit_hit) {
             if let Some(start) = self.holding(local_time(request, requests)) {
                 self.by_start.entry(start).or_default().limit_hit = true;
             }
@@ -99,7 +99,7 @@ impl Columns {
     /// tables: what its requests do not explain, such as fees or rows, is a layer of its own.
     pub fn split_by_class(&mut self, requests: &Requests) {
         let mut by_class: BTreeMap<DateTime, [f64; 4]> = BTreeMap::new();
-        for request in &requests.all {
+        for request in requests.all() {
             if let Some(start) = self.holding(local_time(request, requests)) {
                 add_to(by_class.entry(start).or_default(), &cost_by_class(request));
             }

@@ -133,7 +133,7 @@ mod tests {
     }
 
     fn kept(records: &[Record]) -> Requests {
-        let mut requests = Requests::default();
+        let mut requests = Requests::new(true);
         records.iter().for_each(|record| requests.add(record));
         requests.close();
         requests
@@ -146,7 +146,7 @@ mod tests {
         records[4322].after_compaction = Some(true);
         records[9999].miss = Some(Word::Known(Miss::Expired));
         let requests = kept(&records);
-        let steps = Curve::of(&requests.all.iter().collect::<Vec<_>>(), 100).steps;
+        let steps = Curve::of(&requests.all().collect::<Vec<_>>(), 100).steps;
         assert_eq!(steps.len(), 100);
         assert_eq!((steps[43].largest.context_tokens, steps[43].compactions), (900_000, 1));
         assert_eq!(steps[99].misses.len(), 1);
@@ -160,7 +160,7 @@ mod tests {
             records[second].subagent = Some("a".into());
         }
         let requests = kept(&records);
-        let all: Vec<&Request> = requests.all.iter().collect();
+        let all: Vec<&Request> = requests.all().collect();
         let others: Vec<f64> = Curve::of(&all, 100).steps.iter().map(|step| step.usd[4]).collect();
         assert_eq!(others, [3.0, 0.0]);
         assert_eq!(Curve::of(&all[1..4], 100).peak(), 103);
@@ -171,7 +171,7 @@ mod tests {
         let mut record = request(0, 100);
         record.held = Some(Named(vec![("results".into(), 60), ("a sort to come".into(), 40)]));
         let requests = kept(&[record]);
-        let layers = layers(&requests.all[0], &requests);
+        let layers = layers(requests.all().next().unwrap(), &requests);
         assert_eq!((layers.iter().sum::<f64>(), layers.last()), (100.0, Some(&40.0)));
     }
 

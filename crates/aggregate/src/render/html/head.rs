@@ -23,15 +23,12 @@ fn cost<'r>(requests: impl IntoIterator<Item = &'r Request>) -> Usd {
 }
 
 fn causes(kept: &Requests) -> Vec<Cause> {
-    let requests = &kept.all;
-    let sum = |part: fn(&Request) -> Usd| requests.iter().fold(Usd::ZERO, |sum, request| sum + part(request));
+    let sum = |part: fn(&Request) -> Usd| kept.all().fold(Usd::ZERO, |sum, request| sum + part(request));
     let mut causes = vec![
         Cause { usd: sum(|request| request.usd_by_class.cache_read), words: "reading context again".into() },
         Cause {
             usd: cost(
-                requests
-                    .iter()
-                    .filter(|request| request.is_in_window() && request.context_tokens > LARGE_CONTEXT),
+                kept.all().filter(|request| request.is_in_window() && request.context_tokens > LARGE_CONTEXT),
             ),
             words: format!("requests over {} tokens", grouped(LARGE_CONTEXT)),
         },
@@ -47,7 +44,7 @@ fn causes(kept: &Requests) -> Vec<Cause> {
 
 /// The causes as shares of the bill. They are left out unless the requests are of the same bill as the heading.
 fn figures(requests: &Requests, bill: Usd) -> Markup {
-    let is_same_bill = (cost(&requests.all) - bill).dollars().abs() < 0.005;
+    let is_same_bill = (cost(requests.all()) - bill).dollars().abs() < 0.005;
     html! {
         @if is_same_bill {
             ul.figures {

@@ -85,14 +85,14 @@ impl Class {
 
     fn cost(self, requests: &Requests) -> Cost {
         let mut cost = Cost::default();
-        for request in &requests.all {
+        for request in requests.all() {
             cost.add(request, self.usd(request));
         }
         cost
     }
 
     fn tokens(self, requests: &Requests) -> u64 {
-        requests.all.iter().filter_map(|request| self.pick(&request.tokens)).fold(0, u64::saturating_add)
+        requests.all().filter_map(|request| self.pick(&request.tokens)).fold(0, u64::saturating_add)
     }
 }
 

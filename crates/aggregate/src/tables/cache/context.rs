@@ -81,17 +81,17 @@ fn large_prompts(rows: &[Row], all_requests: u64, bill: Usd) -> Option<String> {
 fn table(data: Data) -> Table {
     let requests = &data.now.requests;
     let mut rows = Vec::new();
-    for request in &requests.all {
+    for request in requests.all() {
         let row = row_of(&mut rows, request);
         row.requests += 1;
         row.priced_requests += u64::from(request.usd.is_some());
         row.costs.now.add(request, request.usd.unwrap_or_default());
     }
-    for request in earlier_requests(data).iter().flat_map(|earlier| &earlier.all) {
+    for request in earlier_requests(data).iter().flat_map(|earlier| earlier.all()) {
         row_of(&mut rows, request).costs.before.add(request, request.usd.unwrap_or_default());
     }
     rows.sort_by_key(|row| row.band.map_or(u64::MAX, |band| band.over));
-    let all = requests.all.len() as u64;
+    let all = requests.all().len() as u64;
     let note = large_prompts(&rows, all, bill(requests));
 
     let mut table = Builder::<Row>::new(SPEC.name, "The bill by context size", rows);

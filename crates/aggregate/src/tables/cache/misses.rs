@@ -41,7 +41,7 @@ fn row_of(rows: &mut Vec<Row>, miss: Miss) -> &mut Row {
 fn summary(rows: &[Row], requests: &Requests) -> String {
     let count: u64 = rows.iter().map(|row| row.count).sum();
     let extra: Usd = rows.iter().map(|row| row.costs.now.usd).sum();
-    let all = grouped(requests.all.len() as u64);
+    let all = grouped(requests.all().len() as u64);
     let missed = format!("{} of {all} requests missed the cache", grouped(count));
     if extra <= Usd::ZERO {
         return format!("{missed}.");
@@ -67,14 +67,14 @@ fn longer_lifetime(data: Data) -> Option<String> {
 fn table(data: Data) -> Table {
     let requests = &data.now.requests;
     let mut rows = Vec::new();
-    for request in &requests.all {
+    for request in requests.all() {
         let Some(miss) = request.miss else { continue };
         let row = row_of(&mut rows, miss);
         row.count += 1;
         row.tokens = row.tokens.saturating_add(request.missed_tokens);
         row.costs.now.add(request, request.miss_usd);
     }
-    for request in earlier_requests(data).iter().flat_map(|earlier| &earlier.all) {
+    for request in earlier_requests(data).iter().flat_map(|earlier| earlier.all()) {
         let Some(miss) = request.miss else { continue };
         row_of(&mut rows, miss).costs.before.add(request, request.miss_usd);
     }

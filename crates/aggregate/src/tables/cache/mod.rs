@@ -24,13 +24,13 @@ const fn part(name: &'static str, build: fn(Data) -> Table) -> Spec {
 pub fn short_table(data: Data) -> Option<Table> {
     classes::SPEC.check(data.now).ok()?;
     let requests = &data.now.requests;
-    requests.all.first()?;
-    let misses = requests.all.iter().filter(|request| request.miss.is_some()).count();
-    let extra: Usd = requests.all.iter().map(|request| request.miss_usd).sum();
+    requests.all().next()?;
+    let misses = requests.all().filter(|request| request.miss.is_some()).count();
+    let extra: Usd = requests.all().map(|request| request.miss_usd).sum();
     let mut note = format!(
         "{} of {} missed the cache",
         grouped(misses as u64),
-        plural(requests.all.len() as u64, "request")
+        plural(requests.all().len() as u64, "request")
     );
     if extra > Usd::ZERO {
         note += &format!(", for {} extra; `--table misses` says why", dollars(extra));
@@ -41,7 +41,7 @@ pub fn short_table(data: Data) -> Option<Table> {
 
 /// The cost of all the requests.
 fn bill(requests: &Requests) -> Usd {
-    requests.all.iter().filter_map(|request| request.usd).sum()
+    requests.all().filter_map(|request| request.usd).sum()
 }
 
 /// The requests of the period of `--compare`, if it has them.

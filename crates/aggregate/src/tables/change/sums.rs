@@ -76,7 +76,7 @@ impl Shares {
 impl<'a> SplitSums<'a> {
     /// Adds up `requests`. One with no time belongs to neither side, and one with no price is in no cost.
     pub fn of(requests: &'a Requests, split: Timestamp) -> Self {
-        let timed = requests.all.iter().filter(|request| request.time != Timestamp::default());
+        let timed = requests.all().filter(|request| request.time != Timestamp::default());
         let shares = Shares::of(timed.clone());
         let mut sessions = BTreeMap::<&str, SessionSums>::new();
         let mut days = BTreeMap::<&str, Sides<Ratio>>::new();

@@ -9,12 +9,12 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use weighbridge_record::{Kind, Record, SIDE_REQUESTS};
 
-use super::marks::Mark;
-use crate::transcript::TranscriptId;
+use crate::tally::marks::Mark;
+use crate::tally::transcripts::TranscriptId;
 
 /// How a record depends on where its period starts.
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+pub enum Part {
     /// It is a response's block, and is the same in every period that has it.
     Response,
     /// It stands for what the period's first request carried in.
@@ -27,12 +27,29 @@ enum Part {
     Other,
 }
 
+impl Part {
+    /// Every part, in the order above.
+    pub const ALL: [Part; 5] = [Part::Response, Part::CarriedIn, Part::Remainder, Part::Request, Part::Other];
+
+    /// The part that `record`, which has this mark, plays.
+    pub fn of(record: &Record, mark: Mark) -> Self {
+        match record.known_kind() {
+            Some(Kind::Request) => Part::Request,
+            _ if mark.time == 0 || record.source.as_deref() == Some(SIDE_REQUESTS) => Part::Other,
+            Some(Kind::Call | Kind::Reply | Kind::Thinking) => Part::Response,
+            Some(Kind::Earlier) => Part::CarriedIn,
+            Some(Kind::Baseline) if record.tokens == Some(0) => Part::CarriedIn,
+            Some(Kind::Baseline | Kind::Unlogged) => Part::Remainder,
+            _ => Part::Other,
+        }
+    }
+}
+
 /// What is kept of each id.
 pub struct Arrival {
     transcript: TranscriptId,
     part: Part,
-    /// The record's mark.
-    pub mark: Mark,
+    mark: Mark,
     /// How many records had the id.
     times: u32,
     /// Its size, if it is a baseline.
@@ -44,25 +61,20 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    /// The first arrival of `record`.
-    pub fn of(record: &Record, mark: Mark) -> Self {
-        let part = match record.known_kind() {
-            Some(Kind::Request) => Part::Request,
-            _ if mark.time == 0 || record.source.as_deref() == Some(SIDE_REQUESTS) => Part::Other,
-            Some(Kind::Call | Kind::Reply | Kind::Thinking) => Part::Response,
-            Some(Kind::Earlier) => Part::CarriedIn,
-            Some(Kind::Baseline) if record.tokens == Some(0) => Part::CarriedIn,
-            Some(Kind::Baseline | Kind::Unlogged) => Part::Remainder,
-            _ => Part::Other,
-        };
-        let billed = record.billed_tokens.unwrap_or(0);
-        let size = record.tokens.filter(|_| record.known_kind() == Some(Kind::Baseline));
+    /// The first record with an id. `billed` is its billed tokens.
+    pub fn first(
+        transcript: TranscriptId,
+        part: Part,
+        mark: Mark,
+        baseline_tokens: u64,
+        billed: u64,
+    ) -> Self {
         Arrival {
-            transcript: TranscriptId::of(record),
+            transcript,
             part,
             mark,
             times: 1,
-            baseline_tokens: size.unwrap_or(0),
+            baseline_tokens,
             least_billed: billed,
             most_billed: billed,
         }
@@ -73,9 +85,8 @@ impl Arrival {
         self.least_billed != self.most_billed
     }
 
-    /// Notes another record with the same id.
-    pub fn repeat(&mut self, record: &Record) {
-        let billed = record.billed_tokens.unwrap_or(0);
+    /// Notes another record with the same id, which was billed this many tokens.
+    pub fn repeat(&mut self, billed: u64) {
         self.times = self.times.saturating_add(1);
         self.least_billed = self.least_billed.min(billed);
         self.most_billed = self.most_billed.max(billed);
@@ -130,7 +141,7 @@ fn within_transcript(arrivals: &[Arrival], positions: &[usize]) -> Result<Vec<us
     let baseline_time = all().find(|arrival| arrival.baseline_tokens > 0).map(|first| first.mark.time);
     let baseline = sum(all().filter(|it| Some(it.mark.time) == baseline_time).map(|it| it.baseline_tokens));
 
-    let runs_from_the_top = all().find(|arrival| arrival.mark.is_content).map_or(0, |first| first.times);
+    let runs_from_the_top = all().find(|arrival| arrival.mark.is_content()).map_or(0, |first| first.times);
     let overlap = |time: u64| Overlap {
         transcript: arrivals[positions[0]].transcript,
         from: Timestamp::from_millisecond(time as i64).unwrap_or_default(),

@@ -1,6 +1,8 @@
 //! One object per line. `--by` gives rows, which aggregate reads back; a table's lines say which table they
 //! are from; and the whole report is a summary, its tables, and then rows.
 
+mod extras;
+
 use serde::Serialize;
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Stop};
@@ -11,6 +13,7 @@ use weighbridge_record::{
     VERSION,
 };
 
+use self::extras::Extras;
 use crate::advice::{self, Advice};
 use crate::groups::Group;
 use crate::key::OTHER_JSON;
@@ -64,11 +67,11 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
         }
     }
     if let Some(rows) = &report.rows {
-        for ((group, marks), parts) in rows.groups.iter().zip(rows.marks(data.now)).zip(rows.parts(data.now))
-        {
+        let mut extras = Extras::new(rows, data.now);
+        for (place, group) in rows.groups.iter().enumerate() {
             let mut row = row(data, &rows.fields, group).map_err(failed)?;
-            row.parts = parts;
-            row.marks = marks.map(Text::from);
+            row.parts = extras.parts(place, group);
+            row.marks = extras.marks(place, group).map(Text::from);
             serde_json::to_writer(&mut line, &row).map_err(failed)?;
             print(&mut line, output)?;
         }
@@ -78,7 +81,7 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
 
 /// Prints `line` and empties it. JSON allows some characters that a terminal acts on; those are escaped.
 fn print(line: &mut Vec<u8>, output: &mut Output) -> Result<()> {
-    if line.iter().all(|&byte| byte < 0x7f) {
+    if line.iter().fold(0, |highest, &byte| byte.max(highest)) < 0x7f {
         output.buffer.append(line);
         return super::line(output, "");
     }
@@ -120,8 +123,8 @@ fn write_table_line(data: Data, table: &Table, row: usize, line: &mut Vec<u8>) {
 fn origin<'a>(data: Data<'a>, sums: &Sums, fields: &[&str]) -> RowOrigin<'a> {
     RowOrigin {
         label: data.settings.label.filter(|_| !fields.contains(&"label")).map(Text::from),
-        first_day: sums.days.map(|days| days.first.to_string().into()),
-        last_day: sums.days.map(|days| days.last.to_string().into()),
+        first_day: sums.days().map(|days| days.first.to_string().into()),
+        last_day: sums.days().map(|days| days.last.to_string().into()),
         demo: data.now.is_demo && !fields.contains(&"demo"),
         undated: data.now.has_undated && !fields.contains(&"undated"),
     }

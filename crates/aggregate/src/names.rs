@@ -1,0 +1,104 @@
+//! Texts that are kept once each, and known by a number.
+
+use std::hash::BuildHasher;
+use std::num::NonZeroU32;
+
+use hashbrown::HashTable;
+
+/// Stands for a text, such as a session's id or a cell's key, among the [`Names`] that it came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name(NonZeroU32);
+
+impl Name {
+    /// The name of the text that was met after `position` others.
+    pub fn at(position: usize) -> Self {
+        Name(NonZeroU32::MIN.saturating_add(position as u32))
+    }
+
+    /// How many other texts were met before its own.
+    pub fn position(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+/// An entry of the index. With the hash in it, the index can grow without a look at the texts.
+struct Slot {
+    name: Name,
+    hash: u32,
+}
+
+/// hashbrown goes by both ends of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+/// Distinct texts, end to end in one string.
+#[derive(Default)]
+pub struct Names {
+    joined: String,
+    /// Where each text ends in `joined`.
+    ends: Vec<usize>,
+    index: HashTable<Slot>,
+    hasher: foldhash::fast::RandomState,
+}
+
+impl Names {
+    /// The name for `text`, which must be UTF-8. It is checked only if it is new.
+    pub fn intern(&mut self, text: &[u8]) -> Name {
+        let hash = self.hasher.hash_one(text) as u32;
+        let is_it = |slot: &Slot| slot.hash == hash && self.bytes(slot.name) == text;
+        if let Some(slot) = self.index.find(widened(hash), is_it) {
+            return slot.name;
+        }
+        let name = Name::at(self.ends.len());
+        self.joined.push_str(str::from_utf8(text).unwrap_or_default());
+        self.ends.push(self.joined.len());
+        self.index.insert_unique(widened(hash), Slot { name, hash }, |slot| widened(slot.hash));
+        name
+    }
+
+    /// The same, but quicker if the answer is `likely`, as it is along a run of one session's records.
+    #[inline]
+    pub fn intern_likely(&mut self, text: &str, likely: Option<Name>) -> Name {
+        match likely {
+            Some(name) if self.bytes(name) == text.as_bytes() => name,
+            _ => self.intern(text.as_bytes()),
+        }
+    }
+
+    /// The text that `name` stands for.
+    #[inline]
+    pub fn text(&self, name: Name) -> &str {
+        &self.joined[self.span(name)]
+    }
+
+    fn bytes(&self, name: Name) -> &[u8] {
+        &self.joined.as_bytes()[self.span(name)]
+    }
+
+    fn span(&self, name: Name) -> std::ops::Range<usize> {
+        let start = name.position().checked_sub(1).map_or(0, |before| self.ends[before]);
+        start..self.ends[name.position()]
+    }
+
+    /// Frees the index. Call it only once nothing more will be interned.
+    pub fn close(&mut self) {
+        self.index = HashTable::new();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_text_has_one_name_whatever_was_likely() {
+        let mut names = Names::default();
+        let texts: Vec<String> = (0..1000).map(|length| "é".repeat(length)).collect();
+        for (position, text) in texts.iter().enumerate().chain(texts.iter().enumerate()) {
+            let name = names.intern_likely(text, position.checked_sub(1).map(Name::at));
+            assert_eq!(name.position(), position);
+            assert_eq!(names.text(name), text);
+        }
+    }
+}

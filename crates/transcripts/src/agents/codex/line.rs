@@ -147,11 +147,7 @@ impl Settings {
 
 impl Payload<'_> {
     fn settings(&self) -> Settings {
-        Settings {
-            model: self.model.into(),
-            tier: self.service_tier,
-            effort: self.circumstances.effort.clone(),
-        }
+        Settings { model: self.model.into(), tier: self.service_tier, effort: self.circumstances.effort }
     }
 
     fn into_session(mut self) -> Entry {

@@ -290,7 +290,7 @@ impl Rollout {
             key_with_counts(self.root.and_key(self.turn), &self.meter.total.unwrap_or_default())
         };
         let key = self.occurrences.identify(scope.and_key(block.fingerprint()));
-        let branch = self.circumstances.branch.clone();
+        let branch = self.circumstances.branch;
         Message {
             time: self.time,
             key,

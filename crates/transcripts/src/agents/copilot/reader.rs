@@ -110,8 +110,8 @@ impl Session {
             time: self.time,
             key: line.key,
             line: line.key,
-            folder: self.surroundings.folder.clone(),
-            branch: self.surroundings.branch.clone(),
+            folder: self.surroundings.folder,
+            branch: self.surroundings.branch,
             response: None,
             blocks: Blocks::new(),
         };

@@ -110,7 +110,7 @@ impl Reader for GeminiReader {
                         folder: None,
                         branch: None,
                         response,
-                        blocks: turn.blocks.into(),
+                        blocks: turn.blocks,
                     };
                     last_message = Some(events.message(window, message));
                 }

@@ -100,13 +100,28 @@ impl<'a> Days<'a> {
         *span = Some(Span { first: time, last: time }.joined(*span));
     }
 
+    /// Takes in what `other` has noted.
+    pub fn add(&mut self, other: Days) {
+        let join = |ours: Option<Span>, theirs: Option<Span>| ours.map(|span| span.joined(theirs)).or(theirs);
+        for (key, theirs) in other.activity {
+            let ours = self.activity.entry(key).or_default();
+            ours.requests = join(ours.requests, theirs.requests);
+            ours.content = join(ours.content, theirs.content);
+        }
+    }
+
     /// Where the charges of `record`'s window on `day` lie. Fails if they are on both sides of a bound.
     pub fn side_of(&self, record: &Record, day: Option<&str>) -> Result<Side> {
+        let day = day.or(record.day.as_deref()).unwrap_or_default();
+        self.side_in(window_of(record), day, record.session.as_deref().unwrap_or_default())
+    }
+
+    /// [`side_of`](Self::side_of) for the window with this key, which is of `session`.
+    pub fn side_in(&self, window: Key, day: &str, session: &str) -> Result<Side> {
         if !self.has_bounds() {
             return Ok(Side::Inside);
         }
-        let day = day.or(record.day.as_deref()).unwrap_or_default();
-        if let Some(span) = self.span_of(record, day) {
+        if let Some(span) = self.span_of(window, day) {
             if self.period.contains(span.first) && self.period.contains(span.last) {
                 return Ok(Side::Inside);
             }
@@ -116,7 +131,6 @@ impl<'a> Days<'a> {
                 return Ok(Side::Outside);
             }
         }
-        let session = record.session.as_deref().unwrap_or_default();
         Err(Stop::Usage(format!(
             "the period cuts through {day} in session {session}, whose costs the archive has only by day; give \
              --since and --until as dates, such as {day}, with the --tz that the archive was made in"
@@ -125,11 +139,11 @@ impl<'a> Days<'a> {
 
     /// The earliest that `record`'s window can have been charged on `day`.
     pub fn start_of(&self, record: &Record, day: &str) -> Option<Time> {
-        self.span_of(record, day).map(|span| span.first)
+        self.span_of(window_of(record), day).map(|span| span.first)
     }
 
-    fn span_of(&self, record: &Record, day: &str) -> Option<Span> {
-        let activity = self.activity.get(&window_of(record).and(day)).copied().unwrap_or_default();
+    fn span_of(&self, window: Key, day: &str) -> Option<Span> {
+        let activity = self.activity.get(&window.and(day)).copied().unwrap_or_default();
         // 0.1.0 saved no requests, so they may be anywhere in the day. Its content shows a day of another zone.
         activity.requests.or_else(|| Some(self.whole_day(day)?.joined(activity.content)))
     }

@@ -1,12 +1,9 @@
 //! Reads the transcripts that are there, and puts their records in a scratch file.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::PathBuf;
-
 use foldhash::{HashMap, HashSet};
 use weighbridge_classify::Classifier;
-use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_cli::parallel;
+use weighbridge_cli::run::{Result, Status};
 use weighbridge_ledger::{Notes, Prices};
 use weighbridge_pair::{Bodies, Job, Options, each_record_beyond};
 use weighbridge_transcripts::Key;
@@ -15,11 +12,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::folder::Folder;
 use crate::index::{Index, Part, to_json};
 use crate::months::{TAG, month_of};
+use crate::scratch::{Scratch, ScratchWriter};
 
 /// What the transcripts give today.
 pub struct Fresh {
-    /// The file that has the records.
-    pub path: PathBuf,
+    /// The records.
+    pub records: Scratch,
     /// The transcript files that were read, and not set aside.
     pub files: HashSet<Key>,
     /// The part that each of them makes, if it gave anything.
@@ -47,9 +45,7 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     /// Reads the transcripts, with what `index` holds of absent files and of `set_aside` taken as paid for.
     pub fn read(&self, options: &Options, index: &Index, set_aside: &HashSet<Key>) -> Result<Fresh> {
-        let path = self.folder.scratch("fresh.ndjson");
-        let failed = |error| Stop::writing(path.display(), &error);
-        let mut scratch = BufWriter::with_capacity(128 << 10, File::create(&path).map_err(failed)?);
+        let mut scratch = ScratchWriter::create(self.folder.scratch("fresh.ndjson"))?;
         let now = jiff::Timestamp::now().as_nanosecond() as u64;
         let new_part = |file: Key| {
             // The time sets a file's new part apart from its closed ones.
@@ -82,23 +78,28 @@ impl Reader<'_> {
             if let Some(session) = record.session.as_deref().filter(|id| !part.sessions.contains(*id)) {
                 part.sessions.insert(session.into());
             }
-            scratch.write_all(&line[..line.len() - "}\n".len()]).map_err(failed)?;
-            writeln!(scratch, ",\"{TAG}\":\"{}\"}}", part.tag).map_err(failed)
+            line.truncate(line.len() - "}\n".len());
+            for text in [",\"", TAG, "\":\"", &part.tag, "\"}\n"] {
+                line.extend_from_slice(text.as_bytes());
+            }
+            scratch.add(month_of(record), file, &line)
         })?;
-        scratch.flush().map_err(failed)?;
+        let records = scratch.finish()?;
 
         let is_filtered = options.is_filtered();
-        for (&file, notes) in &outcome.notes.files {
-            // What a filter left out has not been paid for, so it must not be remembered.
-            if is_wanted(file) && (!is_filtered || parts.contains_key(&file)) {
-                let part = parts.entry(file).or_insert_with(|| new_part(file));
-                part.memory = to_json(&notes.memory)?;
-                part.digest = part.digest.wrapping_add(xxh3_64(part.memory.get().as_bytes()));
-            }
+        // What a filter left out has not been paid for, so it must not be remembered.
+        let is_paid_for = |file: Key| is_wanted(file) && (!is_filtered || parts.contains_key(&file));
+        let paid_for = outcome.notes.files.iter().filter(|(file, _)| is_paid_for(**file));
+        let memories =
+            parallel::map(paid_for, options.threads(), |(&file, notes)| (file, to_json(&notes.memory)));
+        for (file, memory) in memories {
+            let part = parts.entry(file).or_insert_with(|| new_part(file));
+            part.memory = memory?;
+            part.digest = part.digest.wrapping_add(xxh3_64(part.memory.get().as_bytes()));
         }
         for part in parts.values_mut().filter(|part| part.memory.get() == "null") {
             part.memory = to_json(&weighbridge_ledger::Memory::default())?;
         }
-        Ok(Fresh { path, files, parts, notes: outcome.notes, is_filtered, status: outcome.status })
+        Ok(Fresh { records, files, parts, notes: outcome.notes, is_filtered, status: outcome.status })
     }
 }

@@ -6,8 +6,8 @@ use std::io::BufReader;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use weighbridge_cli::input;
 use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_cli::{input, parallel};
 use weighbridge_ledger::Memory;
 use weighbridge_transcripts::Key;
 
@@ -62,12 +62,12 @@ fn damaged(cause: impl std::fmt::Display) -> Stop {
 
 impl Index {
     /// Reads the folder's index. It is empty if there is none.
-    pub fn read(folder: &Folder) -> Result<Self> {
+    pub fn read(folder: &Folder, threads: usize) -> Result<Self> {
         let mut index = Index::default();
         let Some(path) = folder.saved(NAME) else { return Ok(index) };
         let text = std::io::read_to_string(BufReader::new(input::open(&path).map_err(damaged)?));
-        for line in text.map_err(damaged)?.lines() {
-            let part: Part = serde_json::from_str(line).map_err(damaged)?;
+        for part in parallel::map(text.map_err(damaged)?.lines(), threads, serde_json::from_str::<Part>) {
+            let part = part.map_err(damaged)?;
             index.open.extend(part.file.map(|file| (file, index.parts.len())));
             index.parts.push(part);
         }

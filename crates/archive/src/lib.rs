@@ -17,7 +17,9 @@ mod months;
 mod prices;
 mod reconcile;
 mod saved;
+mod scratch;
 mod sources;
+mod survey;
 mod untracked;
 
 use std::path::PathBuf;
@@ -62,7 +64,8 @@ pub fn run(mut args: Args) -> Result<Status> {
     let classifier = Classifier::new(&args.classify)?;
     let folder = Folder::open(&args.folder)?;
     let prices = KeptPrices::load(&folder, &args.prices)?;
-    let mut index = Index::read(&folder)?;
+    let threads = args.options.threads();
+    let mut index = Index::read(&folder, threads)?;
     let reader =
         Reader { folder: &folder, prices: &prices.prices, classifier: &classifier, show_progress: true };
     let Plan { fresh, mut changes, status } = reconcile(&reader, args.options, &mut index)?;
@@ -81,7 +84,7 @@ pub fn run(mut args: Args) -> Result<Status> {
         changes.replaced_tags.insert(part.tag.clone());
         index.put(file, part.clone());
     }
-    months::rewrite(&folder, &changes, &fresh, &prices.prices)?;
+    months::rewrite(&folder, &changes, &fresh, &prices.prices, threads)?;
     index.write_if_changed(&folder)?;
     folder.commit()?;
     Ok(status)

@@ -1,11 +1,11 @@
 //! The months' files of records: reading them, and writing them anew.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::HashSet;
-use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Status, Stop};
+use weighbridge_cli::{Output, parallel};
 use weighbridge_ledger::{Pricer, Prices};
 use weighbridge_record::{Entry, Record, read_entries};
 use weighbridge_transcripts::Key;
@@ -62,39 +62,38 @@ pub fn each_saved(path: &Path, mut visit: impl FnMut(&mut Record, &str) -> Resul
 }
 
 /// Stages each month that changes. Saved records that lack a price get it from `prices`.
-pub fn rewrite(folder: &Folder, changes: &Changes, fresh: &Fresh, prices: &Prices) -> Result<()> {
-    if changes.months.is_empty() {
-        return Ok(());
-    }
+pub fn rewrite(
+    folder: &Folder,
+    changes: &Changes,
+    fresh: &Fresh,
+    prices: &Prices,
+    threads: usize,
+) -> Result<()> {
     let names = folder.months()?;
-    let mut pricer = Pricer::new(prices);
-    let mut outputs = BTreeMap::new();
-    for month in &changes.months {
+    let is_new = |file| fresh.parts.get(&file).is_some_and(|part| changes.replaced_tags.contains(&part.tag));
+    let outputs = parallel::map(&changes.months, threads, |month| {
         let name = names.get(month).cloned().unwrap_or_else(|| new_name(month));
         let mut output = folder.stage(&name)?;
         if let Some(path) = folder.saved(&name) {
-            each_saved(&path, |record, line| {
-                if changes.replaces(record) {
-                    return Ok(());
-                }
-                pricer.price(record);
-                if record.is_repriced {
-                    write_record(&mut output, record)
-                } else {
-                    write_line(&mut output, line)
-                }
-            })?;
+            copy_kept(&path, changes, prices, &mut output)?;
         }
-        outputs.insert(month.as_str(), output);
-    }
-    each_saved(&fresh.path, |record, line| {
-        let is_new = tag_of(record).is_some_and(|tag| changes.replaced_tags.contains(tag));
-        match outputs.get_mut(month_of(record)) {
-            Some(output) if is_new => write_line(output, line),
-            _ => Ok(()),
+        fresh.records.each_line(month, is_new, |line| write_line(&mut output, line))?;
+        Ok(output)
+    });
+    // A file is finished with signals held, which takes the process's only thread.
+    outputs.into_iter().try_for_each(|output: Result<Output>| output?.finish(Status::Success).map(drop))
+}
+
+/// Writes the records saved at `path` that do not give way.
+fn copy_kept(path: &Path, changes: &Changes, prices: &Prices, output: &mut Output) -> Result<()> {
+    let mut pricer = Pricer::new(prices);
+    each_saved(path, |record, line| {
+        if changes.replaces(record) {
+            return Ok(());
         }
-    })?;
-    outputs.into_values().try_for_each(|output| output.finish(Status::Success).map(drop))
+        pricer.price(record);
+        if record.is_repriced { write_record(output, record) } else { write_line(output, line.as_bytes()) }
+    })
 }
 
 fn write_record(output: &mut Output, record: &Record) -> Result<()> {
@@ -108,8 +107,8 @@ fn write_record(output: &mut Output, record: &Record) -> Result<()> {
     output.flush_if_full()
 }
 
-fn write_line(output: &mut Output, line: &str) -> Result<()> {
-    output.buffer.extend_from_slice(line.as_bytes());
+fn write_line(output: &mut Output, line: &[u8]) -> Result<()> {
+    output.buffer.extend_from_slice(line);
     output.buffer.push(b'\n');
     output.flush_if_full()
 }

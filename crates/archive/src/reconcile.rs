@@ -29,7 +29,7 @@ pub fn reconcile(reader: &Reader, mut options: Options, index: &mut Index) -> Re
     let mut set_aside = HashSet::default();
     let mut fresh = reader.read(&options, index, &set_aside)?;
     let mut status = fresh.status;
-    let untracked = untracked::compare(reader.folder, index, &fresh)?;
+    let untracked = untracked::compare(reader.folder, index, &fresh, options.threads())?;
     let mut must_read_again = !untracked.held.is_empty();
     must_read_again |= protect_losses(index, &fresh, &mut set_aside)?;
     for memory in &untracked.held {

@@ -1,9 +1,9 @@
 //! Reads an archive's records as pair would have made them for a period, a selection and some prices.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use weighbridge_cli::parallel;
 use weighbridge_cli::run::{Result, Status, Stop, holding_warnings, warn};
 use weighbridge_ledger::{Period, Pricer, Prices};
 use weighbridge_pair::Options;
@@ -11,11 +11,12 @@ use weighbridge_record::paths::project_of;
 use weighbridge_record::{Entry, Record, read_entries};
 
 use crate::clip::Clipper;
-use crate::days::{Days, Side, charges_of, time_of};
+use crate::days::{Days, time_of};
 use crate::folder::Folder;
 use crate::months::Changes;
 use crate::prices::KeptPrices;
 use crate::sources::Visit;
+use crate::survey::Survey;
 
 /// The saved records that a report wants.
 pub struct Saved<'a> {
@@ -38,7 +39,7 @@ impl Saved<'_> {
         let mut is_from_other_zone = false;
         let mut pricer = Pricer::new(self.prices);
         let mut clipper = Clipper::new(&period, &days);
-        let status = self.each_selected(|record| {
+        let status = self.each_selected(&self.paths()?, |record| {
             is_from_other_zone = is_from_other_zone || has_other_day(record, &period);
             pricer.price(record);
             if !clipper.clip(record)? {
@@ -58,43 +59,46 @@ impl Saved<'_> {
 
     /// Finds which saved days are in the period, and checks that the period and the prices can be applied.
     fn survey<'p>(&self, period: &'p Period) -> Result<Days<'p>> {
-        let mut days = Days::new(period);
-        if days.has_bounds() {
-            self.each_selected(|record| {
-                days.note(record);
-                Ok(())
-            })?;
+        let mut survey = Survey::new(period);
+        if survey.days.has_bounds() || self.prices.has_given() {
+            let of_months = parallel::map(self.paths()?, self.options.threads(), |path| {
+                let mut of_month = Survey::new(period);
+                self.each_selected(&[path], |record| {
+                    of_month.note(record);
+                    Ok(())
+                })?;
+                Ok(of_month)
+            });
+            for of_month in of_months {
+                survey.add(of_month?);
+            }
         }
-        let mut models = BTreeSet::new();
-        if days.has_bounds() || self.prices.has_given() {
-            // The reader would report a refusal as a fault of one line.
-            let mut verdict = Ok(());
-            self.each_selected(|record| {
-                if verdict.is_ok() {
-                    verdict = note_priced_models(record, &days, &mut models);
-                }
-                Ok(())
-            })?;
-            verdict?;
-        }
+        let models = survey.priced_models()?;
         let kept_prices = KeptPrices::saved(self.folder)?;
         match models.iter().find(|model| self.prices.overrides(&kept_prices, model)) {
             Some(model) => Err(Stop::Usage(format!(
                 "--prices changes the price of {model}, but the archive has saved its dollars and cannot work \
                  them out again; leave that model out of the file, or report on transcripts alone"
             ))),
-            None => Ok(days),
+            None => Ok(survey.days),
         }
     }
 
-    fn each_selected(&self, mut visit: impl FnMut(&mut Record) -> Result<()>) -> Result<Status> {
-        let paths: Vec<PathBuf> =
-            self.folder.months()?.values().filter_map(|name| self.folder.saved(name)).collect();
+    /// The months' files, in order.
+    fn paths(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.folder.months()?.values().filter_map(|name| self.folder.saved(name)).collect())
+    }
+
+    fn each_selected(
+        &self,
+        paths: &[PathBuf],
+        mut visit: impl FnMut(&mut Record) -> Result<()>,
+    ) -> Result<Status> {
         // With no path, stdin would be read.
         if paths.is_empty() {
             return Ok(Status::Success);
         }
-        read_entries(&paths, |entry, _| {
+        read_entries(paths, |entry, _| {
             let Entry::Record(record) = entry else {
                 return Err(Stop::Failed("a month of the archive holds rows, and not records".into()));
             };
@@ -111,20 +115,6 @@ impl Saved<'_> {
             visit(record)
         })
     }
-}
-
-/// Adds the models for which `record` has dollars at a list price in the period.
-/// Fails if it cannot be told which of its charges are in the period.
-fn note_priced_models(record: &Record, days: &Days, models: &mut BTreeSet<String>) -> Result<()> {
-    for charge in charges_of(record) {
-        let is_inside = days.side_of(record, charge.day.as_deref())? == Side::Inside;
-        let is_listed = charge.usd.is_some() && charge.agent_priced.is_none();
-        if let Some(model) = charge.model.filter(|model| is_inside && is_listed && !models.contains(&**model))
-        {
-            models.insert(model.into_owned());
-        }
-    }
-    Ok(())
 }
 
 /// Whether `record` entered in the period, on another day than the period's time zone gives it.

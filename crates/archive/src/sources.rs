@@ -99,7 +99,7 @@ impl Sources {
             classifier: &classifier,
             show_progress: job.show_progress,
         };
-        let mut index = Index::read(folder)?;
+        let mut index = Index::read(folder, self.options.threads())?;
         let mut plan = reconcile(&reader, whole, &mut index)?;
         plan.changes.replaced_tags = plan.fresh.parts.values().map(|part| part.tag.clone()).collect();
         let saved_status = self.saved(folder, &plan.changes).each_record(visit)?;

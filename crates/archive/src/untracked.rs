@@ -11,6 +11,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use weighbridge_cli::parallel;
 use weighbridge_cli::run::Result;
 use weighbridge_ledger::{FileNotes, Meeting, Memory};
 use weighbridge_record::{Kind, Record};
@@ -90,6 +91,17 @@ impl Transcript {
         }
     }
 
+    /// Adds what the records of a later month show.
+    fn append(&mut self, later: Transcript) {
+        self.session = later.session;
+        self.content.extend(later.content);
+        self.ids.extend(later.ids);
+        self.months.extend(later.months);
+        self.priced_models.extend(later.priced_models);
+        self.unpriced_models.extend(later.unpriced_models);
+        self.is_beyond_forks |= later.is_beyond_forks;
+    }
+
     fn add_models(&mut self, record: &Record) {
         let unpriced = record.unpriced.iter().flat_map(|models| &models.0);
         self.unpriced_models.extend(unpriced.map(|(model, _)| Key::of(model)));
@@ -118,16 +130,17 @@ impl Transcript {
 }
 
 /// Compares the untracked records with the files that the index does not know. The others have been compared.
-pub fn compare(folder: &Folder, index: &Index, fresh: &Fresh) -> Result<Verdict> {
+pub fn compare(folder: &Folder, index: &Index, fresh: &Fresh, threads: usize) -> Result<Verdict> {
     let mut verdict = Verdict::default();
     let new_parts = fresh.parts.iter().filter(|(file, _)| index.part_of(**file).is_none());
     let new_files: HashMap<&str, Key> = new_parts.map(|(&file, part)| (part.tag.as_str(), file)).collect();
-    let mut saved = if new_files.is_empty() { HashMap::default() } else { read_untracked(folder, index)? };
+    let mut saved =
+        if new_files.is_empty() { HashMap::default() } else { read_untracked(folder, index, threads)? };
     if saved.is_empty() {
         return Ok(verdict);
     }
     let mut found: HashMap<Key, HashMap<Key, Transcript>> = HashMap::default();
-    each_saved(&fresh.path, |record, _| {
+    each_saved(&fresh.records.path, |record, _| {
         if let Some(&file) = tag_of(record).and_then(|tag| new_files.get(tag)) {
             found.entry(file).or_default().entry(transcript_of(record)).or_default().add(record);
         }
@@ -145,11 +158,11 @@ pub fn compare(folder: &Folder, index: &Index, fresh: &Fresh) -> Result<Verdict>
     Ok(verdict)
 }
 
-fn read_untracked(folder: &Folder, index: &Index) -> Result<HashMap<Key, Transcript>> {
+fn read_untracked(folder: &Folder, index: &Index, threads: usize) -> Result<HashMap<Key, Transcript>> {
     let tags = index.tags();
-    let mut saved: HashMap<Key, Transcript> = HashMap::default();
-    for (month, name) in folder.months()? {
-        let Some(path) = folder.saved(&name) else { continue };
+    let read_month = |(month, name): (Month, String)| {
+        let mut saved: HashMap<Key, Transcript> = HashMap::default();
+        let Some(path) = folder.saved(&name) else { return Ok(saved) };
         each_saved(&path, |record, _| {
             if !tag_of(record).is_some_and(|tag| tags.contains(tag)) {
                 let transcript = saved.entry(transcript_of(record)).or_default();
@@ -158,6 +171,13 @@ fn read_untracked(folder: &Folder, index: &Index) -> Result<HashMap<Key, Transcr
             }
             Ok(())
         })?;
+        Ok(saved)
+    };
+    let mut saved: HashMap<Key, Transcript> = HashMap::default();
+    for of_month in parallel::map(folder.months()?, threads, read_month) {
+        for (id, transcript) in of_month? {
+            saved.entry(id).or_default().append(transcript);
+        }
     }
     Ok(saved)
 }

@@ -8,6 +8,7 @@ pub mod config;
 mod destination;
 pub mod input;
 mod output;
+pub mod parallel;
 pub mod process;
 pub mod run;
 pub mod text;

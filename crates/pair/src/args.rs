@@ -94,7 +94,7 @@ impl Options {
     }
 
     /// How many threads read transcripts.
-    pub(crate) fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         match self.threads {
             Some(threads) => threads.get().into(),
             None => std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)),

@@ -9,7 +9,6 @@ mod jobs;
 mod line;
 mod losses;
 mod ordered;
-mod parallel;
 mod pieces;
 mod progress;
 mod read;

@@ -5,8 +5,8 @@
 
 use foldhash::{HashMap, HashSet};
 use weighbridge_cli::input::{self, Chunk, Chunks};
+use weighbridge_cli::parallel;
 
-use super::parallel::in_parallel;
 use super::read::{MAX_LINE, open_raw};
 use crate::key::Key;
 use crate::source::{Access, Source};
@@ -140,7 +140,7 @@ pub fn take_unneeded(
     }
     let mut files: Vec<Searched> =
         sources.iter().map(|source| Searched { source, ties: Ties::default(), is_needed: true }).collect();
-    in_parallel(files.iter_mut(), threads, |file, buffer| file.search(selection, buffer));
+    parallel::for_each(files.iter_mut(), threads, |file, buffer| file.search(selection, buffer));
     tie_subagents_to_counts(&mut files);
     follow_ties(&mut files);
     let needs: Vec<bool> = files.into_iter().map(|file| file.is_needed).collect();

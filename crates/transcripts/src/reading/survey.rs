@@ -5,13 +5,12 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use foldhash::HashSet;
-use weighbridge_cli::input;
+use weighbridge_cli::{input, parallel};
 
 use super::counts::count_start;
 use super::database;
 use super::formats::{self, has_transcript_name};
 use super::losses::Losses;
-use super::parallel::in_parallel;
 use super::read::open_raw;
 use super::snapshot::{Journal, side_files};
 use crate::key::Key;
@@ -153,7 +152,7 @@ struct ReadingOrder<'a> {
 
 /// Runs `look` on every file, on several threads if there are many.
 fn for_each(candidates: &mut [Candidate], threads: usize, look: impl Fn(&mut Candidate) + Sync) {
-    in_parallel(candidates.chunks_mut(FILES_PER_JOB), threads, |job, _: &mut ()| {
+    parallel::for_each(candidates.chunks_mut(FILES_PER_JOB), threads, |job, _: &mut ()| {
         job.iter_mut().for_each(&look)
     });
 }

@@ -7,6 +7,7 @@ mod compression;
 pub mod config;
 mod destination;
 pub mod input;
+mod lock;
 mod output;
 pub mod parallel;
 pub mod process;
@@ -14,4 +15,5 @@ pub mod run;
 pub mod text;
 
 pub use destination::replace_file;
+pub use lock::lock;
 pub use output::{Output, OutputArgs};

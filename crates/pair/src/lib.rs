@@ -163,10 +163,11 @@ fn book(
             latest = latest.max(Some(message.time));
         }
         let done = ledger.book(event);
-        match done.count() {
-            0 => Ok(()),
-            count => relay.push(done, count),
+        if done.is_empty() {
+            return Ok(());
         }
+        let bytes = done.bytes();
+        relay.push(done, bytes)
     };
     let status = transcripts.read(&mut book, &|| relay.help())?;
     relay.finish()?;

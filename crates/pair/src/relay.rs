@@ -1,10 +1,13 @@
 //! Passes work on from one step to the next, so that two threads can be at different steps.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-/// Once the waiting work is this large, a thread waits to do it rather than make more. This bounds memory.
-const MAX_WAITING: usize = 10_000;
+use weighbridge_cli::lock;
+
+/// Once more than this waits, a thread does that work, or waits to, rather than make more. This bounds memory
+/// when whoever reads the records is slow.
+const MAX_WAITING_BYTES: usize = 8 << 20;
 
 /// Work that is done in the order in which it was pushed, by whichever thread is free.
 ///
@@ -18,34 +21,30 @@ pub struct Relay<T, W, E> {
 
 struct Queue<T, E> {
     items: VecDeque<T>,
-    /// The sum of the sizes that were pushed since it was last empty.
-    size: usize,
+    /// What the items hold that were pushed since it was last empty.
+    bytes: usize,
     /// The work's error, until someone has been told.
     error: Option<E>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<T, W: FnMut(T) -> Result<(), E>, E> Relay<T, W, E> {
     /// A relay that gives each item to `work`, until that fails.
     pub fn new(work: W) -> Self {
-        let queue = Queue { items: VecDeque::new(), size: 0, error: None };
+        let queue = Queue { items: VecDeque::new(), bytes: 0, error: None };
         Relay { queue: Mutex::new(queue), work: Mutex::new(Some(work)) }
     }
 
-    /// Adds an item, or returns the error of an earlier one.
-    pub fn push(&self, item: T, size: usize) -> Result<(), E> {
+    /// Adds an item that holds about so many `bytes`, and returns the error of an earlier one.
+    pub fn push(&self, item: T, bytes: usize) -> Result<(), E> {
         let mut queue = lock(&self.queue);
         queue.items.push_back(item);
-        queue.size += size;
+        queue.bytes += bytes;
         queue.error.take().map_or(Ok(()), Err)
     }
 
     /// Does the waiting work, unless another thread is at it and is keeping up.
     pub fn help(&self) {
-        let is_behind = lock(&self.queue).size > MAX_WAITING;
+        let is_behind = lock(&self.queue).bytes > MAX_WAITING_BYTES;
         let work = if is_behind { Some(lock(&self.work)) } else { self.work.try_lock().ok() };
         if let Some(mut work) = work {
             self.drain(&mut work);
@@ -73,7 +72,7 @@ impl<T, W: FnMut(T) -> Result<(), E>, E> Relay<T, W, E> {
         let mut queue = lock(&self.queue);
         let item = queue.items.pop_front();
         if queue.items.is_empty() {
-            queue.size = 0;
+            queue.bytes = 0;
         }
         item
     }
@@ -81,6 +80,9 @@ impl<T, W: FnMut(T) -> Result<(), E>, E> Relay<T, W, E> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Barrier;
+    use std::time::Duration;
+
     use super::*;
 
     #[test]
@@ -93,7 +95,7 @@ mod tests {
         let numbers = Mutex::new(0..5000);
         let push_next = || {
             let mut numbers = lock(&numbers);
-            numbers.next().map(|number| relay.push(number, 100).unwrap())
+            numbers.next().map(|number| relay.push(number, 100_000).unwrap())
         };
         std::thread::scope(|scope| {
             for _ in 0..4 {
@@ -102,6 +104,28 @@ mod tests {
         });
         assert_eq!(relay.finish(), Ok(()));
         assert_eq!(done, (0..5000).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_thread_cannot_go_on_pushing_while_much_waits_behind_slow_work() {
+        let done = Mutex::new(Vec::new());
+        let has_begun = Barrier::new(2);
+        let relay = Relay::new(|item: u32| {
+            if item == 1 {
+                has_begun.wait();
+                std::thread::sleep(Duration::from_millis(20));
+            }
+            lock(&done).push(item);
+            Ok::<(), ()>(())
+        });
+        relay.push(1, 1).unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(|| relay.help());
+            has_begun.wait();
+            relay.push(2, MAX_WAITING_BYTES + 1).unwrap();
+            relay.help();
+            assert_eq!(lock(&done).first(), Some(&1));
+        });
     }
 
     #[test]

@@ -127,6 +127,12 @@ impl Item {
         self.body.as_ref().or(self.stray_result.as_ref().map(|outcome| &outcome.body))
     }
 
+    /// Roughly the bytes that it holds in this run.
+    pub(super) fn bytes_held(&self) -> usize {
+        let dropped = self.text_or_result().filter(|body| body.json.is_none()).map_or(0, |body| body.bytes);
+        (self.weight() - u64::from(dropped)) as usize
+    }
+
     /// Roughly the bytes that it holds when bodies are kept.
     pub(crate) fn weight(&self) -> u64 {
         let body = self.text_or_result().map_or(0, |body| u64::from(body.bytes));

@@ -51,9 +51,15 @@ pub struct Done {
 }
 
 impl Done {
-    /// How many entries and requests it has.
-    pub fn count(&self) -> usize {
-        self.entries.len() + self.requests.len()
+    /// Whether there is nothing.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.requests.is_empty()
+    }
+
+    /// Roughly the bytes that it holds.
+    pub fn bytes(&self) -> usize {
+        let entries: usize = self.entries.iter().map(|entry| entry.content.bytes_held()).sum();
+        entries + size_of_val(&self.requests[..])
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use weighbridge_cli::lock;
 
 /// How many results a thread may hold before it waits for their turn. This bounds memory.
 const BACKLOG: usize = 3;
@@ -23,10 +25,6 @@ struct Turns<C, E> {
     sleeping: Mutex<()>,
     passed: Condvar,
     consumer: Mutex<Consumer<C, E>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A result that waits for its turn.

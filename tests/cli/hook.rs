@@ -94,7 +94,7 @@ fn it_never_waits_on_a_pipe_or_a_device() {
 }
 
 #[test]
-fn it_fails_open() {
+fn a_read_goes_through_when_the_hook_cannot_judge_it() {
     for script in [
         "intercept --hook",
         "echo '{\"tool' | intercept --hook",

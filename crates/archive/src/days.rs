@@ -17,7 +17,7 @@ use crate::months::tag_of;
 use crate::untracked::transcript_of;
 
 /// Where a charge lies.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
     /// In the period.
     Inside,
@@ -68,15 +68,7 @@ pub fn charges_of<'a>(record: &Record<'a>) -> Vec<Charge<'a>> {
         (Some(charges), _) => charges.clone(),
         (None, None) => Vec::new(),
         (None, Some(0)) if record.usd.unwrap_or_default() == Default::default() => Vec::new(),
-        (None, Some(billed_tokens)) => vec![Charge {
-            billed_tokens,
-            day: record.day.clone(),
-            model: record.model.clone(),
-            branch: record.branch.clone(),
-            usd: record.usd,
-            result_usd: record.result_usd,
-            agent_priced: record.agent_priced.is_some().then_some(true),
-        }],
+        (None, Some(_)) => vec![record.only_charge()],
     }
 }
 
@@ -155,5 +147,37 @@ impl<'a> Days<'a> {
         };
         let date: Date = day.parse().ok()?;
         Some(Span { first: start(date)?, last: start(date.tomorrow().ok()?)? - 1 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::tz::TimeZone;
+    use weighbridge_record::Kind;
+
+    use super::*;
+
+    /// Where a day with requests at 09:00 and 10:00 lies, for a period from this time of day.
+    fn side_from(clock: &str) -> Option<Side> {
+        let at = |clock: &str| format!("2026-09-01T{clock}:00Z");
+        let request = |clock: &str| {
+            let mut record = Record::default();
+            record.kind = Some(Kind::Request.into());
+            record.ts = Some(at(clock).into());
+            record.day = Some("2026-09-01".into());
+            record
+        };
+        let period = Period { since: parse_time(&at(clock)), until: None, zone: TimeZone::UTC };
+        let mut days = Days::new(&period);
+        days.note(&request("09:00"));
+        days.note(&request("10:00"));
+        days.side_of(&request("09:00"), None).ok()
+    }
+
+    #[test]
+    fn a_days_charges_are_placed_only_if_all_its_requests_are_on_one_side_of_the_bound() {
+        assert_eq!(side_from("08:30"), Some(Side::Inside));
+        assert_eq!(side_from("10:30"), Some(Side::Outside));
+        assert_eq!(side_from("09:30"), None);
     }
 }

@@ -100,6 +100,7 @@ fn build_up_to_control<'a, S: Simd>(
         if marks.controls | marks.rare_escapes == 0 {
             continue;
         }
+        // The bits below the first control character, or all of them if there is none.
         let before_control = marks.controls.wrapping_sub(1) & !marks.controls;
         *quotes &= before_control;
         if marks.rare_escapes & before_control != 0 {

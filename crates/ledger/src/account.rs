@@ -55,22 +55,45 @@ struct LotKey {
     part: Part,
 }
 
+/// Tells one [`Bucket`] from another.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct BucketKey {
+    day: Date,
+    /// `Models` makes each model once, so its address identifies it.
+    model: usize,
+    branch: Option<Label>,
+    priced: bool,
+    meter: Option<Meter>,
+}
+
+impl BucketKey {
+    /// The key of the real bucket that a meter is charged beside.
+    pub fn without_meter(self) -> Self {
+        BucketKey { meter: None, ..self }
+    }
+
+    pub fn of(bucket: &Bucket) -> Self {
+        BucketKey {
+            day: bucket.day,
+            model: Arc::as_ptr(&bucket.model).addr(),
+            branch: bucket.branch,
+            priced: bucket.priced,
+            meter: bucket.meter,
+        }
+    }
+}
+
 impl Eq for Bucket {}
 
 impl Hash for Bucket {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.day, Arc::as_ptr(&self.model), &self.branch, self.priced, self.meter).hash(state);
+        BucketKey::of(self).hash(state);
     }
 }
 
 impl PartialEq for Bucket {
     fn eq(&self, other: &Bucket) -> bool {
-        // `Models` makes each model once, so its address identifies it.
-        self.day == other.day
-            && Arc::ptr_eq(&self.model, &other.model)
-            && self.branch == other.branch
-            && self.priced == other.priced
-            && self.meter == other.meter
+        BucketKey::of(self) == BucketKey::of(other)
     }
 }
 

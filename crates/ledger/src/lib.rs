@@ -31,4 +31,4 @@ use account::{Account, Bucket};
 use model::Model;
 use request::Request;
 use weighbridge_transcripts::{Estimate, Tokenizer, Usage};
-use window::{Booked, Class, Entry, EntryId, Piece, Window};
+use window::{Class, Entry, EntryId, Piece, Window};

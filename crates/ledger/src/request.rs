@@ -54,8 +54,9 @@ impl Request {
         self.model.price.as_ref()?.known_rates(usage, self.time)
     }
 
-    /// The rates at which entries are charged for a pass, given its [`Self::known_rates`]: notional for a model that the table lacks, until
-    /// the agent's logged cost is known, and zero for anything else that has no price.
+    /// The rates at which entries are charged for a pass, given its [`Self::known_rates`]. They are notional for
+    /// a model that the table lacks, until the agent's logged cost is known, and zero for anything else that has
+    /// no price.
     pub(crate) fn rates_to_charge(&self, known: Option<KnownRates>) -> Rates {
         if self.model.price.is_none() {
             return NOTIONAL_RATES;

@@ -9,15 +9,13 @@ use weighbridge_cli::run::{Result, warn};
 use weighbridge_ledger::{BilledRequest, Done, Finished, Item, Part, Period};
 use weighbridge_record::call::{Input, mcp_server};
 use weighbridge_record::paths::project_of;
-use weighbridge_record::{Json, Kind, Record, Text, VERSION};
-use weighbridge_transcripts::time::{Time, timestamp};
+use weighbridge_record::{Json, Kind, Record, Text, VERSION, tools};
+use weighbridge_transcripts::time::{MINUTE, Time, timestamp};
 use weighbridge_transcripts::{FileUse, Key, Place, Subject};
 
 use crate::args::Options;
 use crate::costs::put_costs;
 use crate::requests::put_request;
-
-const MINUTE: Time = 60_000;
 
 /// Makes records of the entries that the options select.
 pub struct Emitter<'a> {
@@ -276,7 +274,7 @@ fn put_labels<'a>(record: &mut Record<'a>, item: &'a Item) {
     let tool = item.call.as_ref().map_or(&item.defines, |call| &call.tool);
     record.server = mcp_server(tool).and_then(text);
     if let Some(call) = &item.call
-        && call.tool == "Skill"
+        && call.tool == tools::SKILL
     {
         record.skill = Input::parse(&call.input).helper_name();
     }
@@ -319,7 +317,7 @@ fn put_content<'a>(record: &mut Record<'a>, item: &'a Item) {
     record.shunt_blocked = item.denied_by_hook.then_some(true);
     record.denied = item.denied.then_some(true);
     record.shares_turn = item.shares_turn.then_some(true);
-    record.edited_later = matches!(call.file, FileUse::Read(..)).then_some(item.edited_later);
+    record.edited_later = matches!(call.file, FileUse::Read { .. }).then_some(item.edited_later);
     record.context_tokens = (item.context_tokens > 0).then_some(item.context_tokens);
     record.turn_usd = item.turn_usd;
 }

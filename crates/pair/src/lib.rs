@@ -171,7 +171,7 @@ fn book(
     };
     let status = transcripts.read(&mut book, &|| relay.help())?;
     relay.finish()?;
-    let (rest, notes) = ledger.close_with_notes();
+    let (rest, notes) = ledger.close();
     emitter.emit_all(&rest, visit)?;
     Ok(Outcome { status, notes, latest })
 }

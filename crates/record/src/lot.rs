@@ -48,6 +48,19 @@ object! {
 }
 
 impl<'a> Record<'a> {
+    /// The whole cost of a record that lists no charges, which falls on its own day, model and branch.
+    pub fn only_charge(&self) -> Charge<'a> {
+        Charge {
+            billed_tokens: self.billed_tokens.unwrap_or(0),
+            day: self.day.clone(),
+            model: self.model.clone(),
+            branch: self.branch.clone(),
+            usd: self.usd,
+            result_usd: self.result_usd,
+            agent_priced: self.agent_priced.is_some().then_some(true),
+        }
+    }
+
     /// Whether part of its cost can be that of calls' results.
     pub fn has_results(&self) -> bool {
         matches!(self.known_kind(), Some(Kind::Call | Kind::Earlier))

@@ -96,6 +96,26 @@ pub const TOOLS: &[ToolGroup] = &[
     group("process", &["read_powershell", "write_powershell", "stop_powershell", "list_powershell"]),
 ];
 
+/// Claude Code's shell tool.
+pub const BASH: &str = "Bash";
+/// Claude Code's tool that invokes a skill.
+pub const SKILL: &str = "Skill";
+/// What Anthropic and OpenAI both call the search that their servers run.
+pub const WEB_SEARCH: &str = "web_search";
+/// Anthropic's server tool that consults another model.
+pub const ADVISOR: &str = "advisor";
+
+/// Whether this is one of Claude Code's tools that start a subagent.
+pub fn starts_subagent(tool: &str) -> bool {
+    matches!(tool, "Agent" | "Task")
+}
+
+/// Whether a call of this tool, with this JSON input, gives a file's rows with their numbers.
+pub fn numbers_rows(tool: &str, input: &str) -> bool {
+    // OpenCode's `read` numbers its rows and pi's does not. Only the name of the path tells them apart.
+    tool == "Read" || (tool == "read" && weighbridge_json::member(input, "filePath").is_some())
+}
+
 /// Whether the table has a tool of exactly this name, so that the meaning of its input is known.
 pub fn is_listed(tool: &str) -> bool {
     TOOLS.iter().any(|group| group.names.contains(&tool))

@@ -40,8 +40,8 @@ enum Editor {
 
 impl Editor {
     fn named(name: &[u8]) -> Option<Editor> {
-        const LONGEST_NAME: usize = "clear-content".len();
-        let mut buffer = [0; LONGEST_NAME];
+        // Every name below must fit.
+        let mut buffer = [0; 32];
         let lower_case = buffer.get_mut(..name.len())?;
         for (lower, letter) in lower_case.iter_mut().zip(name) {
             *lower = letter.to_ascii_lowercase();

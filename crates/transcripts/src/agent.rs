@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use weighbridge_json::{Result, Scanner};
 
 use crate::content::Bodies;
-use crate::events::Events;
+use crate::sink::Events;
 use crate::source::{Head, Source};
-use crate::tables::Tables;
+use crate::sqlite::Tables;
 
 /// The most records, content blocks and other listed things that are read from one line or document. Each
 /// takes some hundreds of bytes, however short it is. Lists that no reader looks into do not count.
@@ -36,7 +36,19 @@ pub trait Agent: Sync {
     fn name(&self) -> &'static str;
 
     /// Its name in messages, such as `Claude Code`.
-    fn title(&self) -> &'static str;
+    fn title(&self) -> &'static str {
+        weighbridge_record::Agent::named(self.name()).profile().title
+    }
+
+    /// Whether it speaks Anthropic's API, whatever a gateway calls the model.
+    fn always_speaks_anthropic(&self) -> bool {
+        false
+    }
+
+    /// Whether it may log the request that wrote a compaction's summary as an ordinary response.
+    fn logs_compaction_as_response(&self) -> bool {
+        false
+    }
 
     /// Where it keeps its transcripts for a user with this home folder: folders, or single files.
     fn default_folders(&self, home: &Path) -> Vec<PathBuf>;

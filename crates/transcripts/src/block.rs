@@ -14,6 +14,9 @@ use crate::shape::Loads;
 /// An id this long is random. A shorter one, such as `search:0`, may come again in any turn or session.
 pub const RANDOM_ID: usize = 20;
 
+/// Roughly the bytes that it takes to hold a text or a call, beside its content.
+pub const EMPTY_WEIGHT: u64 = 500;
+
 /// Anthropic's call ids survive every kind of replay. Other providers' may be reused.
 pub fn is_anthropics(call_id: &str) -> bool {
     call_id.starts_with("toolu_")
@@ -39,7 +42,20 @@ pub enum Block {
     Result(Outcome),
 }
 
+/// The keys by which a replay of a block is known.
+pub struct Identity {
+    /// The first.
+    pub key: Key,
+    /// A second, where a replay may keep only one of the two.
+    pub alias: Option<Key>,
+}
+
 impl Block {
+    /// Text that `source` put into the window.
+    pub fn injected(content: Content, source: &str, bodies: Bodies) -> Block {
+        Block::Text { kind: Kind::Injected, body: content.finish(Form::Plain, bodies), source: source.into() }
+    }
+
     /// A text block with no source.
     pub fn text(kind: Kind, content: Content, bodies: Bodies) -> Block {
         Block::Text { kind, body: content.finish(Form::Plain, bodies), source: CompactString::default() }
@@ -49,30 +65,31 @@ impl Block {
     ///
     /// For example, the result of call `toolu_…` is known by that id alone, wherever it is replayed. A text is
     /// known by its message and position, and also, given a `witness` (its request), by what it says there.
-    pub fn identity(&self, message: Key, number: usize, witness: Option<Key>) -> (Key, Option<Key>) {
+    pub fn identity(&self, message: Key, number: usize, witness: Option<Key>) -> Identity {
+        let by = |key| Identity { key, alias: None };
         match self {
             Block::Call(call) if is_anthropics(&call.id) && call.id.len() >= RANDOM_ID => {
-                (Key::of(&call.id), None)
+                by(Key::of(&call.id))
             }
             // A gateway may number its calls `toolu_1`, `toolu_2` in every session.
             Block::Call(call) if is_anthropics(&call.id) => {
-                (witness.unwrap_or_default().and_key(self.fingerprint()), None)
+                by(witness.unwrap_or_default().and_key(self.fingerprint()))
             }
             Block::Result(result) if is_anthropics(&result.call_id) => {
-                (Key::of(&result.call_id).and("result"), None)
+                by(Key::of(&result.call_id).and("result"))
             }
-            _ => (
-                message.and_number(number as u64),
-                witness.map(|request| request.and_key(self.fingerprint())),
-            ),
+            _ => Identity {
+                key: message.and_number(number as u64),
+                alias: witness.map(|request| request.and_key(self.fingerprint())),
+            },
         }
     }
 
     /// Roughly the bytes that it takes to hold when bodies are kept.
     pub fn weight(&self) -> u64 {
         match self {
-            Block::Text { body, .. } => 500 + u64::from(body.bytes),
-            Block::Call(call) => 500 + call.input.len() as u64,
+            Block::Text { body, .. } => EMPTY_WEIGHT + u64::from(body.bytes),
+            Block::Call(call) => EMPTY_WEIGHT + call.input.len() as u64,
             Block::Result(outcome) => outcome.body.bytes.into(),
         }
     }

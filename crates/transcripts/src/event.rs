@@ -156,8 +156,15 @@ pub struct Place {
     pub started_by: Option<Key>,
     /// Its lines have no dates, so their time is that of their file, or for a pipe that of the run.
     pub is_undated: bool,
-    /// The [`Source::key`](crate::source::Source::key) of the file that tells of it. [`Events`](crate::events::Events) fills it in.
+    /// The key of the file that tells of it. A reader leaves this to be filled in when its event is sent.
     pub file: Key,
+}
+
+impl Place {
+    /// Whether it is one of the subagents in which some versions of Claude Code compact.
+    pub fn is_compacting(&self) -> bool {
+        self.subagent.starts_with("acompact-")
+    }
 }
 
 /// Blocks that entered a window together.

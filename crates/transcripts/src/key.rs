@@ -37,6 +37,11 @@ impl Key {
         self.and_number(other.0)
     }
 
+    /// The key of a request that was billed beside the one with this key. No turn can have it.
+    pub fn aside(self) -> Key {
+        self.and("aside")
+    }
+
     /// Appends its 16 hexadecimal digits to `text`.
     pub fn write_to(self, text: &mut String) {
         const DIGITS: &[u8; 16] = b"0123456789abcdef";

@@ -88,6 +88,11 @@ impl Response {
         (self.usage.prompt() > 0).then_some(self.key)
     }
 
+    /// The key of the one of its `asides` with this number, from 0.
+    pub fn aside_key(&self, number: u64) -> Key {
+        self.key.aside().and_number(number)
+    }
+
     /// The output tokens of all the model's own passes.
     pub fn output(&self) -> u64 {
         self.later_passes.iter().fold(self.usage.output, |sum, pass| sum + pass.output)

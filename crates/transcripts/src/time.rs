@@ -6,8 +6,12 @@ use weighbridge_record::time::parse_timestamp;
 /// Milliseconds since 1970.
 pub type Time = i64;
 
+/// The length of a minute.
+pub const MINUTE: Time = 60_000;
+/// The length of an hour.
+pub const HOUR: Time = 60 * MINUTE;
 /// The length of a day.
-pub const DAY: Time = 86_400_000;
+pub const DAY: Time = 24 * HOUR;
 
 /// Years that RFC 3339 cannot write are damage.
 pub(crate) const END_OF_TIME: Time = 250_000_000_000_000;

@@ -3,14 +3,14 @@
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 use weighbridge_record::{Kind, STRAY_RESULT};
-use weighbridge_transcripts::{Call, Key, Label, Outcome, RANDOM_ID, is_anthropics};
+use weighbridge_transcripts::{Call, EMPTY_WEIGHT, Key, Label, Outcome, RANDOM_ID, is_anthropics};
 
 use super::context::{Arrival, Context};
-use super::item::{EMPTY_WEIGHT, Finished, Item};
+use super::item::{Finished, Item};
 use super::seen::Sighting;
 use super::shared::Shared;
 use crate::request::Turn;
-use crate::{Booked, Class, EntryId, Piece};
+use crate::{Class, EntryId, Piece};
 
 /// How many unanswered call ids a window remembers past a restart.
 const MAX_OPEN_CALLS: usize = 10_000;
@@ -240,14 +240,14 @@ impl Context {
     ///
     /// Were a hook to deny several of its reads, one more turn would follow, not one for each. So of reads
     /// of 400, 900 and 900 lines the second stands for the turn, and the others get `shares_turn`.
-    pub(super) fn note_turn(&mut self, blocks: &[Piece], booked: &Booked, turn: Option<Turn>) {
+    pub(super) fn note_turn(&mut self, blocks: &[Piece], prompt_tokens: u64, turn: Option<Turn>) {
         let turn_usd = turn.as_ref().and_then(Turn::usd);
         let mut longest: Option<WholeRead> = None;
         for block in blocks {
             let Some(entry) = self.window.get(block.entry) else { continue };
             let item = &mut entry.content;
             let Some(call) = &item.call else { continue };
-            item.context_tokens = booked.prompt_tokens;
+            item.context_tokens = prompt_tokens;
             item.turn_usd = turn_usd;
             if turn_usd.is_none() {
                 entry.account.turn_to_price = turn.clone().map(Box::new);

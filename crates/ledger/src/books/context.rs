@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use weighbridge_record::Kind;
 use weighbridge_transcripts::Label;
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Block, Key, Message, MessageNumber, Place, Response, WindowId};
+use weighbridge_transcripts::{Block, Identity, Key, Message, MessageNumber, Place, Response, WindowId};
 
 use super::calls::Unpaired;
 use super::clearing::Uncleared;
@@ -33,7 +33,7 @@ const MAX_WEIGHT: u64 = 32 << 20;
 
 /// Each entry has a cost for each day, model and branch that carried it, so the two counts multiply. The older half
 /// of the entries is let go past this many combinations of those,
-const MAX_DAYS_AND_MODELS: usize = 200;
+const MAX_BUCKETS: usize = 200;
 /// or past this many costs.
 const MAX_COSTS: usize = 2_000_000;
 
@@ -169,7 +169,7 @@ impl Context {
         let arrival = Arrival { time: message.time, line: message.line, in_period, generated };
         let before = BeforeBlocks { next_entry: self.window.next_id(), own_blocks: self.own_blocks };
         for (index, block) in message.blocks.into_iter().enumerate() {
-            let (key, alias) = block.identity(message.key, index, witness);
+            let Identity { key, alias } = block.identity(message.key, index, witness);
             let alias = if is_response { alias } else { self.texts.alias(&block, message.time) };
             self.add_block(key, alias, block, arrival, shared);
         }
@@ -193,8 +193,8 @@ impl Context {
     }
 
     fn has_too_many_costs(&self) -> bool {
-        let days_and_models = self.window.days_and_models();
-        days_and_models > MAX_DAYS_AND_MODELS || days_and_models * self.window.entries().len() > MAX_COSTS
+        let bucket_count = self.window.bucket_count();
+        bucket_count > MAX_BUCKETS || bucket_count * self.window.entries().len() > MAX_COSTS
     }
 
     /// Keeps the newest entries, up to half of `full_weight`.

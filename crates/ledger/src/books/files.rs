@@ -45,7 +45,7 @@ impl Length {
     /// `head -50 a.rs` that prints 50 lines shows only a lower bound. If it prints 20, it reached the file's
     /// end, and the file has 19 or 20 newlines: Bash's output loses its last one.
     pub(super) fn shown_by(file: &FileUse, outcome: &Outcome) -> Length {
-        let &FileUse::Read(_, view, _) = file else { return Length::default() };
+        let &FileUse::Read { view, .. } = file else { return Length::default() };
         match outcome.shown.notice {
             Notice::Blocked { lines, exact: true } => Length::exactly(lines),
             Notice::Blocked { lines, exact: false } => Length::at_least(lines.saturating_add(1)),
@@ -136,7 +136,7 @@ impl Files {
         match file {
             FileUse::None | FileUse::Edit(_) => {}
             FileUse::Shell(_) => self.commands += 1,
-            FileUse::Read(path, ..) => self.file(path, folder).unedited_reads.push(entry),
+            FileUse::Read { path, .. } => self.file(path, folder).unedited_reads.push(entry),
         }
         edited_reads
     }
@@ -144,7 +144,7 @@ impl Files {
     /// The file's length by this result, or by an earlier one if nothing since could have changed it.
     pub fn answered(&mut self, file: &FileUse, outcome: &Outcome, folder: &str) -> Length {
         let shown = Length::shown_by(file, outcome);
-        let FileUse::Read(path, view, _) = file else { return shown };
+        let FileUse::Read { path, view, .. } = file else { return shown };
         let commands = self.commands;
         if matches!(view, View::Among | View::Unrelated) {
             // The call may have done more than read.
@@ -193,7 +193,7 @@ mod tests {
         outcome.shown.notice = notice;
         outcome.shown.newlines = lines - 1;
         outcome.shown.last_row = Some(lines);
-        Length::shown_by(&FileUse::Read("a.rs".into(), view, Box::default()), &outcome)
+        Length::shown_by(&FileUse::Read { path: "a.rs".into(), view, edited: Box::default() }, &outcome)
     }
 
     #[test]

@@ -3,17 +3,14 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use weighbridge_record::{Kind, Usd};
+use weighbridge_record::{Kind, Usd, tools};
 use weighbridge_transcripts::Label;
 use weighbridge_transcripts::time::Time;
-use weighbridge_transcripts::{Body, Call, Key, Notice, Outcome, Place};
+use weighbridge_transcripts::{Body, Call, EMPTY_WEIGHT, Key, Notice, Outcome, Place};
 
 use super::files::Length;
 use super::missing::Missing;
 use crate::Entry;
-
-/// Roughly the bytes of an item with no content.
-pub(super) const EMPTY_WEIGHT: u64 = 500;
 
 /// An item that will cost no more, with its account.
 pub type Finished = Entry<Box<Item>>;
@@ -110,7 +107,7 @@ impl Item {
     /// Gives a call its result.
     pub(super) fn answer(&mut self, outcome: Outcome, length: Length) {
         self.denied_by_hook = matches!(outcome.shown.notice, Notice::Blocked { .. });
-        let is_bash = self.call.as_ref().is_some_and(|call| call.tool == "Bash");
+        let is_bash = self.call.as_ref().is_some_and(|call| call.tool == tools::BASH);
         self.denied = self.denied_by_hook || outcome.shown.is_denial || (is_bash && outcome.no_command_ran);
         self.is_error = outcome.is_error;
         self.body = Some(outcome.body);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
-use weighbridge_transcripts::time::Time;
+use weighbridge_transcripts::time::{HOUR, Time};
 use weighbridge_transcripts::{Key, SessionNote, Title};
 
 use super::item::Finished;
@@ -15,7 +15,7 @@ use super::requests::{BilledRequest, move_all};
 /// Past this many waiting requests they go on with what is known, so that a huge transcript cannot fill memory.
 const MAX_WAITING: usize = 20_000;
 /// A plan's block lasts five hours, so an older request is not of the block whose limit was hit.
-const BLOCK: Time = 5 * 3_600_000;
+const BLOCK: Time = 5 * HOUR;
 
 /// A pull request, and when its session first linked it.
 struct Link {
@@ -110,6 +110,7 @@ impl Links {
             self.waiting.entry(session).or_default().first_prompt = Some(prompt);
         }
         self.waiting_requests += outgoing.requests.len();
+        // Nearly always they are all of one session. They then move together, and leave the loop nothing to do.
         if let [first, others @ ..] = &outgoing.requests[..]
             && others.iter().all(|request| request.place.session == first.place.session)
         {

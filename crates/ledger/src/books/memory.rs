@@ -168,8 +168,8 @@ impl Ledger<'_> {
         shared.seen.journal = Some(journal);
     }
 
-    /// [`close`](Self::close), and the notes that were taken since [`recall`](Self::recall).
-    pub fn close_with_notes(mut self) -> (Done, Notes) {
+    /// Ends the run. Returns what had to wait for that, and the notes that were taken since [`recall`](Self::recall).
+    pub fn close(mut self) -> (Done, Notes) {
         if let Some(journal) = &mut self.shared.seen.journal {
             for (file, totals) in self.shared.totals.memories() {
                 journal.notes.files.entry(file).or_default().memory.totals = totals;

@@ -159,12 +159,6 @@ impl<'a> Ledger<'a> {
         self.shared.links.pass(outgoing, |session| being_read.contains(&session));
     }
 
-    /// Ends the run, and returns what had to wait for that.
-    pub fn close(mut self) -> Done {
-        self.settle();
-        self.shared.take_done()
-    }
-
     fn settle(&mut self) {
         side::settle(&mut self.shared, |place| in_sessions_project(place, &self.projects));
         missing::settle(&mut self.shared);

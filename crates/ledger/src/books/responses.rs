@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use weighbridge_record::{Kind, Purpose};
+use weighbridge_record::{Kind, Purpose, tools};
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Aside, AsideCause, Place, Response, Usage};
 
@@ -14,9 +14,6 @@ use super::seen::{Revision, Sighting};
 use super::shared::Shared;
 use crate::window::count_thinking;
 use crate::{EntryId, Piece, Request};
-
-/// The server tool that consults another model.
-const ADVISOR: &str = "advisor";
 
 /// A response is booked only when the next begins, because its last line has the final output count.
 pub(super) struct OpenResponse {
@@ -172,14 +169,14 @@ impl Context {
             let charged_elsewhere = response.output() - open.output_to_charge;
             request.usage.output = request.usage.output.saturating_sub(charged_elsewhere);
         }
-        let booked = self.window.request(&request, &open.blocks, &item_maker(response, *time, place));
+        self.window.request(&request, &open.blocks, &item_maker(response, *time, place));
         self.log_request(&open, &request);
         if open.replayed {
             self.book_late_output(response, *time, shared);
         }
         self.label_baseline();
         self.book_passes_aside(response, *time, shared);
-        self.note_turn(&open.blocks, &booked, request.one_more());
+        self.note_turn(&open.blocks, request.usage.prompt(), request.one_more());
         self.enter_now(&open.after);
         self.note_response(&open, request, shared);
     }
@@ -196,14 +193,14 @@ impl Context {
         for (number, aside) in (0..).zip(&response.asides) {
             let mut request = new_request(&aside.model, aside.usage, time, shared);
             request.branch = response.circumstances.branch;
-            let key = response.key.and("aside").and_number(number);
+            let key = response.aside_key(number);
             self.log_aside(key, response, &request, purpose_of(aside.cause));
             let call = if is_advice(&aside) { calls.pop() } else { None };
             let make = item_maker(response, time, &self.place);
             match call {
                 Some(call) => self.window.request_caused_by(call, &request, &make),
                 None => self.window.request_aside(&request, &make),
-            };
+            }
             if aside.cause == AsideCause::Compaction {
                 shared.gaps.note_logged_compaction(&self.place.session, time);
             }
@@ -214,7 +211,7 @@ impl Context {
     fn latest_advisor_calls(&self, count: usize) -> Vec<EntryId> {
         let calls = self
             .latest_entries()
-            .filter(|entry| entry.content.call.as_ref().is_some_and(|call| call.tool == ADVISOR));
+            .filter(|entry| entry.content.call.as_ref().is_some_and(|call| call.tool == tools::ADVISOR));
         calls.take(count).map(|entry| entry.id).collect()
     }
 }

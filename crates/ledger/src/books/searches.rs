@@ -1,10 +1,9 @@
 //! Finds the calls that a response's search fees belong to.
 
+use weighbridge_record::tools;
+
 use super::context::Context;
 use crate::{EntryId, Piece, Request};
-
-/// What Anthropic and OpenAI both call the search that their servers run.
-const SEARCH_TOOL: &str = "web_search";
 
 impl Context {
     /// The search calls among the blocks of `request`'s response, if it was billed for any.
@@ -15,7 +14,7 @@ impl Context {
         }
         for block in blocks {
             let call = self.window.get(block.entry).and_then(|entry| entry.content.call.as_ref());
-            if call.is_some_and(|call| call.tool == SEARCH_TOOL) && !calls.contains(&block.entry) {
+            if call.is_some_and(|call| call.tool == tools::WEB_SEARCH) && !calls.contains(&block.entry) {
                 calls.push(block.entry);
             }
         }

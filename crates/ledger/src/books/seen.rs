@@ -26,7 +26,7 @@ pub enum Sighting {
 
 /// What is remembered about one key.
 #[derive(Clone, Copy)]
-struct Memory {
+struct KeyState {
     last_window: WindowId,
     /// For a response, the output tokens booked so far.
     output_booked: u32,
@@ -43,7 +43,7 @@ pub struct Revision {
 /// The keys of all the blocks, responses and markers of a run.
 #[derive(Default)]
 pub struct Seen {
-    keys: KeyTable<Memory>,
+    keys: KeyTable<KeyState>,
     /// By the key that a response had before its counts were revised.
     superseded: HashMap<Key, Revision>,
     /// Where each key was met, if an archive has asked for that.
@@ -66,7 +66,7 @@ impl Seen {
     }
 
     fn claim_key(&mut self, key: Key, window: WindowId) -> Sighting {
-        let sighting = match std::mem::replace(&mut self.memory(key).last_window, window) {
+        let sighting = match std::mem::replace(&mut self.state(key).last_window, window) {
             NO_WINDOW => Sighting::First,
             last if last == window => Sighting::Here,
             _ => Sighting::Elsewhere,
@@ -77,8 +77,8 @@ impl Seen {
         sighting
     }
 
-    fn memory(&mut self, key: Key) -> &mut Memory {
-        self.keys.get_or(key, Memory { last_window: NO_WINDOW, output_booked: 0 })
+    fn state(&mut self, key: Key) -> &mut KeyState {
+        self.keys.get_or(key, KeyState { last_window: NO_WINDOW, output_booked: 0 })
     }
 
     /// Makes room for the keys of this many bytes of transcripts, as growing step by step moves every key twice.
@@ -88,9 +88,9 @@ impl Seen {
 
     /// Raises a response's booked output to `output`, and returns by how much it rose.
     pub fn raise_output(&mut self, response: Key, output: u64) -> u64 {
-        let memory = self.memory(response);
-        let rise = output.saturating_sub(memory.output_booked.into());
-        memory.output_booked = memory.output_booked.saturating_add(rise as u32);
+        let state = self.state(response);
+        let rise = output.saturating_sub(state.output_booked.into());
+        state.output_booked = state.output_booked.saturating_add(rise as u32);
         if let Some(journal) = &mut self.journal {
             journal.note_output(response, rise);
         }
@@ -116,6 +116,6 @@ impl Seen {
 
     /// The output tokens booked so far for a response, in all windows.
     pub fn output(&self, response: Key) -> u64 {
-        self.keys.get(response).map_or(0, |memory| memory.output_booked.into())
+        self.keys.get(response).map_or(0, |state| state.output_booked.into())
     }
 }

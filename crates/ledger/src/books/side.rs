@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use weighbridge_record::{Kind, SIDE_REQUESTS};
-use weighbridge_transcripts::time::Time;
+use weighbridge_transcripts::time::{MINUTE, Time};
 use weighbridge_transcripts::{Key, Place, Purpose, SideRequest, TotalsForm, Usage};
 
 use super::item::{Finished, Item};
@@ -19,8 +19,8 @@ use crate::{Part, Window};
 
 /// The most bytes that waiting summaries may hold. Past it, a compaction's request gets a record of its own.
 const MAX_HELD_WEIGHT: u64 = 64 << 20;
-/// A summary is logged within this long of its request: a minute.
-const SUMMARY_LAG: Time = 60_000;
+/// A summary is logged within this long of its request.
+const SUMMARY_LAG: Time = MINUTE;
 
 /// What waits for the end of the run.
 #[derive(Default)]

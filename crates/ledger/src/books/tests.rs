@@ -67,7 +67,7 @@ fn assert_one_paired_call(events: Vec<Event>) {
         for event in events {
             finished.push(ledger.book(event));
         }
-        finished.push(ledger.close());
+        finished.push(ledger.close().0);
         finished
     });
     let mut entries = Vec::new();

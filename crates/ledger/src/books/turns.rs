@@ -6,14 +6,13 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use weighbridge_record::Kind;
+use weighbridge_record::{Kind, tools};
 use weighbridge_transcripts::Label;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Key, Message, Place};
 
 use super::context::Context;
 use super::item::Item;
-use super::missing::SUBAGENT_TOOLS;
 use crate::{Entry, EntryId};
 
 /// What a window is working on, and where. A part that the transcript has not given is `None`.
@@ -130,8 +129,7 @@ impl Context {
         for id in before.next_entry..self.window.next_id() {
             let Some(Entry { content: item, .. }) = self.window.get(id) else { continue };
             item.turn = Some(turn);
-            if let Some(call) = item.call.as_ref().filter(|call| SUBAGENT_TOOLS.contains(&call.tool.as_str()))
-            {
+            if let Some(call) = item.call.as_ref().filter(|call| tools::starts_subagent(&call.tool)) {
                 timelines.calls.insert(Key::of(&item.place.session).and_key(Key::of(&call.id)), turn);
             }
         }

@@ -118,7 +118,7 @@ impl Pricer {
             None => _ = listed.insert(Place::of(&charge), charge),
         };
         let mut unlisted = Vec::new();
-        for charge in record.charges.take().unwrap_or_else(|| vec![only_charge(record)]) {
+        for charge in record.charges.take().unwrap_or_else(|| vec![record.only_charge()]) {
             let is_agent_priced = charge.agent_priced == Some(true);
             if charge.usd.is_some() && !is_agent_priced {
                 add_listed(charge);
@@ -201,19 +201,6 @@ fn usage_of(request: &Record) -> Usage {
         cache_write_1h,
         output: request.output_tokens.unwrap_or(0),
         ..Usage::default()
-    }
-}
-
-/// The whole cost of a record that lists no charges.
-fn only_charge<'a>(record: &Record<'a>) -> Charge<'a> {
-    Charge {
-        branch: record.branch.clone(),
-        billed_tokens: record.billed_tokens.unwrap_or(0),
-        day: record.day.clone(),
-        model: record.model.clone(),
-        usd: record.usd,
-        result_usd: record.result_usd,
-        agent_priced: record.agent_priced.is_some().then_some(true),
     }
 }
 

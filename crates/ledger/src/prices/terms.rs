@@ -2,11 +2,9 @@
 
 use weighbridge_record::{Lot, Usd};
 use weighbridge_transcripts::ServiceTier;
-use weighbridge_transcripts::time::{Time, timestamp};
+use weighbridge_transcripts::time::{HOUR, Time, timestamp};
 
 use crate::{Rates, Usage};
-
-const HOUR: Time = 3_600_000;
 
 /// The prompt sizes above which a maker's rates change, or plausibly could. To keep each request's own size,
 /// every record would need a lot for every request that carried it. The last is beyond any prompt.

@@ -38,7 +38,7 @@ pub struct NewSection {
 }
 
 /// A section that the window has, or once had.
-struct Held {
+struct KnownSection {
     entry: EntryId,
     length: u64,
     /// The number of the last layout that had it.
@@ -61,7 +61,7 @@ pub(super) struct Baseline {
     opening: Option<Opening>,
     /// `None` until a request has had a shape.
     scale: Option<Scale>,
-    held: HashMap<Section, Held>,
+    held: HashMap<Section, KnownSection>,
     /// How many times the slots have been laid out, which is the number of the present layout.
     layout: u64,
     /// The sections of this layout and all before it are reported, whatever they say themselves.
@@ -232,7 +232,8 @@ impl<T> Window<T> {
         let slots = self.slots.baseline.list().iter();
         let sizes: HashMap<EntryId, u64> = slots.map(|slot| (slot.entry, slot.tokens)).collect();
         for planned in &mut sections {
-            let is_same = |held: &&Held| held.layout == self.baseline.layout && held.length == planned.length;
+            let is_same =
+                |held: &&KnownSection| held.layout == self.baseline.layout && held.length == planned.length;
             if let Some(held) = self.baseline.held.get(&planned.section).filter(is_same) {
                 planned.tokens = sizes.get(&held.entry).copied().unwrap_or(0);
             }
@@ -289,7 +290,8 @@ impl<T> Window<T> {
         let Planned { section, length, tokens } = planned;
         let counts = request.charged && !(section == Section::Undivided && self.baseline.has_history);
         let before = self.baseline.held.remove(&section);
-        let is_reported = |held: &Held| held.is_reported || held.layout <= self.baseline.reported_layout;
+        let is_reported =
+            |held: &KnownSection| held.is_reported || held.layout <= self.baseline.reported_layout;
         let was_reported = before.as_ref().is_some_and(is_reported);
         let usable = before
             .map(|held| held.entry)
@@ -304,7 +306,9 @@ impl<T> Window<T> {
             id
         });
         let is_reported = was_reported || !self.baseline.next_is_replayed;
-        self.baseline.held.insert(section, Held { entry, length, layout: self.baseline.layout, is_reported });
+        self.baseline
+            .held
+            .insert(section, KnownSection { entry, length, layout: self.baseline.layout, is_reported });
         entry
     }
 }

@@ -10,27 +10,6 @@ use crate::account::{Account, Meter, Size};
 use crate::prices::{KnownRates, Terms, Unit};
 use crate::{Bucket, Class, EntryId, Estimate, Part, Piece, Request, Usage};
 
-/// One request as it was booked: what it was billed, and where it stood in its window.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Booked {
-    /// False for a request outside the period, or replayed. No entry was charged its `usage` and `usd`,
-    /// so they belong in no total.
-    pub charged: bool,
-    /// The billed tokens, summed over the request's passes. The flags are those of the first pass.
-    pub usage: Usage,
-    /// The price of `usage`, each pass at its own rates: exactly what the entries are charged for it.
-    /// `None` if the price list has no rates for the first pass. A later pass without rates is left out.
-    pub usd: Option<Usd>,
-    /// The size of the prompt in the first pass. Zero if the transcript logged none.
-    pub prompt_tokens: u64,
-    /// The size of the window's previous prompt. `None` at the start, and after a compaction. Requests
-    /// aside, and those that logged no prompt, are passed over.
-    pub previous_prompt_tokens: Option<u64>,
-    /// What the window would hold if it were emptied: the system prompt and the tools' definitions, and any
-    /// history that the transcript continues but does not hold. Zero until a request has logged a prompt.
-    pub baseline_tokens: u64,
-}
-
 /// The entry that takes unexplained tokens. Each day has its own, and so has each side of the period's bounds.
 #[derive(Clone, Copy)]
 pub(super) struct UnloggedEntry {
@@ -43,9 +22,8 @@ impl<T> Window<T> {
     /// Books a request that carried this window, and the blocks of its response.
     ///
     /// `make` gives the content of an entry that the window adds itself: `baseline`, `earlier` or `unlogged`.
-    pub fn request(&mut self, request: &Request, blocks: &[Piece], make: &impl Fn(Kind) -> T) -> Booked {
-        let prompt = request.usage.prompt();
-        if prompt > 0 {
+    pub fn request(&mut self, request: &Request, blocks: &[Piece], make: &impl Fn(Kind) -> T) {
+        if request.usage.prompt() > 0 {
             self.grow_to(request, make);
         }
         if request.charged && self.entries.needs_earlier() {
@@ -76,64 +54,24 @@ impl<T> Window<T> {
         }
         self.book_response(request, blocks, output_tokens, make);
         self.charge_searches(request, searches, make);
-
-        let booked = self.booked(request, &request.later_passes);
         self.last_model = Some(request.model.clone());
-        if prompt > 0 {
-            self.last_prompt = Some(prompt);
-        }
-        booked
     }
 
     /// Books tokens that were billed for no content of this window, such as an advisor's, as `unlogged`.
     /// The request is taken to have one pass. `make` is as for [`request`](Self::request).
-    pub fn request_aside(&mut self, request: &Request, make: &impl Fn(Kind) -> T) -> Booked {
+    pub fn request_aside(&mut self, request: &Request, make: &impl Fn(Kind) -> T) {
         let usage = &request.usage;
         if request.charged && (usage.billed() > 0 || usage.web_searches > 0) {
             charge_first_pass(self.unlogged_account(request, make), request);
         }
-        self.booked(request, &[])
     }
 
     /// Books a request aside on the entry that caused it, such as an advisor's pass on its call. The entry's
     /// size does not change. If it has left the window or gets no record, the request is `unlogged`.
-    pub fn request_caused_by(
-        &mut self,
-        cause: EntryId,
-        request: &Request,
-        make: &impl Fn(Kind) -> T,
-    ) -> Booked {
-        let booked = self.booked(request, &[]);
+    pub fn request_caused_by(&mut self, cause: EntryId, request: &Request, make: &impl Fn(Kind) -> T) {
         match self.get(cause).filter(|entry| entry.counted && request.charged) {
-            Some(entry) => {
-                charge_first_pass(Some(&mut entry.account), request);
-                booked
-            }
+            Some(entry) => charge_first_pass(Some(&mut entry.account), request),
             None => self.request_aside(request, make),
-        }
-    }
-
-    /// Sums up a request's first pass and `later_passes`, against the window as it stands.
-    fn booked(&self, request: &Request, later_passes: &[Usage]) -> Booked {
-        let price_of = |pass: &Usage| request.known_rates(pass).map(|known| known.rates.cost(pass));
-        let mut usage = request.usage;
-        let mut later_usd = Usd::ZERO;
-        for pass in later_passes {
-            usage.input += pass.input;
-            usage.cache_read += pass.cache_read;
-            usage.cache_write += pass.cache_write;
-            usage.cache_write_1h += pass.cache_write_1h;
-            usage.output += pass.output;
-            usage.web_searches += pass.web_searches;
-            later_usd += price_of(pass).unwrap_or_default();
-        }
-        Booked {
-            charged: request.charged,
-            usage,
-            usd: price_of(&request.usage).map(|first_usd| first_usd + later_usd),
-            prompt_tokens: request.usage.prompt(),
-            previous_prompt_tokens: self.last_prompt,
-            baseline_tokens: self.slots.baseline_tokens(),
         }
     }
 

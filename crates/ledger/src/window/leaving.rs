@@ -85,7 +85,6 @@ impl<T> Window<T> {
         self.early_settlements = 0;
         self.unlogged = None;
         self.rewound.clear();
-        self.last_prompt = None;
         self.entries.list.extract_if(.., move |entry| leaves(entry.id))
     }
 

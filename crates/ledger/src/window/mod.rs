@@ -24,7 +24,6 @@ use std::sync::Arc;
 
 use baseline::Baseline;
 pub use baseline::{NewSection, Section};
-pub use booking::Booked;
 use booking::UnloggedEntry;
 use entries::Entries;
 pub use entries::{Entry, EntryId};
@@ -58,8 +57,6 @@ pub struct Window<T> {
     /// What has entered since. Its tokenizer is the next request's.
     entered: Vec<Piece>,
     last_model: Option<Arc<Model>>,
-    /// The size of the last prompt, if there has been one since the start or the last compaction.
-    last_prompt: Option<u64>,
     baseline: Baseline,
     unlogged: Option<UnloggedEntry>,
     /// Entries that may have been rewound, until the next request tells. In order, with no overlap.
@@ -81,7 +78,6 @@ impl<T> Default for Window<T> {
             sifted: Sifted::default(),
             entered: Vec::new(),
             last_model: None,
-            last_prompt: None,
             baseline: Baseline::default(),
             unlogged: None,
             rewound: Vec::new(),
@@ -144,7 +140,7 @@ impl<T> Window<T> {
     }
 
     /// How many buckets (a day, a model and a branch) have been charged since the last compaction.
-    pub fn days_and_models(&self) -> usize {
+    pub fn bucket_count(&self) -> usize {
         self.slots.buckets.len()
     }
 

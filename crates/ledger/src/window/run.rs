@@ -10,8 +10,9 @@ use weighbridge_record::Usd;
 
 use super::held::{Held, Sort};
 use super::lookup::Lookup;
-use super::slots::{BucketKey, Owed, Slot, TokenRate};
+use super::slots::{Owed, Slot, TokenRate};
 use super::sums::{Lengths, Reach, TailSums};
+use crate::account::BucketKey;
 use crate::{Bucket, Class, EntryId};
 
 /// A rate on a prefix of the slots.

@@ -3,16 +3,12 @@
 //! The cache covers a prefix, so a request's bill is a few rates, each on a prefix of the window. A request
 //! only notes those, and one backward pass for each day and model hands out many requests' costs at once.
 
-use std::sync::Arc;
-
 use foldhash::HashSet;
-use jiff::civil::Date;
 use weighbridge_record::Usd;
-use weighbridge_transcripts::Label;
 
 use super::held::{Held, Sort};
 use super::run::Run;
-use crate::account::Meter;
+use crate::account::BucketKey;
 use crate::{Bucket, EntryId, Part, Rates, Usage};
 
 /// What a piece of content is, in the order in which content is taken to have left when a window shrinks.
@@ -76,29 +72,6 @@ impl TokenRate {
     /// A change to the price of a token that a base rate has counted.
     fn correction(usd: Usd) -> Self {
         TokenRate { requests: 0, usd }
-    }
-}
-
-/// Tells one [`Bucket`] from another.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct BucketKey {
-    day: Date,
-    /// `Models` makes each model once, so its address identifies it.
-    model: usize,
-    branch: Option<Label>,
-    priced: bool,
-    meter: Option<Meter>,
-}
-
-impl BucketKey {
-    pub fn of(bucket: &Bucket) -> Self {
-        BucketKey {
-            day: bucket.day,
-            model: Arc::as_ptr(&bucket.model).addr(),
-            branch: bucket.branch,
-            priced: bucket.priced,
-            meter: bucket.meter,
-        }
     }
 }
 
@@ -188,7 +161,7 @@ impl Slots {
         self.baseline.charge(bucket, prefixes.into_iter());
         self.messages
             .charge(bucket, prefixes.into_iter().map(|(end, rate)| (end.saturating_sub(start), rate)));
-        self.buckets.insert(BucketKey { meter: None, ..BucketKey::of(bucket) });
+        self.buckets.insert(BucketKey::of(bucket).without_meter());
         beyond
     }
 

@@ -4,9 +4,7 @@ use jiff::civil::Date;
 use weighbridge_record::{Kind, Usd};
 
 use crate::model::Models;
-use crate::{
-    Booked, Class, Entry, EntryId, Estimate, Part, Piece, PriceArgs, Prices, Request, Usage, Window,
-};
+use crate::{Class, Entry, EntryId, Estimate, Part, Piece, PriceArgs, Prices, Request, Usage, Window};
 
 /// Drops its thinking at each user turn.
 const HAIKU: &str = "claude-haiku-4-5";
@@ -55,7 +53,7 @@ fn enter(window: &mut Window<Named>, name: Named, class: Class, tokens: u32) -> 
 }
 
 /// Books a request with no response.
-fn send(window: &mut Window<Named>, usage: Usage) -> Booked {
+fn send(window: &mut Window<Named>, usage: Usage) {
     window.request(&request(HAIKU, usage), &[], &name_of)
 }
 
@@ -318,7 +316,7 @@ fn content_from_before_the_period_is_billed_to_earlier() {
 }
 
 #[test]
-fn booked_dollars_and_tokens_are_what_the_entries_were_charged() {
+fn the_requests_dollars_and_tokens_are_what_the_entries_were_charged() {
     let mut window = Window::default();
     enter(&mut window, "prompt", Class::Prompt, 100);
     let blocks = [piece(&mut window, "text", Class::Other, 70), piece(&mut window, "call", Class::Other, 30)];
@@ -327,44 +325,21 @@ fn booked_dollars_and_tokens_are_what_the_entries_were_charged() {
     let second = Usage { cache_read: 150_900, cache_write: 60_000, output: 30, ..uncached(5) };
     let mut two_passes = request("claude-sonnet-4-5", first);
     two_passes.later_passes.push(second);
-    let all = [
-        window.request(&two_passes, &blocks, &name_of),
-        window.request_aside(&request(OPUS, Usage { output: 40, ..uncached(700) }), &name_of),
-        send(&mut window, Usage { cache_read: 90_000, output: 9, ..uncached(11) }),
-    ];
-    assert_eq!(all[0].usage.billed(), first.billed() + second.billed());
-    assert_eq!(all[0].prompt_tokens, first.prompt());
+    let aside = request(OPUS, Usage { output: 40, ..uncached(700) });
+    let next = request(HAIKU, Usage { cache_read: 90_000, output: 9, ..uncached(11) });
+    window.request(&two_passes, &blocks, &name_of);
+    window.request_aside(&aside, &name_of);
+    window.request(&next, &[], &name_of);
 
+    let mut usd = Usd::ZERO;
+    let mut tokens = 0;
+    for request in [two_passes, aside, next] {
+        for pass in request.passes() {
+            usd += request.rates(pass).unwrap().cost(pass);
+            tokens += pass.billed();
+        }
+    }
     let costs: Vec<_> = window.close().into_iter().flat_map(|entry| entry.account.costs).collect();
-    let booked_usd: Usd = all.iter().map(|booked| booked.usd.unwrap()).sum();
-    let booked_tokens: u64 = all.iter().map(|booked| booked.usage.billed()).sum();
-    assert_eq!(booked_usd, costs.iter().map(|cost| cost.usd).sum());
-    assert_eq!(booked_tokens, costs.iter().map(|cost| cost.tokens).sum::<u64>());
-}
-
-#[test]
-fn an_unpriced_request_is_booked_with_tokens_and_no_dollars() {
-    let booked = opened().request(&request("unheard-of", uncached(1100)), &[], &name_of);
-    assert_eq!(booked.usd, None);
-    assert_eq!(booked.usage.billed(), 1100);
-}
-
-#[test]
-fn there_is_no_previous_prompt_at_the_start_or_after_a_compaction() {
-    let mut window = Window::default();
-    enter(&mut window, "prompt", Class::Prompt, 100);
-    assert_eq!(send(&mut window, uncached(1100)).previous_prompt_tokens, None);
-    assert_eq!(send(&mut window, uncached(1500)).previous_prompt_tokens, Some(1100));
-    window.compact(|_| false).for_each(drop);
-    let booked = send(&mut window, uncached(1200));
-    assert_eq!(booked.previous_prompt_tokens, None);
-    assert_eq!(booked.baseline_tokens, 1000);
-}
-
-#[test]
-fn a_request_aside_or_without_a_prompt_is_not_the_previous_prompt() {
-    let mut window = opened();
-    window.request_aside(&request(OPUS, uncached(700)), &name_of);
-    send(&mut window, Usage { output: 5, ..Usage::default() });
-    assert_eq!(send(&mut window, uncached(1105)).previous_prompt_tokens, Some(1100));
+    assert_eq!(usd, costs.iter().map(|cost| cost.usd).sum());
+    assert_eq!(tokens, costs.iter().map(|cost| cost.tokens).sum::<u64>());
 }

@@ -6,7 +6,7 @@ use weighbridge_json::Scanner;
 use crate::agent::{Agent, Parsed};
 use crate::content::Bodies;
 use crate::event::{Event, Message};
-use crate::events::Events;
+use crate::sink::Events;
 use crate::source::Source;
 
 /// The events of one file with these lines.

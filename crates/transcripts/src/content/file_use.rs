@@ -2,7 +2,7 @@
 
 use weighbridge_record::ReadShape;
 use weighbridge_record::call::{CommandLine, Input, Role, Shell};
-use weighbridge_record::paths;
+use weighbridge_record::{paths, tools};
 use weighbridge_shell::edits::{edited_files, patched_files};
 use weighbridge_shunt::command::{operand, shape_of_command};
 
@@ -12,8 +12,15 @@ pub enum FileUse {
     /// Nothing that is known.
     #[default]
     None,
-    /// It reads the file at this path. A command may go on to change files.
-    Read(Box<str>, View, Edited),
+    /// It reads a file.
+    Read {
+        /// The file.
+        path: Box<str>,
+        /// How much of it the result shows.
+        view: View,
+        /// What a command goes on to change.
+        edited: Edited,
+    },
     /// It changes these files.
     Edit(Edited),
     /// A command that changes these files, and could have changed any other.
@@ -46,27 +53,25 @@ impl FileUse {
     /// What a call of `tool` with this JSON `input` does. For example, `Bash` with the command `head a.rs`
     /// reads `a.rs` as [`View::End`] of 10 lines.
     pub fn of(tool: &str, input: &str) -> FileUse {
-        let Some(role @ (Role::Read | Role::Edit | Role::Shell)) = Role::of(tool) else {
-            return FileUse::None;
-        };
-        // OpenCode's `read` numbers its rows and pi's does not. Only the name of the path tells them apart.
-        let has_rows =
-            tool == "Read" || (tool == "read" && weighbridge_json::member(input, "filePath").is_some());
+        let Some(role) = Role::of(tool) else { return FileUse::None };
+        let has_rows = tools::numbers_rows(tool, input);
         let input = Input::parse(input);
         match (role, input.path.map(|path| path.text().into())) {
-            (Role::Read, Some(path)) if !has_rows => FileUse::Read(path, View::Unrelated, Edited::default()),
-            (Role::Read, Some(path)) => FileUse::Read(
-                path,
-                if input.bounded { View::BoundedRows } else { View::Rows },
-                Edited::default(),
-            ),
+            (Role::Read, Some(path)) => {
+                let rows = if input.bounded { View::BoundedRows } else { View::Rows };
+                let view = if has_rows { rows } else { View::Unrelated };
+                FileUse::Read { path, view, edited: Edited::default() }
+            }
             (Role::Edit, Some(path)) => FileUse::Edit([path].into()),
             (Role::Edit, None) => FileUse::Edit(patched_by(&input).into()),
             (Role::Shell, _) => {
                 let line = input.command_line();
                 let edited = edited_by_command(tool, &input, line.as_ref());
-                match line.filter(|_| tool == "Bash").and_then(|line| read_by(&line.text, input.background)) {
-                    Some(Reading { path, view }) => FileUse::Read(path, view, edited),
+                match line
+                    .filter(|_| tool == tools::BASH)
+                    .and_then(|line| read_by(&line.text, input.background))
+                {
+                    Some(Reading { path, view }) => FileUse::Read { path, view, edited },
                     None => FileUse::Shell(edited),
                 }
             }
@@ -78,13 +83,13 @@ impl FileUse {
     pub fn edited(&self) -> &[Box<str>] {
         match self {
             FileUse::None => &[],
-            FileUse::Read(_, _, files) | FileUse::Edit(files) | FileUse::Shell(files) => files,
+            FileUse::Read { edited: files, .. } | FileUse::Edit(files) | FileUse::Shell(files) => files,
         }
     }
 
     /// Whether shunt's hooks would count the file's lines.
     pub fn is_whole_read(&self) -> bool {
-        matches!(self, FileUse::Read(_, view, _) if *view != View::BoundedRows)
+        matches!(self, FileUse::Read { view, .. } if *view != View::BoundedRows)
     }
 }
 
@@ -156,7 +161,7 @@ mod tests {
 
     fn view(tool: &str, input: &str) -> Option<View> {
         match FileUse::of(tool, input) {
-            FileUse::Read(_, view, _) => Some(view),
+            FileUse::Read { view, .. } => Some(view),
             _ => None,
         }
     }

@@ -79,12 +79,12 @@ pub struct MeasuredResult {
 pub struct Content<'a> {
     /// Escaped.
     text: Option<Cow<'a, str>>,
-    rest: Rest,
+    non_text: NonText,
 }
 
 /// The measures of all that is not text, such as images.
 #[derive(Clone, Copy, Default)]
-struct Rest {
+struct NonText {
     chars: u64,
     images: u32,
     estimate: Estimate,
@@ -94,13 +94,13 @@ struct Rest {
 impl<'a> Content<'a> {
     /// Content that starts with `text`, if there is any.
     pub fn of(text: Option<Str<'a>>) -> Self {
-        Content { text: text.map(|text| text.escaped().into()), rest: Rest::default() }
+        Content { text: text.map(|text| text.escaped().into()), non_text: NonText::default() }
     }
 
     /// Content that is this decoded text.
     pub fn of_plain(text: &str) -> Self {
         let quoted = weighbridge_json::quote(text);
-        Content { text: Some(quoted[1..quoted.len() - 1].to_owned().into()), rest: Rest::default() }
+        Content { text: Some(quoted[1..quoted.len() - 1].to_owned().into()), non_text: NonText::default() }
     }
 
     /// Takes the text out, decoded. Everything else stays.
@@ -112,7 +112,7 @@ impl<'a> Content<'a> {
     /// Adds the text and the unseen tokens of `other`, with nothing between.
     pub fn append(&mut self, other: &Content) {
         self.text.get_or_insert_default().to_mut().push_str(other.escaped());
-        self.add_unseen(other.rest.estimate);
+        self.add_unseen(other.non_text.estimate);
     }
 
     /// Adds `text` on a new line.
@@ -126,7 +126,7 @@ impl<'a> Content<'a> {
 
     /// Adds an image, sized by its pixels.
     pub fn add_image(&mut self, base64: &str) {
-        self.rest.images += 1;
+        self.non_text.images += 1;
         self.add_encoded(base64, media::image(base64));
     }
 
@@ -136,14 +136,14 @@ impl<'a> Content<'a> {
     }
 
     fn add_encoded(&mut self, base64: &str, estimate: Estimate) {
-        self.rest.chars += base64.len() as u64;
-        self.rest.fingerprint = self.rest.fingerprint.and(base64);
+        self.non_text.chars += base64.len() as u64;
+        self.non_text.fingerprint = self.non_text.fingerprint.and(base64);
         self.add_unseen(estimate);
     }
 
     /// Tokens that have no characters in the transcript.
     pub fn add_unseen(&mut self, estimate: Estimate) {
-        self.rest.estimate += estimate;
+        self.non_text.estimate += estimate;
     }
 
     /// The text so far, with JSON's escapes.
@@ -168,19 +168,19 @@ impl<'a> Content<'a> {
     }
 
     fn body(&self, counts: &Counts, form: Form, bodies: Bodies) -> Body {
-        let mut estimate = self.rest.estimate;
+        let mut estimate = self.non_text.estimate;
         estimate += Estimate::text(counts, form);
         Body {
             subagent: None,
             json: (bodies == Bodies::Keep).then(|| ["\"", self.escaped(), "\""].concat().into()),
-            chars: self.rest.chars + u64::from(counts.chars),
+            chars: self.non_text.chars + u64::from(counts.chars),
             lines: counts.lines() as u32,
-            images: self.rest.images,
+            images: self.non_text.images,
             bytes: self.escaped().len() as u32,
             estimate,
             is_interruption: false,
             subject: None,
-            fingerprint: self.rest.fingerprint.and(self.escaped()),
+            fingerprint: self.non_text.fingerprint.and(self.escaped()),
         }
     }
 }

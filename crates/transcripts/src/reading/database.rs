@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::snapshot::{Journal, Snapshot};
 use crate::agents::AGENTS;
 use crate::source::{Access, Source};
-use crate::tables::{Page, StoredSession, Tables};
+use crate::sqlite::{Page, StoredSession, Tables};
 
 /// The rows of one session.
 pub struct SessionRows {

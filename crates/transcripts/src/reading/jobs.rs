@@ -50,7 +50,7 @@ enum Step {
 }
 
 /// A source from which the threads are taking pieces.
-struct Shared {
+struct OpenStream {
     source: usize,
     pieces: Pieces,
 }
@@ -59,7 +59,7 @@ struct Shared {
 pub struct Jobs<'a> {
     sources: &'a [Source],
     plan: VecDeque<Step>,
-    shared: Option<Shared>,
+    shared: Option<OpenStream>,
 }
 
 impl<'a> Jobs<'a> {
@@ -84,7 +84,7 @@ impl Iterator for Jobs<'_> {
                 Step::Spans(spans) => return Some(Job::Spans(spans)),
                 Step::Shared(source) => {
                     let pieces = Pieces::new(input::open(&self.sources[source].path));
-                    self.shared = Some(Shared { source, pieces });
+                    self.shared = Some(OpenStream { source, pieces });
                 }
             }
         }

@@ -29,7 +29,7 @@ use self::progress::Progress;
 use crate::agent::Reader;
 use crate::agents::AGENTS;
 use crate::event::Event;
-use crate::events::Events;
+use crate::sink::Events;
 use crate::source::{Access, Source};
 use crate::ties::Selection;
 use crate::time::Time;

@@ -43,7 +43,7 @@ impl<C, E> Turns<C, E> {
 
     /// Consumes the results whose turn has come, and waits until no more than `keep` are left. Returns false
     /// once the consumer has failed.
-    fn drain<T>(&self, backlog: &mut VecDeque<Waiting<T>>, keep: usize, afterwards: &impl Fn()) -> bool
+    fn drain<T>(&self, backlog: &mut VecDeque<Waiting<T>>, keep: usize, between_turns: &impl Fn()) -> bool
     where
         C: FnMut(T) -> Result<(), E>,
     {
@@ -68,7 +68,7 @@ impl<C, E> Turns<C, E> {
             has_consumed = true;
         }
         if has_consumed {
-            afterwards();
+            between_turns();
         }
         self.turn.load(Ordering::Acquire) != STOPPED
     }
@@ -84,13 +84,13 @@ impl<C, E> Turns<C, E> {
 /// Each thread consumes its own results when their turn comes. They are then still in its core's cache, and
 /// are freed where they were allocated; a separate consumer thread costs a third more processor time.
 ///
-/// A thread that has consumed some results passes the turn on, and then calls `afterwards`.
+/// A thread that has consumed some results passes the turn on, and then calls `between_turns`.
 pub fn ordered<J, S: Default, T, E: Send>(
     jobs: impl Iterator<Item = J> + Send,
     threads: usize,
     work: impl Fn(J, &mut S, &mut dyn FnMut(T) -> bool) -> T + Sync,
     consume: impl FnMut(T) -> Result<(), E> + Send,
-    afterwards: impl Fn() + Sync,
+    between_turns: impl Fn() + Sync,
 ) -> Result<(), E> {
     let extra_threads = threads.min(jobs.size_hint().1.unwrap_or(threads)).saturating_sub(1);
     let queue = Mutex::new(jobs.enumerate());
@@ -107,14 +107,14 @@ pub fn ordered<J, S: Default, T, E: Send>(
         while let Some((number, job)) = next_job() {
             let mut hand_over = |result, ends_job| {
                 backlog.push_back(Waiting { job: number, result, ends_job });
-                turns.drain(&mut backlog, BACKLOG, &afterwards)
+                turns.drain(&mut backlog, BACKLOG, &between_turns)
             };
             let last = work(job, &mut scratch, &mut |result| hand_over(result, false));
             if !hand_over(last, true) {
                 return;
             }
         }
-        turns.drain(&mut backlog, 0, &afterwards);
+        turns.drain(&mut backlog, 0, &between_turns);
     };
     std::thread::scope(|scope| {
         for _ in 0..extra_threads {

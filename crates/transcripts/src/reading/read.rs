@@ -76,6 +76,11 @@ impl Batch {
         }
     }
 
+    fn note_long_line(&mut self) {
+        self.line_count += 1;
+        self.note_damage(Damage::LongLine);
+    }
+
     fn note_damage(&mut self, damage: Damage) {
         self.damaged += 1;
         self.first_damage.get_or_insert(DamagedLine { number: self.line_count, damage });
@@ -86,12 +91,12 @@ impl Batch {
 #[derive(Default)]
 struct Scratch {
     buffer: Vec<u8>,
-    spare: Spare,
+    line_buffers: LineBuffers,
 }
 
 /// Room for opening one line.
 #[derive(Default)]
-struct Spare {
+struct LineBuffers {
     index: Vec<u64>,
     mended: String,
 }
@@ -99,23 +104,28 @@ struct Spare {
 /// One job in progress: `batch` is being filled, and those in `done` wait to be sent.
 struct Worker<'a> {
     bodies: Bodies,
-    spare: &'a mut Spare,
+    line_buffers: &'a mut LineBuffers,
     batch: Batch,
     done: Vec<Batch>,
     send: &'a mut dyn FnMut(Vec<Batch>) -> bool,
 }
 
-/// Calls `consume` with every source's batches, in order, and `afterwards` outside the turns.
+/// Calls `consume` with every source's batches, in order, and `between_turns` outside the turns.
 pub fn read(
     sources: &[Source],
     threads: usize,
     bodies: Bodies,
     mut consume: impl FnMut(Batch) -> Result<()> + Send,
-    afterwards: impl Fn() + Sync,
+    between_turns: impl Fn() + Sync,
 ) -> Result<()> {
     let work = |job: Job, scratch: &mut Scratch, send: &mut dyn FnMut(Vec<Batch>) -> bool| {
-        let mut worker =
-            Worker { bodies, spare: &mut scratch.spare, batch: Batch::default(), done: Vec::new(), send };
+        let mut worker = Worker {
+            bodies,
+            line_buffers: &mut scratch.line_buffers,
+            batch: Batch::default(),
+            done: Vec::new(),
+            send,
+        };
         match job {
             Job::Spans(spans) => {
                 for span in spans {
@@ -137,7 +147,7 @@ pub fn read(
         worker.done
     };
     let consume_all = |batches: Vec<Batch>| batches.into_iter().try_for_each(&mut consume);
-    ordered(Jobs::new(sources), threads, work, consume_all, afterwards)
+    ordered(Jobs::new(sources), threads, work, consume_all, between_turns)
 }
 
 fn open(source: &Source, at: u64) -> io::Result<input::Reader> {
@@ -186,8 +196,7 @@ impl Worker<'_> {
         };
         self.parse_lines(&lines.text, u64::MAX);
         if lines.ends_in_long_line {
-            self.batch.line_count += 1;
-            self.batch.note_damage(Damage::LongLine);
+            self.batch.note_long_line();
         }
         lines.error.map_or(Ok(()), Err)
     }
@@ -196,8 +205,7 @@ impl Worker<'_> {
     fn read_rows(&mut self, rows: &SessionRows) -> io::Result<()> {
         rows.each_line(|line| {
             if line.len() > MAX_LINE {
-                self.batch.line_count += 1;
-                self.batch.note_damage(Damage::LongLine);
+                self.batch.note_long_line();
             } else {
                 self.parse(line, false);
             }
@@ -232,8 +240,7 @@ impl Worker<'_> {
                 if at >= bytes.end {
                     break;
                 }
-                self.batch.line_count += 1;
-                self.batch.note_damage(Damage::LongLine);
+                self.batch.note_long_line();
                 continue;
             };
             if at == 0 && is_pretty(lines) {
@@ -270,7 +277,7 @@ impl Worker<'_> {
         let mut at = 0;
         while at < limit {
             if let Some(mut scanner) =
-                read_usual_line(&lines[at..], Spelling::Canonical, &mut self.spare.index)
+                read_usual_line(&lines[at..], Spelling::Canonical, &mut self.line_buffers.index)
             {
                 let length = scanner.text().len() + 1;
                 let finding = line::parse(&mut scanner, self.bodies, &mut self.batch.lines);
@@ -294,7 +301,7 @@ impl Worker<'_> {
 
     /// A last line that stops short is what a live transcript looks like.
     fn parse(&mut self, line: &[u8], is_last: bool) {
-        let mut scanner = read_line(input::trimmed(line), Spelling::Canonical, &mut self.spare.mended);
+        let mut scanner = read_line(input::trimmed(line), Spelling::Canonical, &mut self.line_buffers.mended);
         let mut finding = line::parse(&mut scanner, self.bodies, &mut self.batch.lines);
         if is_last && finding.damage == Some(Error::Cut) {
             finding.damage = None;

@@ -1,12 +1,11 @@
 //! What requests that logged no usage probably cost. docs/ledger.md has the errors of these estimates.
 
 use weighbridge_record::Usd;
-use weighbridge_transcripts::time::Time;
+use weighbridge_transcripts::time::{MINUTE, Time};
 use weighbridge_transcripts::{Call, SubagentReport, Usage};
 
 use crate::Request;
 
-const MINUTE: Time = 60_000;
 /// The output of a compaction whose summary is encrypted or not logged.
 const USUAL_COMPACTION_OUTPUT: u64 = 4000;
 /// A model analyses the conversation before it writes the summary, and only the summary is kept.

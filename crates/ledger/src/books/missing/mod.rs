@@ -6,15 +6,13 @@
 mod estimate;
 mod noting;
 
-pub(super) use noting::COMPACTING_SUBAGENT;
-
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
-pub(super) use noting::{SUBAGENT_TOOLS, Trail};
-use weighbridge_record::{Kind, MissingCause, Usd};
-use weighbridge_transcripts::time::Time;
+pub(super) use noting::Trail;
+use weighbridge_record::{Kind, MissingCause, Usd, tools};
+use weighbridge_transcripts::time::{HOUR, Time};
 use weighbridge_transcripts::{Key, Place, RANDOM_ID, SubagentReport};
 
 use super::item::{Finished, Item};
@@ -25,8 +23,8 @@ use crate::{Account, Model};
 /// The most bytes that finished entries may hold while they wait for their gaps to be judged. Past it, an
 /// estimate gets a record of its own.
 const MAX_HELD_WEIGHT: u64 = 16 << 20;
-/// A compaction's usage is logged no further than this from its summary: an hour.
-const COMPACTION_LAG: u64 = 3_600_000;
+/// A compaction's usage is logged no further than this from its summary.
+const COMPACTION_LAG: u64 = HOUR as u64;
 
 /// An estimate of cost that was not logged.
 #[derive(Clone, Copy)]
@@ -101,8 +99,7 @@ impl Gaps {
     /// Keeps an entry that caused a gap until the run ends, and gives any other back.
     pub fn hold(&mut self, entry: Finished) -> Option<Finished> {
         let item = &entry.content;
-        let starts_subagent =
-            item.call.as_ref().is_some_and(|call| SUBAGENT_TOOLS.contains(&call.tool.as_str()));
+        let starts_subagent = item.call.as_ref().is_some_and(|call| tools::starts_subagent(&call.tool));
         let may_be_cause =
             (starts_subagent || item.kind == Kind::Summary) && self.held_weight < MAX_HELD_WEIGHT;
         if !may_be_cause || !self.open.contains_key(&item.key) {

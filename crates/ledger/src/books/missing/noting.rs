@@ -1,6 +1,6 @@
 //! Notes a window's gaps as its events come.
 
-use weighbridge_record::Kind;
+use weighbridge_record::{Kind, tools};
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Body, Key, Response, SubagentReport};
 
@@ -12,10 +12,6 @@ use crate::books::seen::Sighting;
 use crate::books::shared::Shared;
 use crate::{Class, EntryId, Piece, Request};
 
-/// Claude Code's tools that start a subagent.
-pub(in crate::books) const SUBAGENT_TOOLS: [&str; 2] = ["Agent", "Task"];
-/// How the ids start of the subagents in which some versions of Claude Code compact.
-pub const COMPACTING_SUBAGENT: &str = "acompact-";
 /// More growth than this after a response is not its hidden thinking.
 const MAX_HIDDEN_THINKING: u64 = 16_000;
 /// Codex puts less than this many tokens of its own before a summary that the model wrote.
@@ -136,7 +132,7 @@ impl Context {
         shared.gaps.open.shift_remove(&last.compaction_key());
         let tokens =
             if body.chars == 0 { 0 } else { body.estimate.tokens(last.window.request.model.tokenizer) };
-        let is_logged = item.place.agent == "codex" && last.wrote(tokens);
+        let is_logged = item.place.logs_compaction_as_response() && last.wrote(tokens);
         if sighting == Sighting::First && !is_logged {
             let key = item.key;
             let time = item.time;
@@ -169,7 +165,7 @@ impl Context {
         let report = body.subagent.as_ref();
         let has_run =
             report.map_or(!item.is_error, |report| report.last_request_tokens > 0 || !item.is_error);
-        if !SUBAGENT_TOOLS.contains(&call.tool.as_str()) || !has_run {
+        if !tools::starts_subagent(&call.tool) || !has_run {
             return;
         }
         let report = report.cloned().unwrap_or_default();
@@ -209,7 +205,7 @@ fn note_activity(open: &OpenResponse, shared: &mut Shared) {
     if !gaps.subagents.insert(subagent) {
         return;
     }
-    if place.subagent.starts_with(COMPACTING_SUBAGENT) {
+    if place.is_compacting() {
         gaps.note_logged_compaction(&place.session, open.time);
     } else {
         gaps.subagent_starts.entry(Key::of(&place.session)).or_default().push((open.time, subagent));

@@ -13,13 +13,9 @@ use weighbridge_transcripts::{AsideCause, Key, Response, Shape};
 
 use self::misses::{Cache, Sent};
 use super::context::Context;
-use super::missing::COMPACTING_SUBAGENT;
 use super::responses::OpenResponse;
 use super::shared::Shared;
 use crate::Request;
-
-/// The agent that always speaks Anthropic's API, whatever a gateway calls the model.
-const CLAUDE_CODE: &str = "claude";
 
 /// One window's requests.
 #[derive(Default)]
@@ -77,15 +73,11 @@ impl Context {
                     // The API sets a request's first pass against the previous request.
                     diagnosis: told.diagnosis.filter(|_| number == 0),
                     asked_ttl: told.cache_seconds.map(u64::from),
-                    is_anthropic: place.agent == CLAUDE_CODE || request.model.is_claude,
+                    is_anthropic: request.model.is_claude || place.always_speaks_anthropic(),
                 });
                 standing.baseline_tokens = self.window.empty_size();
             }
-            let purpose = if place.subagent.starts_with(COMPACTING_SUBAGENT) {
-                Purpose::Compaction
-            } else {
-                Purpose::Turn
-            };
+            let purpose = if place.is_compacting() { Purpose::Compaction } else { Purpose::Turn };
             let key = if number == 0 { response.key } else { response.key.and("pass").and_number(number) };
             if let Some(mut billed) = BilledRequest::new(key, request, usage, purpose, place) {
                 billed.stand(standing);

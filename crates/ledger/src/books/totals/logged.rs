@@ -94,7 +94,7 @@ impl Context {
             shared.totals.note(Logged { key, usage: Usage { output: 0, ..*pass }, ..first.clone() }, thread);
         }
         for (number, aside) in (0..).zip(&response.asides) {
-            let key = response.key.and("aside").and_number(number);
+            let key = response.aside_key(number);
             let model = shared.models.get(&aside.model);
             shared.totals.note(Logged { key, model, usage: aside.usage, ..first.clone() }, thread);
         }

@@ -39,8 +39,8 @@ impl Agent for ClaudeCode {
         NAME
     }
 
-    fn title(&self) -> &'static str {
-        "Claude Code"
+    fn always_speaks_anthropic(&self) -> bool {
+        true
     }
 
     fn default_folders(&self, home: &Path) -> Vec<PathBuf> {

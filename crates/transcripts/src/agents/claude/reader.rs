@@ -9,9 +9,9 @@ use super::turns::Turns;
 use super::windows::Windows;
 use crate::agent::{self, Reader};
 use crate::event::Event;
-use crate::events::Events;
 use crate::key::Key;
 use crate::note::SessionNote;
+use crate::sink::Events;
 use crate::source::Source;
 
 /// The state of the file being read.

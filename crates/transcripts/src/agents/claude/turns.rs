@@ -1,5 +1,7 @@
 //! What a stream's other lines tell about the totals that end each turn.
 
+use weighbridge_record::tools;
+
 use super::line::{Entry, Line};
 use crate::block::Block;
 use crate::totals::TotalsForm;
@@ -57,5 +59,5 @@ impl Turns {
 }
 
 fn starts_subagent(block: &Block) -> bool {
-    matches!(block, Block::Call(call) if matches!(call.tool.as_str(), "Agent" | "Task"))
+    matches!(block, Block::Call(call) if tools::starts_subagent(&call.tool))
 }

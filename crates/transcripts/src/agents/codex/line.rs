@@ -141,7 +141,7 @@ impl Settings {
             self.model = newer.model;
         }
         self.tier = newer.tier.or(self.tier);
-        self.effort = newer.effort.or(self.effort.take());
+        self.effort = newer.effort.or(self.effort);
     }
 }
 

@@ -34,8 +34,8 @@ impl Agent for Codex {
         NAME
     }
 
-    fn title(&self) -> &'static str {
-        "Codex"
+    fn logs_compaction_as_response(&self) -> bool {
+        true
     }
 
     fn default_folders(&self, home: &Path) -> Vec<PathBuf> {

@@ -13,10 +13,10 @@ use crate::agent::{self, Reader};
 use crate::block::{Block, Outcome};
 use crate::circumstances::Circumstances;
 use crate::event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
-use crate::events::Events;
 use crate::key::{Key, Occurrences};
 use crate::response::Response;
 use crate::shape::Shape;
+use crate::sink::Events;
 use crate::source::Source;
 use crate::time::Time;
 
@@ -274,7 +274,7 @@ impl Rollout {
 
     fn window(&mut self, events: &mut Events) -> WindowId {
         let unnamed = || Place { agent: super::NAME, is_undated: !self.is_dated, ..Place::default() };
-        *self.window.get_or_insert_with(|| events.open(unnamed(), false, Vec::new()))
+        *self.window.get_or_insert_with(|| events.open_fresh(unnamed()))
     }
 
     /// Gives a block a key that its replay in a fork gets too.

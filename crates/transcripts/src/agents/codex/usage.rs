@@ -94,7 +94,7 @@ impl Meter {
         }
         self.is_inherited = false;
         let usage = last.or_else(|| Some(growth(previous_total.unwrap_or_default(), total?)))?;
-        if usage.billed() == 0 || !self.is_first_of_pair(&usage, -1) {
+        if usage.billed() == 0 || !self.is_first_of_pair(&usage, Told::InEvent) {
             return None;
         }
         let alias = total.map(|total| key_with_counts(key_with_counts(at.root, &total), &usage));
@@ -114,20 +114,21 @@ impl Meter {
             let key = earlier.key;
             let is_revised = usage.output > earlier.output;
             earlier.output = earlier.output.max(usage.output);
-            return (is_revised && self.is_first_of_pair(&usage, 1)).then_some(Bill {
+            return (is_revised && self.is_first_of_pair(&usage, Told::InRecord)).then_some(Bill {
                 key,
                 alias: None,
                 usage,
             });
         }
-        let is_first = self.is_first_of_pair(&usage, 1);
+        let is_first = self.is_first_of_pair(&usage, Told::InRecord);
         let key = if is_first { self.next_key(&usage, at) } else { self.latest_key };
         self.recorded.extend(alias.map(|alias| (alias, Recorded { key, output: usage.output })));
         is_first.then_some(Bill { key, alias, usage })
     }
 
-    /// The nth event with some counts is the nth record with them. `step` is 1 for a record and -1 for an event.
-    fn is_first_of_pair(&mut self, usage: &Usage, step: i64) -> bool {
+    /// The nth event with some counts is the nth record with them.
+    fn is_first_of_pair(&mut self, usage: &Usage, told: Told) -> bool {
+        let step = if told == Told::InRecord { 1 } else { -1 };
         let ahead = self.records_ahead.entry(key_with_counts(Key::default(), usage)).or_default();
         *ahead += step;
         ahead.signum() == step
@@ -137,6 +138,13 @@ impl Meter {
         self.latest_key = self.occurrences.identify(key_with_counts(at.root.and_key(at.turn), usage));
         self.latest_key
     }
+}
+
+/// The two sorts of line that tell a request's usage.
+#[derive(Clone, Copy, PartialEq)]
+enum Told {
+    InRecord,
+    InEvent,
 }
 
 /// What a running total has gained. One that fell has started again from nothing.

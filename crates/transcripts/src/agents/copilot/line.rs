@@ -102,10 +102,6 @@ fn ends_in_failure(text: &str) -> bool {
     before_code.ends_with(" with exit code ") && &rest[before_code.len()..] != "0"
 }
 
-fn injected(content: Content, source: &str, bodies: Bodies) -> Block {
-    Block::Text { kind: Kind::Injected, body: content.finish(Form::Plain, bodies), source: source.into() }
-}
-
 /// Adds the files that have their bytes to `content`, and returns the ids of the assets that have the others.
 fn attach(binaries: &[Binary], content: &mut Content) -> Vec<Key> {
     let mut assets = Vec::new();
@@ -138,7 +134,7 @@ impl Data<'_> {
         {
             let around = [before, after].concat();
             if !around.is_empty() {
-                blocks.push(injected(Content::of_plain(&around), "prompt_context", bodies));
+                blocks.push(Block::injected(Content::of_plain(&around), "prompt_context", bodies));
             }
             content = Content::of(self.text);
         }
@@ -147,7 +143,7 @@ impl Data<'_> {
         let source = self.source.split('-').next().unwrap_or_default();
         blocks.push(match is_prompt {
             true => Block::text(Kind::Prompt, content, bodies),
-            false => injected(content, source, bodies),
+            false => Block::injected(content, source, bodies),
         });
         Entry::Input(blocks, assets)
     }
@@ -169,7 +165,7 @@ impl Data<'_> {
         let mut content = Content::of(self.text.or(self.error_text));
         let assets = attach(&self.binaries, &mut content);
         if self.is_user_requested {
-            return Entry::Input([injected(content, "user_command", bodies)].into(), assets);
+            return Entry::Input([Block::injected(content, "user_command", bodies)].into(), assets);
         }
         // `success` says only that the tool ran, and stays true when its command fails.
         let has_failed = match self.exit_code {
@@ -181,8 +177,9 @@ impl Data<'_> {
     }
 
     fn into_entry(self, kind: &str, is_subagents: bool, bodies: Bodies) -> Option<Entry> {
-        let notice =
-            |source| Entry::Input([injected(Content::of(self.text), source, bodies)].into(), Vec::new());
+        let notice = |source| {
+            Entry::Input([Block::injected(Content::of(self.text), source, bodies)].into(), Vec::new())
+        };
         Some(match kind {
             "session.start" => Entry::Start(self.session_id.into(), self.surroundings()),
             "session.resume" | "session.context_changed" => Entry::Moved(self.surroundings()),

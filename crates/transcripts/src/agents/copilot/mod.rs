@@ -27,10 +27,6 @@ impl Agent for CopilotCli {
         NAME
     }
 
-    fn title(&self) -> &'static str {
-        "Copilot CLI"
-    }
-
     fn default_folders(&self, home: &Path) -> Vec<PathBuf> {
         vec![path_variable("COPILOT_HOME").unwrap_or(home.join(".copilot")).join("session-state")]
     }

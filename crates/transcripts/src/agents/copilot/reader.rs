@@ -11,8 +11,8 @@ use crate::agent::{self, Reader};
 use crate::block::{Block, Blocks};
 use crate::content::Body;
 use crate::event::{Event, Message, Place};
-use crate::events::Events;
 use crate::key::Key;
+use crate::sink::Events;
 use crate::source::Source;
 use crate::time::Time;
 

@@ -6,10 +6,10 @@ use super::usage::Bill;
 use crate::block::Block;
 use crate::circumstances::Circumstances;
 use crate::event::{Event, Message, Place, Purpose, SideRequest, WindowId};
-use crate::events::Events;
 use crate::key::Key;
 use crate::label::Label;
 use crate::response::Response;
+use crate::sink::Events;
 use crate::time::Time;
 
 /// A response has far fewer messages than this.
@@ -43,7 +43,7 @@ impl Thread {
     /// Opens a window for `place`.
     pub fn open(place: Place, events: &mut Events) -> Self {
         Thread {
-            window: events.open(place.clone(), false, Vec::new()),
+            window: events.open_fresh(place.clone()),
             place,
             model: CompactString::default(),
             held: Held::default(),
@@ -161,7 +161,7 @@ impl Thread {
 
     fn bill_apart(&self, bill: Bill, purpose: Purpose, event: &Message, events: &mut Events) {
         events.send(Event::SideRequest(SideRequest {
-            key: event.key.and("aside"),
+            key: event.key.aside(),
             place: self.place.clone(),
             sent: (event.time - bill.duration as Time).max(0),
             time: event.time,

@@ -7,7 +7,6 @@ use weighbridge_record::Kind;
 use super::parts::{Parts, Piece, content};
 use crate::agent::{Parsed, read_string, read_tokens};
 use crate::block::{Block, Call, Outcome};
-use crate::content::estimate::Form;
 use crate::content::{Bodies, read_input};
 use crate::key::Key;
 use crate::note::{SessionNote, TitleAuthor};
@@ -153,8 +152,7 @@ fn read_patch(scanner: &mut Scanner, bodies: Bodies) -> Result<Patch> {
 fn as_injected(piece: Piece, bodies: Bodies) -> Option<Block> {
     let Piece::Text(text) = piece else { return None };
     let (_, source) = INJECTED.iter().find(|(start, _)| text.escaped().starts_with(start))?;
-    let body = content(&[piece]).finish(Form::Plain, bodies);
-    Some(Block::Text { kind: Kind::Injected, body, source: (*source).into() })
+    Some(Block::injected(content(&[piece]), source, bodies))
 }
 
 impl<'a> RawObject<'a> {

@@ -26,10 +26,6 @@ impl Agent for GeminiCli {
         NAME
     }
 
-    fn title(&self) -> &'static str {
-        "Gemini CLI"
-    }
-
     fn default_folders(&self, home: &Path) -> Vec<PathBuf> {
         let home = path_variable("GEMINI_CLI_HOME").unwrap_or(home.into());
         // Under the macOS sandbox it writes to the second.

@@ -8,10 +8,10 @@ use super::history::{History, Step};
 use super::line::{Answer, Line};
 use crate::agent::{self, Reader};
 use crate::event::{Event, Message, MessageNumber, Place};
-use crate::events::Events;
 use crate::key::Key;
 use crate::note::SessionNote;
 use crate::response::Response;
+use crate::sink::Events;
 use crate::source::{Source, read_side_file};
 
 /// Holds a chat until its end, since any of its messages may yet be replaced.
@@ -67,7 +67,7 @@ impl Reader for GeminiReader {
             _ => None,
         });
         let place = Place { is_undated: first_time.is_none(), ..chat.place(&source.path) };
-        let window = events.open(place, false, Vec::new());
+        let window = events.open_fresh(place);
         if let Some(note) = chat.title {
             events.send(Event::Note { session: session_key, note });
         }

@@ -12,7 +12,7 @@ use weighbridge_json::{Result, Scanner};
 use crate::agent::{Agent, Parsed, Reader, path_variable};
 use crate::content::Bodies;
 use crate::source::{Head, Source};
-use crate::tables::Tables;
+use crate::sqlite::Tables;
 
 const NAME: &str = "opencode";
 const DATABASE: &str = "opencode.db";
@@ -23,10 +23,6 @@ pub struct OpenCode;
 impl Agent for OpenCode {
     fn name(&self) -> &'static str {
         NAME
-    }
-
-    fn title(&self) -> &'static str {
-        "OpenCode"
     }
 
     /// The databases themselves, since their folder also holds whole work trees.

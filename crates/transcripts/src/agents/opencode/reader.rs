@@ -12,9 +12,9 @@ use crate::agent::{self, Reader};
 use crate::block::{Block, Blocks};
 use crate::circumstances::Circumstances;
 use crate::event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
-use crate::events::Events;
 use crate::key::Key;
 use crate::response::Response;
+use crate::sink::Events;
 use crate::source::Source;
 use crate::time::Time;
 
@@ -153,7 +153,7 @@ impl OpenCodeReader {
         let Some(Draft { stamp, info, mut steps }) = self.draft.take() else { return };
         let time = stamp.created.or(self.time).unwrap_or(source.modified);
         self.time = Some(time);
-        let window = self.window.unwrap_or_else(|| events.open(self.place(&info.agent), false, Vec::new()));
+        let window = self.window.unwrap_or_else(|| events.open_fresh(self.place(&info.agent)));
         self.window = Some(window);
         while let Some(pruning) = self.prunings.first_entry().filter(|pruning| *pruning.key() <= time) {
             events.send(Event::Clearing { window, calls: pruning.remove() });
@@ -221,7 +221,7 @@ impl OpenCodeReader {
         let time = step.written.or(info.completed).unwrap_or(at.time);
         if let Some(tokens) = step.tokens {
             events.send(Event::SideRequest(SideRequest {
-                key: at.request(tokens).and("aside"),
+                key: at.request(tokens).aside(),
                 place: self.place(""),
                 sent: at.time,
                 time,

@@ -6,7 +6,7 @@ use weighbridge_json::quote;
 
 use super::line::OPENING;
 use crate::source::Rank;
-use crate::tables::{Page, StoredSession, Tables};
+use crate::sqlite::{Page, StoredSession, Tables};
 use crate::time::Time;
 
 /// Counts the columns that are read. Every version of the database has them all.

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner, Str};
 use weighbridge_record::Kind;
 
-use super::message::{RawMessage, Turn, injected};
+use super::message::{RawMessage, Turn};
 use super::prompt::Prompt;
 use super::tree::{Parent, place_key};
 use crate::agent::{Parsed, read_count};
@@ -154,7 +154,7 @@ impl<'a> RawEntry<'a> {
                 prompt: self.prompt,
             }),
             "branch_summary" => {
-                let summary = Turn::of(injected(self.framed_summary(), "branch_summary", bodies));
+                let summary = Turn::of(Block::injected(self.framed_summary(), "branch_summary", bodies));
                 Change::BranchSummary { summary, usage }
             }
             "usage" if self.id.is_some() => Change::Usage { model: self.message.model.into(), usage },

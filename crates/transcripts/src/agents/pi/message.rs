@@ -3,14 +3,12 @@
 use std::borrow::Cow;
 
 use crate::label::Label;
-use compact_str::CompactString;
 use weighbridge_json::{Result, Scanner, Str};
 use weighbridge_record::Kind;
 
 use super::prompt::{Prompt, measure};
 use crate::agent::{read_count, read_string, read_tokens};
 use crate::block::{Block, Blocks, Call, Outcome};
-use crate::content::estimate::Form;
 use crate::content::{Bodies, Content, read_input};
 use crate::key::Key;
 use crate::response::Response;
@@ -22,7 +20,7 @@ const SUBAGENT_TOOL: &str = "subagent";
 /// Subagents of subagents are followed this deep, which bounds the stack.
 const MAX_DEPTH: u8 = 8;
 /// A time beyond this many milliseconds is damage.
-const LATEST_TIME: u64 = 250_000_000_000_000;
+const LATEST_TIME: u64 = crate::time::END_OF_TIME as u64;
 
 /// Content that entered a window, from whichever side.
 #[derive(Default)]
@@ -256,12 +254,12 @@ impl<'a> RawMessage<'a> {
             "bashExecution" if !self.is_excluded => {
                 let mut content = Content::of(self.command);
                 content.add_text(self.output);
-                Turn::of(injected(content, "shell", bodies))
+                Turn::of(Block::injected(content, "shell", bodies))
             }
             // Version 2 calls an extension's message a hook's.
             "custom" | "hookMessage" => {
                 let source = if self.custom_type.is_empty() { "extension" } else { self.custom_type };
-                Turn::of(injected(self.content(), source, bodies))
+                Turn::of(Block::injected(self.content(), source, bodies))
             }
             _ => return None,
         };
@@ -296,10 +294,4 @@ impl<'a> RawMessage<'a> {
         response.circumstances.effort = Label::of(self.effort);
         Some(Turn { blocks, response: Some(Box::new(response)), is_dropped, ..Turn::default() })
     }
-}
-
-/// Text that `source` put into the window.
-pub fn injected(content: Content, source: &str, bodies: Bodies) -> Block {
-    let body = content.finish(Form::Plain, bodies);
-    Block::Text { kind: Kind::Injected, body, source: CompactString::from(source) }
 }

@@ -28,10 +28,6 @@ impl Agent for Pi {
         NAME
     }
 
-    fn title(&self) -> &'static str {
-        "pi"
-    }
-
     fn default_folders(&self, home: &Path) -> Vec<PathBuf> {
         // pi itself expands a leading `~` in these variables.
         let folder = |variable| {

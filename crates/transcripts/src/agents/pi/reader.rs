@@ -10,9 +10,9 @@ use super::prompt::Prompt;
 use super::tree::{Jump, Step, Tree, place_key};
 use crate::agent::{Line, Reader};
 use crate::event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, WindowId};
-use crate::events::Events;
 use crate::key::{Key, Occurrences};
 use crate::label::Label;
+use crate::sink::Events;
 use crate::source::Source;
 use crate::time::Time;
 use crate::usage::Usage;
@@ -84,7 +84,7 @@ impl Session {
     fn open(mut place: Place, time: Time, events: &mut Events) -> Session {
         place.agent = super::NAME;
         Session {
-            window: events.open(place.clone(), false, Vec::new()),
+            window: events.open_fresh(place.clone()),
             place,
             tree: Tree::default(),
             stated_prompt: Arc::default(),
@@ -201,7 +201,7 @@ impl Session {
     }
 
     fn send_subagent(&mut self, subagent: Subagent, place: Place, events: &mut Events) {
-        let window = events.open(Place { subagent_type: subagent.sort, ..place }, false, Vec::new());
+        let window = events.open_fresh(Place { subagent_type: subagent.sort, ..place });
         let mut end = End { window, last_message: None };
         for turn in subagent.turns {
             let time = turn.made.unwrap_or(self.time);
@@ -239,7 +239,7 @@ impl Session {
             return;
         }
         events.send(Event::SideRequest(SideRequest {
-            key: key.and("aside"),
+            key: key.aside(),
             place: self.place.clone(),
             sent: self.time,
             time: self.time,

@@ -57,6 +57,11 @@ impl<'a> Events<'a> {
         window
     }
 
+    /// [`Self::open`] for a window that starts with nothing, and follows no other.
+    pub fn open_fresh(&mut self, place: Place) -> WindowId {
+        self.open(place, false, Vec::new())
+    }
+
     /// Sends an [`Event::Message`], and returns the message's number.
     #[inline]
     pub fn message(&mut self, window: WindowId, message: Message) -> MessageNumber {

@@ -113,6 +113,13 @@ impl<'t> Key<'t> {
         self.text(0)
     }
 
+    /// Reads both its ends, for [`crate::groups::fetch`].
+    #[inline]
+    pub fn fetch(&self) {
+        let bytes = self.0.as_bytes();
+        std::hint::black_box([bytes.first().copied(), bytes.last().copied()]);
+    }
+
     /// The eight bytes that follow `skipped` times as many, as a number that sorts as they do.
     pub fn sort_number(&self, skipped: usize) -> u64 {
         let rest = self.0.as_bytes().get(skipped * 8..).unwrap_or_default();

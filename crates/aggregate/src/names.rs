@@ -5,6 +5,8 @@ use std::num::NonZeroU32;
 
 use hashbrown::HashTable;
 
+use crate::paged::Paged;
+
 /// Stands for a text, such as a session's id or a cell's key, among the [`Names`] that it came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Name(NonZeroU32);
@@ -37,7 +39,7 @@ fn widened(hash: u32) -> u64 {
 pub struct Names {
     joined: String,
     /// Where each text ends in `joined`.
-    ends: Vec<usize>,
+    ends: Paged<usize>,
     index: HashTable<Slot>,
     hasher: foldhash::fast::RandomState,
 }

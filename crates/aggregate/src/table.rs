@@ -1,12 +1,16 @@
 //! The one table model that every renderer prints.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::rc::Rc;
 
 use weighbridge_cli::text::{printable, push_grouped};
 use weighbridge_record::Usd;
 
 use crate::numbers::{push_dollars, push_percent, share};
+
+/// How many rows of a long table are fetched together.
+pub const BATCH: usize = 64;
 
 /// One value. Its type says how it is shown to people and given to programs.
 #[derive(Clone)]
@@ -121,6 +125,8 @@ pub struct Table<'a> {
     pub chart: Option<Chart>,
     /// It splits up the whole bill, so a page puts it beside the picture of the bill.
     pub is_overview: bool,
+    /// Makes some rows quick to read, for a table that may be long.
+    pub fetch: Option<Box<dyn Fn(Range<usize>) + 'a>>,
 }
 
 /// A picture that a table can ask for.
@@ -149,23 +155,21 @@ impl Column<'_> {
 
 impl<'a> Table<'a> {
     /// Calls `visit` with each row's number and its cells in `columns`.
-    ///
-    /// The sums of a long table's rows lie all over memory. Cells are made for a batch of rows at a time, column by
-    /// column, so that the processor fetches those sums together and does not wait for each in turn.
     pub fn each_row<E>(
         &self,
         columns: &[&Column],
         mut visit: impl FnMut(usize, &[Cell]) -> Result<(), E>,
     ) -> Result<(), E> {
-        const BATCH: usize = 64;
-        let mut batch = vec![vec![Cell::Empty; columns.len()]; BATCH];
-        for first in (0..self.rows).step_by(BATCH) {
-            for (place, column) in columns.iter().enumerate() {
-                for (cells, row) in batch.iter_mut().zip(first..self.rows) {
-                    cells[place] = column.cell(row);
-                }
+        let mut cells = Vec::new();
+        for row in 0..self.rows {
+            if row % BATCH == 0
+                && let Some(fetch) = &self.fetch
+            {
+                fetch(row..self.rows.min(row + BATCH));
             }
-            batch.iter().zip(first..self.rows).try_for_each(|(cells, row)| visit(row, cells))?;
+            cells.clear();
+            cells.extend(columns.iter().map(|column| column.cell(row)));
+            visit(row, &cells)?;
         }
         Ok(())
     }
@@ -199,6 +203,7 @@ impl<'a, T: 'a> Builder<'a, T> {
             notes: Vec::new(),
             chart: None,
             is_overview: false,
+            fetch: None,
         };
         Builder { rows, table }
     }
@@ -206,6 +211,12 @@ impl<'a, T: 'a> Builder<'a, T> {
     /// Adds a note for people, under the table.
     pub fn note(&mut self, note: impl Into<String>) {
         self.table.notes.push(note.into());
+    }
+
+    /// Has `fetch` called on each of a batch of rows before their cells are made.
+    pub fn fetch_with(&mut self, fetch: impl Fn(&T) + 'a) {
+        let rows = self.rows.clone();
+        self.table.fetch = Some(Box::new(move |batch| rows[batch].iter().for_each(&fetch)));
     }
 
     /// The table that was built.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use smallvec::SmallVec;
 use weighbridge_record::call::Shell;
 use weighbridge_record::tools::OTHER_FAMILY;
 
@@ -14,6 +15,9 @@ use weighbridge_shell::script::{MAX_SHELL_DEPTH, Script};
 
 /// No program is named by a later word, and no target is worth more.
 const MAX_WORDS: usize = 64;
+
+/// A command's words. Few commands have more than fit in place.
+type Words<T> = SmallVec<[T; 16]>;
 
 /// How likely a command is to be what filled the result. The first of the highest rank wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,7 +88,7 @@ struct Search<'a> {
     /// The first command of the current pipeline that is more than glue, or else its first.
     pipeline: Command,
     /// The words of the current command.
-    words: Vec<&'a str>,
+    words: Words<&'a str>,
     /// Where the current command's output goes.
     output: Output,
     piped: bool,
@@ -99,7 +103,7 @@ impl<'a> Search<'a> {
             shell_depth,
             best: Command { family: OTHER_FAMILY, ..Command::default() },
             pipeline: Command::default(),
-            words: Vec::with_capacity(16),
+            words: Words::new(),
             output: Output::Shown,
             piped: false,
             redirected: false,
@@ -187,8 +191,8 @@ impl<'a> Search<'a> {
         if self.words.is_empty() {
             return None;
         }
-        let plain: Vec<Cow<str>> = self.words.iter().map(|word| unquoted(word, self.shell)).collect();
-        let words: Vec<&str> = plain.iter().map(|word| &**word).collect();
+        let plain: Words<Cow<str>> = self.words.iter().map(|word| unquoted(word, self.shell)).collect();
+        let words: Words<&str> = plain.iter().map(|word| &**word).collect();
         let invocation = Invocation::find(&words, self.shell, self.families)?;
         if !invocation.may_be_a_value
             && self.shell_depth < MAX_SHELL_DEPTH

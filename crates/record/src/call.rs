@@ -52,11 +52,14 @@ pub enum Shell {
 impl Shell {
     /// The shell that a program's name or path stands for, if it is one.
     pub fn of_program(path: &str) -> Option<Shell> {
-        let file = path.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
-        match file.strip_suffix(".exe").unwrap_or(&file) {
-            "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh" | "fish" => Some(Shell::Posix),
-            "powershell" | "pwsh" => Some(Shell::PowerShell),
-            "cmd" => Some(Shell::Cmd),
+        let file = path.as_bytes().rsplit(|byte| matches!(byte, b'/' | b'\\')).next()?;
+        let mut room = [0; "powershell.exe".len()];
+        let lower_case = room.get_mut(..file.len())?;
+        lower_case.iter_mut().zip(file).for_each(|(lower, letter)| *lower = letter.to_ascii_lowercase());
+        match lower_case.strip_suffix(b".exe").unwrap_or(lower_case) {
+            b"sh" | b"bash" | b"zsh" | b"dash" | b"ash" | b"ksh" | b"fish" => Some(Shell::Posix),
+            b"powershell" | b"pwsh" => Some(Shell::PowerShell),
+            b"cmd" => Some(Shell::Cmd),
             _ => None,
         }
     }

@@ -56,10 +56,11 @@ macro_rules! record {
                 let mut plain = Plain::at(scanner);
                 $($(if plain.eat(concat!(",\"", stringify!($field), "\":")) {
                     self.had[Stage::$stage as usize] = true;
-                    let start = plain.position();
-                    if let Some(value) = <$type>::read_plain(&mut plain) {
+                    let mut attempt = plain;
+                    if let Some(value) = <$type>::read_plain(&mut attempt) {
                         self.$field = Some(value);
-                    } else if read_from(start, scanner, &mut self.$field)? {
+                        plain = attempt;
+                    } else if read_from(plain.position(), scanner, &mut self.$field)? {
                         plain = Plain::at(scanner);
                     } else {
                         return Ok(Some(Mistyped { key: stringify!($field), expected: <$type>::EXPECTED }));

@@ -90,16 +90,16 @@ impl<'a> Plain<'a> {
     pub(crate) fn text(&mut self) -> Option<&'a str> {
         self.expect("\"")?;
         let start = self.position();
-        loop {
+        let stops = loop {
             let eight = self.next_eight();
-            let stops = first_equal(eight, b'"') | first_equal(eight, b'\\');
-            let length = stops.trailing_zeros() as usize / 8;
-            self.rest = self.rest.get(length..)?;
-            if stops != 0 {
-                let text = self.line.get(start..self.position())?;
-                return self.expect("\"").map(|()| text);
+            match first_equal(eight, b'"') | first_equal(eight, b'\\') {
+                0 => self.rest = self.rest.get(8..)?,
+                stops => break stops,
             }
-        }
+        };
+        self.rest = self.rest.get(stops.trailing_zeros() as usize / 8..)?;
+        let text = self.line.get(start..self.position())?;
+        self.expect("\"").map(|()| text)
     }
 
     /// A whole number that is not negative.
@@ -109,11 +109,10 @@ impl<'a> Plain<'a> {
         self.is_at_end_of_number().then_some(whole.value)
     }
 
-    /// The digits that a number starts with. JSON allows no zero before others.
+    /// The digits that a number starts with. A zero stands alone, since JSON allows none before others.
     #[inline(always)]
     pub(crate) fn whole_part(&mut self) -> Option<Digits> {
-        let starts_with_zero = *self.rest.first()? == b'0';
-        self.digits().filter(|digits| !starts_with_zero || digits.length == 1)
+        if self.eat("0") { Some(Digits { value: 0, length: 1 }) } else { self.digits() }
     }
 
     /// From one to sixteen digits. More may follow.
@@ -130,10 +129,10 @@ impl<'a> Plain<'a> {
         (digits.length > 0).then_some(digits)
     }
 
-    /// Whether no fraction or exponent follows the digits that were read.
+    /// Whether no digit, fraction or exponent follows those that were read.
     #[inline(always)]
     pub(crate) fn is_at_end_of_number(self) -> bool {
-        !matches!(self.rest.first(), Some(b'.' | b'e' | b'E'))
+        !matches!(self.rest.first(), Some(b'0'..=b'9' | b'.' | b'e' | b'E'))
     }
 
     /// The next eight bytes, with zeros past the end of the line.
@@ -147,6 +146,7 @@ impl<'a> Plain<'a> {
 }
 
 #[cold]
+#[inline(never)]
 fn padded(few: &[u8]) -> Eight {
     few.iter().rev().fold(0, |eight, &byte| eight << 8 | Eight::from(byte))
 }

@@ -306,6 +306,7 @@ impl<'a> Record<'a> {
     }
 
     /// The JSON of a field that no stage knows, unless it is absent or null.
+    #[inline]
     pub fn extra(&self, name: &str) -> Option<&'a str> {
         let &(_, json) = self.extra.iter().rfind(|(key, _)| weighbridge_json::key_text(key) == name)?;
         (json != "null").then_some(json)
@@ -357,17 +358,20 @@ impl<'a> Record<'a> {
 
     /// The value at `path`: a field, a field within one (`input.file_path`, `charges.0.day`), or one worked out from others.
     pub fn get(&self, path: &str) -> Option<Value<'_>> {
-        if path == "server" {
-            return self.mcp_server().map(|name| Value::Text(name.into()));
-        }
-        if let Some(value) = self.field(path) {
-            return Some(value);
-        }
         match path {
-            "role" => Some(Value::Text(Cow::Borrowed(self.role()?.name()))),
+            "server" => self.mcp_server().map(|name| Value::Text(name.into())),
+            "role" => self.role_value(),
             // A field of the user's own may have a dot in its name.
-            _ => path.match_indices('.').find_map(|(dot, _)| self.field(&path[..dot])?.at(&path[dot + 1..])),
+            _ => self.field(path).or_else(|| {
+                path.match_indices('.').find_map(|(dot, _)| self.field(&path[..dot])?.at(&path[dot + 1..]))
+            }),
         }
+    }
+
+    /// The value at `role`: the user's own field of that name, or else the name of the tool's role.
+    pub fn role_value(&self) -> Option<Value<'_>> {
+        let own = self.extra("role").and_then(Value::of_json);
+        own.or_else(|| Some(Value::Text(Cow::Borrowed(self.role()?.name()))))
     }
 
     /// The value of the field `name`, be it ours or the user's.

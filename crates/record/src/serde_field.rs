@@ -23,17 +23,6 @@ pub fn read_some<'de: 'a, 'a, D: Deserializer<'de>, T: Field<'a>>(
     read(deserializer).map(Some)
 }
 
-/// Writes the value of an optional field.
-pub fn write_some<'a, S: Serializer, T: Field<'a>>(
-    value: &Option<T>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    match value {
-        Some(value) => write(value, serializer),
-        None => serializer.serialize_none(),
-    }
-}
-
 /// Writes a value.
 pub fn write<'a, S: Serializer, T: Field<'a>>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
     let mut json = Vec::with_capacity(32);

@@ -108,3 +108,13 @@ impl<'t> Group<'t> {
         }
     }
 }
+
+/// Brings the key and sums of `group` into the processor's cache.
+///
+/// Once a million groups are sorted, theirs lie all over memory, and to print each would mean a wait for each.
+/// Called on a batch of groups with nothing in between, this lets those waits overlap.
+#[inline]
+pub fn fetch(group: &Group) {
+    group.key.fetch();
+    group.sums.fetch();
+}

@@ -7,7 +7,7 @@ mod size_order;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-pub use group::{Group, GroupSums};
+pub use group::{Group, GroupSums, fetch};
 pub use order::{Order, cut};
 pub use size_order::sort_by_size;
 

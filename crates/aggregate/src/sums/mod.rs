@@ -190,6 +190,17 @@ impl Sums {
         }
     }
 
+    /// Reads a part of each line of the processor's cache that it lies on, for [`crate::groups::fetch`].
+    #[inline]
+    pub fn fetch(&self) {
+        std::hint::black_box(
+            self.counts[0]
+                ^ self.counts[COMMON_COUNTS - 1]
+                ^ self.usd.0 as u64
+                ^ u64::from(self.rare.is_some()),
+        );
+    }
+
     /// One sum as a plain number.
     pub fn get(&self, metric: Metric) -> f64 {
         match metric {

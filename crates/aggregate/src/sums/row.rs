@@ -121,7 +121,9 @@ mod tests {
         for (count, _) in COUNTS {
             sums[count] = count as u64 + 1;
         }
-        let line = serde_json::to_string(&Row { sums: sums.to_row(), ..Row::default() }).unwrap();
+        let mut line = Vec::new();
+        Row { sums: sums.to_row(), ..Row::default() }.write(&mut line);
+        let line = String::from_utf8(line).unwrap();
         for (count, name) in COUNTS {
             assert!(line.contains(&format!("\"{name}\":{},", sums[count])), "{name} in {line}");
         }

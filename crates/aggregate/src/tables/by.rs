@@ -43,6 +43,7 @@ pub fn rows<'a>(data: Data<'a>, fields: Vec<&'a str>, limit: Option<usize>) -> R
 pub fn table<'a>(data: Data<'a>, rows: &Rows<'a>) -> Table<'a> {
     let mut table =
         Builder::<Group>::new("by", &format!("By {}", rows.fields.join(", ")), rows.groups.clone());
+    table.fetch_with(groups::fetch);
     let for_people = data.settings.format.is_for_people();
     for (position, field) in rows.fields.iter().enumerate() {
         let cell = move |group: &Group| match group.key.value(position) {

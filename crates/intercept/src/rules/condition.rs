@@ -34,6 +34,7 @@ impl Condition {
             // The article's scenarios need these two, and should not need classify for them.
             "lines" => Lookup::Known(|record| record.known_lines().map(|lines| Value::Number(lines as f64))),
             "cat_family" => Lookup::Known(|record| record.is_cat_family().map(Value::Flag)),
+            "role" => Lookup::Known(|record| record.role_value()),
             _ => match Record::text_getter(field) {
                 Some(getter) => Lookup::Text(getter),
                 None => Record::getter(field).map_or(Lookup::ByName, Lookup::Known),
@@ -45,6 +46,15 @@ impl Condition {
     /// The name of the field that it tests.
     pub fn field(&self) -> &str {
         &self.field
+    }
+
+    /// The texts that pass, if nothing else does.
+    pub fn texts(&self) -> Option<Vec<&str>> {
+        let Test::OneOf(choices) = &self.test else { return None };
+        choices
+            .iter()
+            .map(|choice| if let Value::Text(text) = choice { Some(&**text) } else { None })
+            .collect()
     }
 
     /// Whether the record passes the test.
@@ -76,11 +86,9 @@ impl Test {
 
     #[inline(always)]
     fn passes_text(&self, text: &str) -> bool {
-        // Most choices differ in their first byte, and to see that takes no call.
-        let is_equal = |choice: &str| choice.as_bytes().first() == text.as_bytes().first() && choice == text;
         match self {
             Test::OneOf(choices) => {
-                choices.iter().any(|choice| matches!(choice, Value::Text(choice) if is_equal(choice)))
+                choices.iter().any(|choice| matches!(choice, Value::Text(choice) if choice == text))
             }
             Test::Pattern(pattern) => pattern.is_match(text),
             Test::AtLeast(_) => false,

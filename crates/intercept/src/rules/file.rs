@@ -83,6 +83,7 @@ pub fn read(file: &ConfigFile) -> Result<Vec<Scenario>> {
             evidence: None,
             rules: vec![rule],
             users_file: None,
+            index: Default::default(),
             has_matched: false,
         });
     }

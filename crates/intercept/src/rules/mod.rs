@@ -4,6 +4,7 @@ mod condition;
 mod effect;
 mod file;
 mod filters;
+mod index;
 
 use weighbridge_cli::config::ConfigFile;
 use weighbridge_cli::run::{Result, warn};
@@ -12,6 +13,7 @@ use weighbridge_record::{Evidence, Named, Record};
 use self::condition::Condition;
 use self::effect::{Effect, Range};
 use self::filters::Filter;
+use self::index::Index;
 
 /// One `[[rule]]`. It matches a record that meets all of `when`, and not all of `unless`.
 struct Rule {
@@ -31,6 +33,8 @@ struct Scenario {
     evidence: Option<Evidence>,
     /// The first that matches a record decides.
     rules: Vec<Rule>,
+    /// It is made when the scenario is added to the others.
+    index: Index,
     /// The file that it came from, unless it is built in.
     users_file: Option<String>,
     has_matched: bool,
@@ -68,6 +72,7 @@ impl Rules {
                 // This tells its records from those that 0.1.0 saved, which have rtk's own claims.
                 scenario.evidence = Some(Evidence::Replayed);
             }
+            scenario.index = Index::of(&scenario.rules);
             self.scenarios.retain(|earlier| earlier.name != scenario.name);
             self.scenarios.push(scenario);
         }
@@ -172,7 +177,7 @@ impl Scenario {
         if self.users_file.is_none() && !record.is_call() {
             return None;
         }
-        self.rules.iter().position(|rule| rule.matches(record))
+        self.index.first_match(&self.rules, record)
     }
 
     /// Adds to the record what the rule at this index saves on it.

@@ -46,6 +46,13 @@ impl<'o> ObjectWriter<'o> {
         value.write(self.out);
     }
 
+    /// Adds a member if it has a value.
+    pub fn put_some<'a>(&mut self, name: &str, value: Option<impl Field<'a>>) {
+        if let Some(value) = value {
+            self.put(name, &value);
+        }
+    }
+
     /// Adds a member whose `key` is already JSON, with its quotation marks and colon.
     #[inline(always)]
     pub(crate) fn put_known<'a>(&mut self, key: &str, value: &impl Field<'a>) {

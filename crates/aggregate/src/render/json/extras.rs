@@ -65,6 +65,14 @@ impl<'t> Marks<'t> {
         Marks { cells, left }
     }
 
+    /// Brings the next `count` marks into the processor's cache, as [`crate::groups::fetch`] does for a group.
+    fn fetch(&self, count: usize) {
+        let Some(marks) = &self.cells.marks else { return };
+        for placed in self.left.iter().rev().take(count) {
+            std::hint::black_box(marks[placed.position as usize].mark);
+        }
+    }
+
     /// Takes those of the row at `place`, which is the next.
     fn take(&mut self, place: usize) -> Vec<Mark> {
         let Some(marks) = &self.cells.marks else { return Vec::new() };
@@ -93,6 +101,12 @@ impl<'t> Extras<'t> {
             request_marks: Marks::new(&tally.request_cells, &places(rows, tally, View::Requests)),
             parts: has_parts.then(|| tally.parts.to_rows(|cell| Some(of_content[cell]? as usize))),
         }
+    }
+
+    /// Makes ready for about `count` more rows.
+    pub fn fetch(&self, count: usize) {
+        self.content_marks.fetch(count);
+        self.request_marks.fetch(count);
     }
 
     /// The `marks` of `group`, which is at `place`.

@@ -3,47 +3,24 @@
 
 mod extras;
 
-use serde::Serialize;
 use weighbridge_cli::Output;
 use weighbridge_cli::run::{Result, Stop};
 use weighbridge_cli::text::is_unsafe;
-use weighbridge_record::serde_field::write_some;
 use weighbridge_record::{
-    Named, ObjectWriter, Record, Row, RowBefore, RowOrigin, RowSums, RowValues, Saving, Stage, Text, Usd,
+    Json, Named, ObjectWriter, Record, Row, RowBefore, RowOrigin, RowSums, RowValues, Saving, Stage, Text,
     VERSION,
 };
 
 use self::extras::Extras;
-use crate::advice::{self, Advice};
-use crate::groups::Group;
+use crate::advice;
+use crate::groups::{self, Group};
 use crate::key::OTHER_JSON;
 use crate::report::Report;
 use crate::settings::Layout;
 use crate::sums::{Count, Sums};
-use crate::table::{Cell, Table};
+use crate::table::{BATCH, Cell, Table};
 use crate::tables::Data;
 use crate::tally::{Tally, View, row_key};
-
-/// The first line of a whole report.
-#[derive(Serialize)]
-struct Summary<'a> {
-    table: &'static str,
-    report: bool,
-    answer: &'a str,
-    #[serde(flatten)]
-    origin: RowOrigin<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    transcripts: Option<u64>,
-    #[serde(flatten)]
-    sums: RowSums<'a>,
-    #[serde(serialize_with = "write_some", skip_serializing_if = "Option::is_none")]
-    result_chars_pct: Option<f64>,
-    #[serde(serialize_with = "write_some", skip_serializing_if = "Option::is_none")]
-    usd_before: Option<Usd>,
-    notes: Vec<&'a String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    advice: Option<Advice>,
-}
 
 /// Prints `report` as JSON lines.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
@@ -54,7 +31,7 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     let failed = |error: serde_json::Error| Stop::Failed(format!("cannot write JSON: {error}"));
     let mut line = Vec::new();
     if data.settings.is_whole_report() {
-        serde_json::to_writer(&mut line, &summary(report)).map_err(failed)?;
+        write_summary(report, &mut line).map_err(failed)?;
         print(&mut line, output)?;
     }
     // The table of `--by` is printed as rows instead.
@@ -68,11 +45,16 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     }
     if let Some(rows) = &report.rows {
         let mut extras = Extras::new(rows, data.now);
+        let template = RowTemplate::new(data, &rows.fields);
         for (place, group) in rows.groups.iter().enumerate() {
-            let mut row = row(data, &rows.fields, group).map_err(failed)?;
+            if place % BATCH == 0 {
+                rows.groups[place..].iter().take(BATCH).for_each(groups::fetch);
+                extras.fetch(BATCH);
+            }
+            let mut row = template.row(group);
             row.parts = extras.parts(place, group);
             row.marks = extras.marks(place, group).map(Text::from);
-            serde_json::to_writer(&mut line, &row).map_err(failed)?;
+            row.write(&mut line);
             print(&mut line, output)?;
         }
     }
@@ -143,56 +125,77 @@ fn row_sums<'a>(tally: &Tally, sums: &'a Sums) -> RowSums<'a> {
     row
 }
 
-fn summary<'a>(report: &'a Report) -> Summary<'a> {
+/// Writes the first line of a whole report.
+fn write_summary(report: &Report, line: &mut Vec<u8>) -> serde_json::Result<()> {
     let data = report.data;
     let total = data.total();
-    Summary {
-        table: "summary",
-        report: true,
-        answer: report.answer.as_deref().unwrap_or_default(),
-        origin: origin(data, total, &[]),
-        transcripts: (!data.now.has_rows).then(|| data.now.transcript_count()),
-        sums: row_sums(data.now, total),
-        result_chars_pct: Cell::share(total[Count::ResultChars], total[Count::Chars]).number(),
-        usd_before: data.before.map(|before| before.total.usd),
-        notes: report.alerts().chain(&report.notes).collect(),
-        advice: data.now.has_run(Stage::Intercept).then(|| advice::of(data.now)),
+    let notes: Vec<Text> = report.alerts().chain(&report.notes).map(Text::from).collect();
+    let mut object = ObjectWriter::open(line);
+    object.put("table", &Text::from("summary"));
+    object.put("report", &true);
+    object.put("answer", &Text::from(report.answer.as_deref().unwrap_or_default()));
+    origin(data, total, &[]).put_in(&mut object);
+    object.put_some("transcripts", (!data.now.has_rows).then(|| data.now.transcript_count()));
+    row_sums(data.now, total).put_in(&mut object);
+    object.put_some("result_chars_pct", Cell::share(total[Count::ResultChars], total[Count::Chars]).number());
+    object.put_some("usd_before", data.before.map(|before| before.total.usd));
+    object.put("notes", &notes);
+    if data.now.has_run(Stage::Intercept) {
+        object.put("advice", &Json(&serde_json::to_string(&advice::of(data.now))?));
     }
+    object.close();
+    Ok(())
 }
 
-fn row<'a>(data: Data<'a>, fields: &[&'a str], group: &'a Group) -> serde_json::Result<Row<'a>> {
-    let sums = &*group.sums;
-    let mut values = RowValues::default();
-    for (field, json) in fields.iter().zip(group.key.json()) {
-        // "other" would be the wrong type for a field such as `eligible`.
-        let is_mistyped = json == OTHER_JSON && !Record::takes_text(field);
-        values.0.push((row_key(field), serde_json::from_str(if is_mistyped { "null" } else { json })?));
+/// What all the rows of a report share.
+struct RowTemplate<'a> {
+    data: Data<'a>,
+    fields: &'a [&'a str],
+    /// The key of each of `fields`.
+    keys: Vec<Text<'a>>,
+}
+
+impl<'a> RowTemplate<'a> {
+    fn new(data: Data<'a>, fields: &'a [&'a str]) -> Self {
+        RowTemplate { data, fields, keys: fields.iter().map(|field| row_key(field)).collect() }
     }
-    let is_compared = data.before.is_some() && !data.settings.is_whole_report();
-    let savings = savings(data.now, sums);
-    Ok(Row {
-        v: VERSION,
-        by: fields.iter().map(|&field| field.into()).collect(),
-        values,
-        other: group.key.is_rest(),
-        of_requests: data.now.view == View::Requests,
-        sums: row_sums(data.now, sums),
-        tokens_estimate: data.settings.chars_per_token.map(|ratio| sums.estimate_tokens(ratio)),
-        before: is_compared.then(|| RowBefore {
-            usd_before: group.usd_before(),
-            usd_change: group.usd_change(),
-            calls_before: group.count_before(Count::Calls),
-            chars_before: group.count_before(Count::Chars),
-            billed_tokens_before: group.count_before(Count::BilledTokens),
-        }),
-        origin: origin(data, sums, fields),
-        sweep: if savings.is_some() { sums.named().sweep.to_named() } else { None },
-        savings,
-        parts: None,
-        worlds: sums.simulated().map(|simulated| simulated.worlds.clone()),
-        last_seen: sums.simulated().and_then(|simulated| simulated.last_seen.to_row()),
-        marks: None,
-    })
+
+    /// The row for `group`, but for its parts and marks.
+    fn row<'r>(&'r self, group: &'r Group) -> Row<'r> {
+        let RowTemplate { data, fields, .. } = *self;
+        let sums = &*group.sums;
+        let mut values = RowValues::default();
+        for ((field, key), json) in fields.iter().zip(&self.keys).zip(group.key.json()) {
+            // "other" would be the wrong type for a field such as `eligible`.
+            let is_mistyped = json == OTHER_JSON && !Record::takes_text(field);
+            values.0.push((Text::Borrowed(key), Json(if is_mistyped { "null" } else { json })));
+        }
+        let is_compared = data.before.is_some() && !data.settings.is_whole_report();
+        let savings = savings(data.now, sums);
+        Row {
+            v: VERSION,
+            by: fields.iter().map(|&field| field.into()).collect(),
+            values,
+            other: group.key.is_rest(),
+            of_requests: data.now.view == View::Requests,
+            sums: row_sums(data.now, sums),
+            tokens_estimate: data.settings.chars_per_token.map(|ratio| sums.estimate_tokens(ratio)),
+            before: is_compared.then(|| RowBefore {
+                usd_before: group.usd_before(),
+                usd_change: group.usd_change(),
+                calls_before: group.count_before(Count::Calls),
+                chars_before: group.count_before(Count::Chars),
+                billed_tokens_before: group.count_before(Count::BilledTokens),
+            }),
+            origin: origin(data, sums, fields),
+            sweep: if savings.is_some() { sums.named().sweep.to_named() } else { None },
+            savings,
+            parts: None,
+            worlds: sums.simulated().map(|simulated| simulated.worlds.clone()),
+            last_seen: sums.simulated().and_then(|simulated| simulated.last_seen.to_row()),
+            marks: None,
+        }
+    }
 }
 
 /// A row's savings, with their words. An empty set tells a later run that the calls went through intercept.

@@ -82,18 +82,25 @@ impl Class {
                 - parts.output
         })
     }
+}
 
-    fn cost(self, requests: &Requests) -> Cost {
-        let mut cost = Cost::default();
-        for request in requests.all() {
-            cost.add(request, self.usd(request));
+/// What was billed in one class.
+#[derive(Clone, Copy, Default)]
+struct Billed {
+    tokens: u64,
+    cost: Cost,
+}
+
+/// What `requests` were billed in each of [`Class::ALL`].
+fn billed(requests: &Requests) -> [Billed; Class::ALL.len()] {
+    let mut all = [Billed::default(); Class::ALL.len()];
+    for request in requests.all() {
+        for (billed, class) in all.iter_mut().zip(Class::ALL) {
+            billed.tokens = billed.tokens.saturating_add(class.pick(&request.tokens).unwrap_or(0));
+            billed.cost.add(request, class.usd(request));
         }
-        cost
     }
-
-    fn tokens(self, requests: &Requests) -> u64 {
-        requests.all().filter_map(|request| self.pick(&request.tokens)).fold(0, u64::saturating_add)
-    }
+    all
 }
 
 struct Row {
@@ -114,13 +121,11 @@ fn hit_rate(rows: &[Row]) -> Option<String> {
 }
 
 fn table(data: Data) -> Table {
-    let requests = &data.now.requests;
+    let earlier = earlier_requests(data).map(billed).unwrap_or_default();
     let mut rows = Vec::new();
-    for class in Class::ALL {
-        let before = earlier_requests(data).map(|earlier| class.cost(earlier)).unwrap_or_default();
-        let costs = Costs { now: class.cost(requests), before };
-        if class != Class::Fees || costs.now.usd != Usd::ZERO || before.usd != Usd::ZERO {
-            rows.push(Row { class, tokens: class.tokens(requests), costs });
+    for ((class, now), before) in Class::ALL.into_iter().zip(billed(&data.now.requests)).zip(earlier) {
+        if class != Class::Fees || now.cost.usd != Usd::ZERO || before.cost.usd != Usd::ZERO {
+            rows.push(Row { class, tokens: now.tokens, costs: Costs { now: now.cost, before: before.cost } });
         }
     }
     let note = hit_rate(&rows);

@@ -5,6 +5,7 @@ use weighbridge_record::{Kind, Record, Stage};
 
 use super::bytes::{Packer, Unpacker};
 use super::overlap::{Arrival, Part, billed_twice};
+use crate::paged::Paged;
 use crate::tally::coverage::StagesRun;
 use crate::tally::marks::Mark;
 use crate::tally::transcripts::TranscriptId;
@@ -81,7 +82,7 @@ const FIRST_STAGE: u8 = 1 << 3;
 pub struct Candidates {
     bytes: Packer,
     /// A hash of the id of each that has one.
-    ids: Vec<u64>,
+    ids: Paged<u64>,
     count: usize,
     last_transcript: Option<TranscriptId>,
 }
@@ -101,7 +102,9 @@ impl Candidates {
     /// Adds the next record's. It has a mark if and only if it has an `id`.
     pub fn push(&mut self, id: Option<u64>, transcript: Transcript, candidate: &Candidate) {
         self.count += 1;
-        self.ids.extend(id);
+        if let Some(id) = id {
+            self.ids.push(id);
+        }
         let starts_transcript = self.last_transcript.replace(transcript.id) != Some(transcript.id);
         let bit = |is_set, bit| if is_set { bit } else { 0 };
         let mut flags = bit(starts_transcript, STARTS_TRANSCRIPT)
@@ -144,7 +147,7 @@ impl Candidates {
 
     /// Whether any id came twice.
     pub fn has_repeats(&self) -> bool {
-        has_repeats(self.ids.clone())
+        has_repeats(self.ids.iter().copied().collect())
     }
 
     /// For each record, whether it counts. Fails if periods overlap so that some cost cannot be counted once.

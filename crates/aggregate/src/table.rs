@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use weighbridge_cli::text::{printable, push_grouped};
 use weighbridge_record::Usd;
@@ -106,7 +106,8 @@ pub struct Column<'a> {
     pub is_text: bool,
     /// How far, if it is text.
     pub fit: Fit,
-    cell: Box<dyn Fn(usize) -> Cell + 'a>,
+    /// Makes a row's cell in place, which is quicker than to move it there.
+    set_cell: Box<dyn Fn(usize, &mut Cell) + Sync + 'a>,
 }
 
 /// Cells are made as they are printed, so a table of a million rows takes no memory of its own.
@@ -126,7 +127,7 @@ pub struct Table<'a> {
     /// It splits up the whole bill, so a page puts it beside the picture of the bill.
     pub is_overview: bool,
     /// Makes some rows quick to read, for a table that may be long.
-    pub fetch: Option<Box<dyn Fn(Range<usize>) + 'a>>,
+    pub fetch: Option<Box<dyn Fn(Range<usize>) + Sync + 'a>>,
 }
 
 /// A picture that a table can ask for.
@@ -149,29 +150,27 @@ pub enum Chart {
 impl Column<'_> {
     /// The cell in this row.
     pub fn cell(&self, row: usize) -> Cell {
-        (self.cell)(row)
+        let mut cell = Cell::Empty;
+        (self.set_cell)(row, &mut cell);
+        cell
     }
 }
 
 impl<'a> Table<'a> {
-    /// Calls `visit` with each row's number and its cells in `columns`.
-    pub fn each_row<E>(
-        &self,
-        columns: &[&Column],
-        mut visit: impl FnMut(usize, &[Cell]) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut cells = Vec::new();
-        for row in 0..self.rows {
+    /// Calls `visit` with the number of each of `rows`, and its cells in `columns`.
+    pub fn each_row(&self, rows: Range<usize>, columns: &[&Column], mut visit: impl FnMut(usize, &[Cell])) {
+        let mut cells = vec![Cell::Empty; columns.len()];
+        for row in rows.clone() {
             if row % BATCH == 0
                 && let Some(fetch) = &self.fetch
             {
-                fetch(row..self.rows.min(row + BATCH));
+                fetch(row..rows.end.min(row + BATCH));
             }
-            cells.clear();
-            cells.extend(columns.iter().map(|column| column.cell(row)));
-            visit(row, &cells)?;
+            for (cell, column) in cells.iter_mut().zip(columns) {
+                (column.set_cell)(row, cell);
+            }
+            visit(row, &cells);
         }
-        Ok(())
     }
 
     /// The columns that have a heading.
@@ -187,13 +186,13 @@ impl<'a> Table<'a> {
 
 /// Builds a table over a list of rows of any type, column by column.
 pub struct Builder<'a, T> {
-    rows: Rc<Vec<T>>,
+    rows: Arc<Vec<T>>,
     table: Table<'a>,
 }
 
-impl<'a, T: 'a> Builder<'a, T> {
+impl<'a, T: Send + Sync + 'a> Builder<'a, T> {
     /// Starts a table with no columns. `name` is for programs, and `title` for people.
-    pub fn new(name: &'static str, title: &str, rows: impl Into<Rc<Vec<T>>>) -> Self {
+    pub fn new(name: &'static str, title: &str, rows: impl Into<Arc<Vec<T>>>) -> Self {
         let rows = rows.into();
         let table = Table {
             name,
@@ -214,7 +213,7 @@ impl<'a, T: 'a> Builder<'a, T> {
     }
 
     /// Has `fetch` called on each of a batch of rows before their cells are made.
-    pub fn fetch_with(&mut self, fetch: impl Fn(&T) + 'a) {
+    pub fn fetch_with(&mut self, fetch: impl Fn(&T) + Sync + 'a) {
         let rows = self.rows.clone();
         self.table.fetch = Some(Box::new(move |batch| rows[batch].iter().for_each(&fetch)));
     }
@@ -224,19 +223,30 @@ impl<'a, T: 'a> Builder<'a, T> {
         self.table
     }
 
-    fn column(&mut self, key: Cow<'a, str>, title: &'a str, is_text: bool, cell: impl Fn(&T) -> Cell + 'a) {
+    fn column(
+        &mut self,
+        key: Cow<'a, str>,
+        title: &'a str,
+        is_text: bool,
+        cell: impl Fn(&T) -> Cell + Sync + 'a,
+    ) {
         let rows = self.rows.clone();
         self.table.columns.push(Column {
             key,
             title,
             is_text,
             fit: USUAL_FIT,
-            cell: Box::new(move |row| cell(&rows[row])),
+            set_cell: Box::new(move |row, place| *place = cell(&rows[row])),
         });
     }
 
     /// Adds a column of text. See [`Column`] for `key` and `title`.
-    pub fn text(&mut self, key: impl Into<Cow<'a, str>>, title: &'a str, cell: impl Fn(&T) -> Cell + 'a) {
+    pub fn text(
+        &mut self,
+        key: impl Into<Cow<'a, str>>,
+        title: &'a str,
+        cell: impl Fn(&T) -> Cell + Sync + 'a,
+    ) {
         self.column(key.into(), title, true, cell);
     }
 
@@ -248,7 +258,7 @@ impl<'a, T: 'a> Builder<'a, T> {
     }
 
     /// Adds a column of numbers.
-    pub fn number(&mut self, key: &'a str, title: &'a str, cell: impl Fn(&T) -> Cell + 'a) {
+    pub fn number(&mut self, key: &'a str, title: &'a str, cell: impl Fn(&T) -> Cell + Sync + 'a) {
         self.column(key.into(), title, false, cell);
     }
 }

@@ -1,12 +1,13 @@
 //! CSV and TSV. Several tables share one header, with each row's table in the first column.
 
 use weighbridge_cli::Output;
-use weighbridge_cli::run::{Result, Stop};
+use weighbridge_cli::run::Result;
 use weighbridge_cli::text::printable;
 use weighbridge_record::{Field, Usd};
 
+use super::blocks::in_blocks;
 use crate::report::Report;
-use crate::table::{Cell, Column};
+use crate::table::{Cell, Column, Table};
 
 /// These go last in the whole report's header. In their table's place they would move the columns that scripts
 /// written for 0.1.0 count on.
@@ -14,18 +15,17 @@ const LATE_KEYS: [&str; 2] = ["evidence", "action"];
 
 /// Appends a cell on one line, and with nothing that a spreadsheet would run.
 fn push_field(out: &mut Vec<u8>, cell: &Cell) {
-    match (cell, cell.number()) {
-        (Cell::Text(text), _) => {
+    match cell {
+        Cell::Text(text) => {
             let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
             if start.starts_with(['=', '+', '-', '@']) {
                 out.push(b'\'');
             }
             out.extend_from_slice(printable(text).as_bytes());
         }
-        (Cell::Flag(flag), _) => flag.write(out),
-        (Cell::Count(count), _) => count.write(out),
-        (_, Some(number)) => push_number(out, number),
-        (_, None) => {}
+        Cell::Flag(flag) => flag.write(out),
+        Cell::Count(count) => count.write(out),
+        _ => cell.number().into_iter().for_each(|number| push_number(out, number)),
     }
 }
 
@@ -40,43 +40,55 @@ fn push_number(out: &mut Vec<u8>, number: f64) {
     }
 }
 
-/// Prints lines of cells.
-struct LineWriter<'o> {
-    csv: csv::Writer<&'o mut Output>,
+/// Lines of cells that are being made.
+struct Lines {
+    csv: csv::Writer<Vec<u8>>,
     line: csv::ByteRecord,
     field: Vec<u8>,
 }
 
-impl LineWriter<'_> {
-    fn write<'c>(&mut self, cells: impl Iterator<Item = &'c Cell>) -> csv::Result<()> {
+impl Lines {
+    fn new(delimiter: u8) -> Self {
+        // awk and cut know nothing of quotes.
+        let quoting = if delimiter == b',' { csv::QuoteStyle::Necessary } else { csv::QuoteStyle::Never };
+        let csv = csv::WriterBuilder::new().delimiter(delimiter).quote_style(quoting).from_writer(Vec::new());
+        Lines { csv, line: csv::ByteRecord::new(), field: Vec::new() }
+    }
+
+    fn add<'c>(&mut self, cells: impl Iterator<Item = &'c Cell>) {
         self.line.clear();
         for cell in cells {
             self.field.clear();
             push_field(&mut self.field, cell);
             self.line.push_field(&self.field);
         }
-        self.csv.write_byte_record(&self.line)
+        self.csv
+            .write_byte_record(&self.line)
+            .expect("every line has a field for each key, and goes to memory");
+    }
+
+    fn into_bytes(self) -> Vec<u8> {
+        self.csv.into_inner().expect("a vector takes any bytes")
     }
 }
 
-fn write_tables(report: &Report, keys: &[&str], csv: csv::Writer<&mut Output>) -> csv::Result<()> {
-    let mut writer = LineWriter { csv, line: csv::ByteRecord::new(), field: Vec::new() };
-    let headings: Vec<Cell> = keys.iter().map(|&key| Cell::text(key)).collect();
-    writer.write(headings.iter())?;
-    for table in report.filled_tables() {
-        let columns: Vec<&Column> = table.for_programs().collect();
-        let places: Vec<Option<usize>> =
-            keys.iter().map(|&key| columns.iter().position(|column| column.key == key)).collect();
-        let name = Cell::text(table.name);
-        table.each_row(&columns, |_, cells| {
-            writer.write(places.iter().zip(keys).map(|(place, &key)| match place {
+fn print_table(table: &Table, keys: &[&str], delimiter: u8, output: &mut Output) -> Result<()> {
+    let columns: Vec<&Column> = table.for_programs().collect();
+    let places: Vec<Option<usize>> =
+        keys.iter().map(|&key| columns.iter().position(|column| column.key == key)).collect();
+    let name = Cell::text(table.name);
+    let lines_of_block = |rows| {
+        let mut lines = Lines::new(delimiter);
+        table.each_row(rows, &columns, |_, cells| {
+            lines.add(places.iter().zip(keys).map(|(place, &key)| match place {
                 Some(place) => &cells[*place],
                 None if key == "table" => &name,
                 None => &Cell::Empty,
-            }))
-        })?;
-    }
-    Ok(writer.csv.flush()?)
+            }));
+        });
+        lines.into_bytes()
+    };
+    in_blocks(table.rows, lines_of_block, |lines| super::lines(output, &lines))
 }
 
 /// Prints every table under one header, with `delimiter` between fields.
@@ -91,14 +103,11 @@ pub fn render(report: &Report, delimiter: u8, output: &mut Output) -> Result<()>
     if report.data.settings.is_whole_report() {
         keys.sort_by_key(|key| LATE_KEYS.contains(key));
     }
-    // awk and cut know nothing of quotes.
-    let quoting = if delimiter == b',' { csv::QuoteStyle::Necessary } else { csv::QuoteStyle::Never };
-    let mut builder = csv::WriterBuilder::new();
-    builder.delimiter(delimiter).quote_style(quoting);
-    write_tables(report, &keys, builder.from_writer(output)).map_err(|error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => Stop::writing("the output", &error),
-        other => Stop::Failed(format!("cannot write the table: {other:?}")),
-    })
+    let mut header = Lines::new(delimiter);
+    let titles: Vec<Cell> = keys.iter().map(|&key| Cell::text(key)).collect();
+    header.add(titles.iter());
+    super::lines(output, &header.into_bytes())?;
+    report.filled_tables().try_for_each(|table| print_table(table, &keys, delimiter, output))
 }
 
 #[cfg(test)]

@@ -60,9 +60,9 @@ fn section(table: &Table, output: &mut Output) -> Result<()> {
     line(output, &format!("## {}\n", escaped(&table.title)))?;
     row(output, columns.iter().map(|column| escaped(column.title)))?;
     row(output, columns.iter().map(|column| if column.is_text { "---" } else { "--:" }.into()))?;
-    table.each_row(&columns, |_, cells| {
-        row(output, cells.iter().map(|cell| escaped(cell.display().trim())))
-    })?;
+    for number in 0..table.rows {
+        row(output, columns.iter().map(|column| escaped(column.cell(number).display().trim())))?;
+    }
     line(output, "")?;
     if !table.notes.is_empty() {
         list(output, &table.notes)?;

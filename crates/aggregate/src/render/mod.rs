@@ -1,5 +1,6 @@
 //! One file for each output format.
 
+mod blocks;
 mod delimited;
 mod folded;
 mod html;
@@ -28,6 +29,11 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
         Format::Html => html::render(report, output),
         Format::Folded => folded::render(report, output),
     }
+}
+
+fn lines(output: &mut Output, lines: &[u8]) -> Result<()> {
+    output.buffer.extend_from_slice(lines);
+    output.flush_if_full()
 }
 
 fn line(output: &mut Output, text: &str) -> Result<()> {

@@ -1,12 +1,11 @@
 //! Tables for a terminal, within 100 columns.
 
-use std::convert::Infallible;
-
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use weighbridge_cli::Output;
 use weighbridge_cli::run::Result;
 use weighbridge_cli::text::printable;
 
+use super::blocks::in_blocks;
 use crate::report::Report;
 use crate::summary::{Passage, Summary};
 use crate::table::{Cell, Column, Fit, Table};
@@ -23,20 +22,25 @@ const OWN_LINE_START: &str = "  > ";
 
 /// Where lines go: to the output, or to a count of them.
 trait Lines {
-    fn line(&mut self, text: &str) -> Result<()>;
+    /// Takes whole lines, each with its newline.
+    fn lines(&mut self, lines: &str) -> Result<()>;
+
+    fn line(&mut self, text: &str) -> Result<()> {
+        self.lines(&format!("{text}\n"))
+    }
 }
 
 impl Lines for Output {
-    fn line(&mut self, text: &str) -> Result<()> {
-        super::line(self, text)
+    fn lines(&mut self, lines: &str) -> Result<()> {
+        super::lines(self, lines.as_bytes())
     }
 }
 
 struct LineCount(usize);
 
 impl Lines for LineCount {
-    fn line(&mut self, _: &str) -> Result<()> {
-        self.0 += 1;
+    fn lines(&mut self, lines: &str) -> Result<()> {
+        self.0 += lines.matches('\n').count();
         Ok(())
     }
 }
@@ -111,18 +115,35 @@ fn show(cell: &Cell, shown: &mut String) -> usize {
     if matches!(cell, Cell::Text(text) if !text.is_ascii()) { shown.width() } else { shown.len() }
 }
 
-/// Those of `wanted` that fit, each with its width. The widest text is narrowed first.
-fn fit<'t, 'a>(table: &Table, wanted: &[&'t Column<'a>]) -> Vec<(&'t Column<'a>, usize)> {
-    let mut widths: Vec<usize> = wanted.iter().map(|column| printable(column.title).width()).collect();
-    let mut shown = String::new();
-    let Ok(()) = table.each_row::<Infallible>(wanted, |_, cells| {
-        for (widest, cell) in widths.iter_mut().zip(cells) {
-            *widest = show(cell, &mut shown).max(*widest);
-        }
+/// The width of each of `columns` at its widest, or else that of a whole line.
+fn widths(table: &Table, columns: &[&Column]) -> Vec<usize> {
+    let widths_of_block = |rows| {
+        let mut widths = vec![0; columns.len()];
+        let mut shown = String::new();
+        table.each_row(rows, columns, |_, cells| {
+            widen(&mut widths, cells.iter().map(|cell| show(cell, &mut shown)))
+        });
+        widths
+    };
+    let mut widths = vec![0; columns.len()];
+    widen(&mut widths, columns.iter().map(|column| printable(column.title).width()));
+    // Nothing here can fail.
+    let _ = in_blocks(table.rows, widths_of_block, |of_block| {
+        widen(&mut widths, of_block.into_iter());
         Ok(())
     });
-    let mut columns: Vec<_> =
-        wanted.iter().copied().zip(widths.into_iter().map(|width| width.min(WIDTH))).collect();
+    widths
+}
+
+fn widen(widths: &mut [usize], wanted: impl Iterator<Item = usize>) {
+    for (width, wanted) in widths.iter_mut().zip(wanted) {
+        *width = wanted.clamp(*width, WIDTH);
+    }
+}
+
+/// Those of `wanted` that fit, each with its width. The widest text is narrowed first.
+fn fit<'t, 'a>(table: &Table, wanted: &[&'t Column<'a>]) -> Vec<(&'t Column<'a>, usize)> {
+    let mut columns: Vec<_> = wanted.iter().copied().zip(widths(table, wanted)).collect();
     while columns.iter().map(|(_, width)| width + GAP.len()).sum::<usize>() > WIDTH + GAP.len() {
         let can_shrink = |(column, width): &&mut (&Column, usize)| {
             column.is_text && matches!(column.fit, Fit::AtLeast(narrowest) if *width > narrowest)
@@ -156,30 +177,18 @@ fn shortened(text: &str, width: usize) -> String {
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
-/// Prints prose under its row, unless there is none. Prose is told by its start, so the end is cut.
-fn own_line(text: &str, output: &mut impl Lines) -> Result<()> {
-    let room = WIDTH - OWN_LINE_START.len();
-    if text.is_empty() {
-        return Ok(());
-    }
-    if text.width() <= room {
-        return output.line(&format!("{OWN_LINE_START}{text}"));
-    }
-    let start: String = within(text.chars(), room - 1).into_iter().collect();
-    output.line(&format!("{OWN_LINE_START}{start}…"))
-}
-
-/// Room to lay out one line after another.
+/// Lines of a table that are being laid out.
 #[derive(Default)]
-struct GridLine {
+struct GridLines {
     text: String,
+    /// Room for the text of one cell.
     shown: String,
 }
 
-impl GridLine {
-    /// The line that has each of `cells` in its column, at that column's width.
-    fn of(&mut self, columns: &[(&Column, usize)], cells: &[Cell]) -> &str {
-        self.text.clear();
+impl GridLines {
+    /// Adds the line that has each of `cells` in its column, at that column's width.
+    fn add_row(&mut self, columns: &[(&Column, usize)], cells: &[Cell]) {
+        let start = self.text.len();
         for (&(column, width), cell) in columns.iter().zip(cells) {
             let mut used = show(cell, &mut self.shown);
             if used > width {
@@ -191,7 +200,24 @@ impl GridLine {
             self.text.push_str(if column.is_text { padding } else { &self.shown });
             self.text.push_str(GAP);
         }
-        self.text.trim_end()
+        self.text.truncate(start + self.text[start..].trim_end().len());
+        self.text.push('\n');
+    }
+
+    /// Adds prose under its row, unless there is none. Prose is told by its start, so the end is cut.
+    fn add_own_line(&mut self, prose: &str) {
+        let room = WIDTH - OWN_LINE_START.len();
+        if prose.is_empty() {
+            return;
+        }
+        self.text.push_str(OWN_LINE_START);
+        if prose.width() <= room {
+            self.text.push_str(prose);
+        } else {
+            self.text.extend(within(prose.chars(), room - 1));
+            self.text.push('…');
+        }
+        self.text.push('\n');
     }
 }
 
@@ -199,13 +225,19 @@ fn grid(table: &Table, output: &mut impl Lines) -> Result<()> {
     let (own_lines, wanted): (Vec<_>, Vec<_>) =
         table.for_people().into_iter().partition(|column| column.fit == Fit::OwnLine);
     let columns = fit(table, &wanted);
-    let mut line = GridLine::default();
-    let headings: Vec<Cell> = wanted.iter().map(|column| Cell::text(column.title)).collect();
-    output.line(line.of(&columns, &headings))?;
-    table.each_row(&wanted[..columns.len()], |row, cells| {
-        output.line(line.of(&columns, cells))?;
-        own_lines.iter().try_for_each(|column| own_line(&column.cell(row).display(), output))
-    })?;
+    let mut heading = GridLines::default();
+    let titles: Vec<Cell> = wanted.iter().map(|column| Cell::text(column.title)).collect();
+    heading.add_row(&columns, &titles);
+    output.lines(&heading.text)?;
+    let lines_of_block = |rows| {
+        let mut lines = GridLines::default();
+        table.each_row(rows, &wanted[..columns.len()], |row, cells| {
+            lines.add_row(&columns, cells);
+            own_lines.iter().for_each(|column| lines.add_own_line(&column.cell(row).display()));
+        });
+        lines.text
+    };
+    in_blocks(table.rows, lines_of_block, |lines| output.lines(&lines))?;
     let hidden: Vec<&str> = wanted[columns.len()..].iter().map(|column| column.title).collect();
     if hidden.is_empty() {
         return Ok(());

@@ -26,7 +26,7 @@ pub const HOT_FILES: Spec = Spec {
 const ROWS: usize = 15;
 
 /// A table of the first rows of `found`, with a note on whatever it lacks.
-fn start<'a, T: 'a>(
+fn start<'a, T: Send + Sync + 'a>(
     data: Data<'a>,
     spec: &Spec,
     title: &str,

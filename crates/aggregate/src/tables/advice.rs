@@ -105,7 +105,7 @@ fn notes(advice: &Advice) -> Vec<String> {
     notes
 }
 
-fn estimate_columns<'a, T: 'a>(table: &mut Builder<'a, T>, bill: Usd, of: fn(&T) -> Estimate) {
+fn estimate_columns<'a, T: Send + Sync + 'a>(table: &mut Builder<'a, T>, bill: Usd, of: fn(&T) -> Estimate) {
     table.number("net_usd", "saving", move |row| Cell::Usd(of(row).net));
     table.number("net_pct", "of bill", move |row| Cell::share_of_bill(of(row).net, bill));
     table.number("net_low_usd", "low end", move |row| Cell::Usd(of(row).low));

@@ -1,6 +1,6 @@
 //! `--by`: one row for each value of some fields.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use weighbridge_record::{Stage, Value};
 
@@ -16,7 +16,7 @@ pub struct Rows<'a> {
     /// The fields that were grouped on.
     pub fields: Vec<&'a str>,
     /// The groups, in order.
-    pub groups: Rc<Vec<Group<'a>>>,
+    pub groups: Arc<Vec<Group<'a>>>,
 }
 
 /// Groups on `fields`, in the order asked for and within `limit`.
@@ -36,7 +36,7 @@ pub fn rows<'a>(data: Data<'a>, fields: Vec<&'a str>, limit: Option<usize>) -> R
             None => groups.extend(requests_alone),
         }
     }
-    Rows { fields, groups: Rc::new(groups) }
+    Rows { fields, groups: Arc::new(groups) }
 }
 
 /// The same groups as a table.

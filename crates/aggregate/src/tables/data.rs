@@ -37,7 +37,7 @@ impl<'a> Data<'a> {
     }
 
     /// The dollar columns that every table of groups has.
-    pub fn cost_columns<T: 'a>(self, table: &mut Builder<'a, T>, group: fn(&T) -> &Group<'a>) {
+    pub fn cost_columns<T: Send + Sync + 'a>(self, table: &mut Builder<'a, T>, group: fn(&T) -> &Group<'a>) {
         let bill = self.total().usd;
         table.number("usd", "cost", move |row| group(row).sums.priced().map_or(Cell::Empty, Cell::Usd));
         table.number("usd_pct", "of bill", move |row| {
@@ -54,7 +54,7 @@ impl<'a> Data<'a> {
     }
 
     /// The columns of characters, and of tokens estimated from them.
-    pub fn char_columns<T: 'a>(self, table: &mut Builder<'a, T>, group: fn(&T) -> &Group<'a>) {
+    pub fn char_columns<T: Send + Sync + 'a>(self, table: &mut Builder<'a, T>, group: fn(&T) -> &Group<'a>) {
         let all = self.total()[Count::Chars];
         let chars = move |row: &T| group(row).sums[Count::Chars];
         table.number("chars", "characters", move |row| Cell::Count(chars(row)));
@@ -70,7 +70,11 @@ impl<'a> Data<'a> {
     }
 
     /// The columns of a saving: its reach, gross and net, in dollars and in characters.
-    pub fn saving_columns<T: 'a>(self, table: &mut Builder<'a, T>, of: fn(&T) -> &Saving<'static>) {
+    pub fn saving_columns<T: Send + Sync + 'a>(
+        self,
+        table: &mut Builder<'a, T>,
+        of: fn(&T) -> &Saving<'static>,
+    ) {
         let bill = self.total().usd;
         let chars = self.total()[Count::Chars];
         let usd = move |usd| if self.total().priced().is_some() { Cell::Usd(usd) } else { Cell::Empty };

@@ -28,14 +28,18 @@ pub fn limit(settings: &Settings, usual: usize) -> usize {
 }
 
 /// The cost, and its share of `whole`.
-pub fn cost_columns<'a, T: 'a>(table: &mut Builder<'a, T>, whole: Option<Usd>, usd: fn(&T) -> Option<Usd>) {
+pub fn cost_columns<'a, T: Send + Sync + 'a>(
+    table: &mut Builder<'a, T>,
+    whole: Option<Usd>,
+    usd: fn(&T) -> Option<Usd>,
+) {
     table.number("usd", "cost", move |row| usd(row).map_or(Cell::Empty, Cell::Usd));
     table.number("usd_pct", "", move |row| brief::share_cell(usd(row), whole));
     table.number("", "%", move |row| Cell::text(brief::percent(usd(row), whole)));
 }
 
 /// The sums that only programs get.
-pub fn detail_columns<'a, T: 'a>(table: &mut Builder<'a, T>, spend: fn(&T) -> &Spend) {
+pub fn detail_columns<'a, T: Send + Sync + 'a>(table: &mut Builder<'a, T>, spend: fn(&T) -> &Spend) {
     table.number("miss_usd", "", move |row| {
         spend(row).usd.map_or(Cell::Empty, |_| Cell::Usd(spend(row).miss_usd))
     });
@@ -43,7 +47,7 @@ pub fn detail_columns<'a, T: 'a>(table: &mut Builder<'a, T>, spend: fn(&T) -> &S
 }
 
 /// The largest context: in full for programs, and rounded for people.
-pub fn peak_columns<'a, T: 'a>(table: &mut Builder<'a, T>, spend: fn(&T) -> &Spend) {
+pub fn peak_columns<'a, T: Send + Sync + 'a>(table: &mut Builder<'a, T>, spend: fn(&T) -> &Spend) {
     table.number("peak_tokens", "", move |row| Cell::Count(spend(row).peak_tokens));
     table.number("", "peak", move |row| Cell::text(brief::tokens(spend(row).peak_tokens)));
 }

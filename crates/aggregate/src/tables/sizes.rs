@@ -1,6 +1,6 @@
 //! `sizes`: how long results are.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use weighbridge_record::Stage;
 
@@ -72,7 +72,7 @@ pub fn short_table(data: Data) -> Option<Table> {
     const TITLES: [&str; SECTIONS.len()] = ["Read calls", "Bash calls", "cat family calls"];
 
     SPEC.check(data.now).ok()?;
-    let rows = Rc::new(rows(data));
+    let rows = Arc::new(rows(data));
     rows.iter().find(|row| row.all.calls > 0)?;
     let each = rows.len() / SECTIONS.len();
     let lines: Vec<Line> =

@@ -26,3 +26,10 @@ impl Coverage {
 
 /// For each of [`Stage::ALL`], whether a record or row went through it.
 pub type StagesRun = [bool; Stage::ALL.len()];
+
+/// Counts `calls` in the coverage of each stage, by whether they went through it.
+pub fn count_stages(coverages: &mut [Coverage; Stage::ALL.len()], stages: StagesRun, calls: u64) {
+    for (coverage, has_run) in coverages.iter_mut().zip(stages) {
+        coverage.add(has_run, calls);
+    }
+}

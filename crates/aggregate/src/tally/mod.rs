@@ -32,7 +32,7 @@ use weighbridge_cli::run::{Result, Stop};
 use weighbridge_record::{Entry, Row, Stage};
 
 pub use blocks::block_end;
-pub use cells::{CellId, Cells};
+pub use cells::{CellId, CellMark, Cells};
 pub use contents::{Content, Contents, Keeping};
 pub use coverage::Coverage;
 pub use dimension::{is_time, row_key};
@@ -47,7 +47,6 @@ pub use sizes::{ResultSet, Results};
 pub use transcripts::TranscriptId;
 pub use view::View;
 
-use self::coverage::StagesRun;
 use self::dimension::Dimension;
 use self::examples::Examples;
 use self::held::Held;
@@ -183,12 +182,6 @@ impl Tally {
             }
         }
         Ok(())
-    }
-
-    fn count_stages(&mut self, stages: StagesRun, calls: u64) {
-        for (coverage, has_run) in self.stages.iter_mut().zip(stages) {
-            coverage.add(has_run, calls);
-        }
     }
 
     /// The cell for the key that was just built. It is made if need be.

@@ -194,21 +194,27 @@ impl Parts {
         totals.collect()
     }
 
-    /// The `parts` of the rows that have any. `row_of` says which row a cell of content goes to.
-    pub fn to_rows(
-        &self,
-        row_of: impl Fn(usize) -> Option<usize>,
-    ) -> HashMap<usize, Named<'static, PartSums<'static>>> {
-        let mut rows: HashMap<usize, BTreeMap<String, Standing>> = HashMap::default();
-        for (place, standing) in &self.sums {
-            let Some(row) = row_of(place.cell as usize) else { continue };
-            let part = &self.names[place.part];
-            let key = format!("{}:{}", sort_name(part.sort).unwrap_or_default(), part.name);
-            rows.entry(row).or_default().entry(key).or_default().add(standing);
-        }
-        let named = |row: BTreeMap<String, Standing>| {
-            Named(row.into_iter().map(|(key, standing)| (key.into(), standing.to_row())).collect())
-        };
-        rows.into_iter().map(|(row, parts)| (row, named(parts))).collect()
+    /// The sums of each part in each cell of content, with that cell's position. They are in no order.
+    pub fn by_cell(&self) -> impl Iterator<Item = (usize, CellPart<'_>)> {
+        let sums = self.sums.iter();
+        sums.map(|(place, standing)| {
+            (place.cell as usize, CellPart { part: &self.names[place.part], standing })
+        })
     }
+}
+
+/// The sums of one part in one cell.
+pub struct CellPart<'a> {
+    part: &'a Part,
+    standing: &'a Standing,
+}
+
+/// The `parts` of a row whose cells have these.
+pub fn to_row<'a>(cell_parts: impl Iterator<Item = &'a CellPart<'a>>) -> Named<'static, PartSums<'static>> {
+    let mut sums: BTreeMap<String, Standing> = BTreeMap::new();
+    for CellPart { part, standing } in cell_parts {
+        let key = [sort_name(part.sort).unwrap_or_default(), &part.name].join(":");
+        sums.entry(key).or_default().add(standing);
+    }
+    Named(sums.into_iter().map(|(key, standing)| (key.into(), standing.to_row())).collect())
 }

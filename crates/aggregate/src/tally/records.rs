@@ -3,6 +3,7 @@
 use weighbridge_record::{Charge, Record, Stage};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::coverage::count_stages;
 use super::findings::Finding;
 use super::held::{Candidate, HeldFinding, Journal, Transcript};
 use super::marks::Mark;
@@ -15,7 +16,7 @@ struct Posting<'t> {
     /// The cell's sums, unless records are only held.
     sums: Option<&'t mut Sums>,
     /// The journal, if records are held.
-    journal: Option<&'t mut Journal>,
+    journal: Option<Journal<'t>>,
 }
 
 impl Adder for Posting<'_> {
@@ -55,17 +56,17 @@ impl Tally {
                 self.charge_cells.push(cell);
             }
         }
+        self.note_identity(record, cell);
         self.post_amounts(record, cell);
         self.post_findings(record, cell);
         if record.is_call() {
             if self.counts_ahead() {
-                self.count_stages(Stage::ALL.map(|stage| record.went_through(stage)), 1);
+                count_stages(&mut self.stages, Stage::ALL.map(|stage| record.went_through(stage)), 1);
             }
             if let Some(examples) = &mut self.examples {
                 examples.offer(cell.position, record);
             }
         }
-        self.note_identity(record, cell);
     }
 
     /// The cell for `record`, or for one of its charges.
@@ -86,7 +87,7 @@ impl Tally {
     #[inline]
     fn posting(&mut self, cell: CellId) -> Posting<'_> {
         let counts_ahead = self.counts_ahead();
-        let mut journal = self.held.as_mut().map(|held| &mut held.journal);
+        let mut journal = self.held.as_mut().map(|held| held.records.journal());
         if let Some(journal) = &mut journal {
             journal.choose_cell(cell);
         }
@@ -119,6 +120,9 @@ impl Tally {
                 sums::add_day(own, charge.day.as_deref());
             }
         }
+        if let Some(held) = &mut self.held {
+            held.records.journal().end_record();
+        }
     }
 
     fn post_findings(&mut self, record: &Record, cell: CellId) {
@@ -149,11 +153,11 @@ impl Tally {
             self.count_finding(&finding);
         }
         if let Some(held) = &mut self.held {
-            held.findings.push(HeldFinding { record: held.candidates.count(), finding });
+            held.findings.push(HeldFinding { record: held.records.count() - 1, finding });
         }
     }
 
-    /// Notes which record this is, and ends what is held of it.
+    /// Notes which record this is, and starts what is held of it.
     fn note_identity(&mut self, record: &Record, cell: CellId) {
         let transcript = self.transcripts.note(record);
         let keeps_marks = self.content_cells.marks.is_some();
@@ -177,7 +181,6 @@ impl Tally {
         };
         let transcript =
             Transcript { id: transcript, session: record.session.as_deref().unwrap_or_default() };
-        held.candidates.push(id, transcript, &Candidate::of(record, mark, billed_tokens));
-        held.journal.end_record();
+        held.records.start(id, transcript, &Candidate::of(record, mark, billed_tokens));
     }
 }

@@ -184,7 +184,7 @@ impl Requests {
         let most_billed_first =
             |position| (request(position).id, Reverse(request(position).billed_tokens()), position);
         let mut positions: Vec<u32> = (0..self.kept.len() as u32).collect();
-        if has_repeats(self.kept.iter().filter_map(|request| request.id).collect()) {
+        if has_repeats(self.kept.iter().filter_map(|request| request.id)) {
             positions.sort_by_cached_key(|&position| most_billed_first(position));
             positions.dedup_by(|later, kept| {
                 request(*later).id.is_some() && request(*later).id == request(*kept).id

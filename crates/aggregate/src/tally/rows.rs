@@ -2,7 +2,7 @@
 
 use weighbridge_record::{Row, Stage, Value};
 
-use super::coverage::StagesRun;
+use super::coverage::{StagesRun, count_stages};
 use super::findings::Finding;
 use super::marks::parse_marks;
 use super::saved_rows::RowIdentity;
@@ -67,7 +67,7 @@ impl Tally {
     }
 
     pub(super) fn count_row(&mut self, row: &Contribution) {
-        self.count_stages(row.stages, row.sums[Count::Calls]);
+        count_stages(&mut self.stages, row.stages, row.sums[Count::Calls]);
         for finding in &row.findings {
             self.count_finding(finding);
         }

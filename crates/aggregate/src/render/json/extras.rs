@@ -1,17 +1,18 @@
 //! A row's `marks` and `parts`, which the tally keeps by cell and not in the sums.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use weighbridge_record::{Named, PartSums};
 
 use crate::groups::Group;
 use crate::key::Key;
+use crate::paged::Paged;
 use crate::sums::Count;
 use crate::tables::by::Rows;
-use crate::tally::{Cells, Mark, Tally, View, sample_as_text};
-
-type RowParts = Named<'static, PartSums<'static>>;
+use crate::tally::parts::{self, CellPart};
+use crate::tally::{CellMark, Cells, Mark, Tally, View, sample_as_text};
 
 /// For each of `view`'s cells, the place among `rows` of the group that has it.
 fn places(rows: &Rows, tally: &Tally, view: View) -> Vec<Option<u32>> {
@@ -37,57 +38,54 @@ fn places(rows: &Rows, tally: &Tally, view: View) -> Vec<Option<u32>> {
     places
 }
 
-/// A mark's position among its view's, and the place of its row.
-struct PlacedMark {
+/// Something, and the place of its row.
+struct Placed<T> {
     place: u32,
-    position: u32,
+    item: T,
 }
 
-/// One view's marks that have not been taken.
+/// `items`, each with the position of its cell, in the order of their rows.
+fn placed<T>(items: impl Iterator<Item = (usize, T)>, places: &[Option<u32>]) -> Vec<Placed<T>> {
+    let mut placed = Vec::with_capacity(items.size_hint().0);
+    placed.extend(items.filter_map(|(cell, item)| Some(Placed { place: places[cell]?, item })));
+    placed.sort_unstable_by_key(|placed| placed.place);
+    placed
+}
+
+/// Those of `placed` that are of these `rows`.
+fn of_rows<T>(placed: &[Placed<T>], rows: Range<usize>) -> impl Iterator<Item = &T> {
+    let start = placed.partition_point(|placed| (placed.place as usize) < rows.start);
+    placed[start..]
+        .iter()
+        .take_while(move |placed| (placed.place as usize) < rows.end)
+        .map(|placed| &placed.item)
+}
+
+/// One view's marks.
 struct Marks<'t> {
-    cells: &'t Cells,
-    /// The last row's come first.
-    left: Vec<PlacedMark>,
+    all: &'t Paged<CellMark>,
+    /// Positions in `all`.
+    by_row: Vec<Placed<u32>>,
 }
 
 impl<'t> Marks<'t> {
-    fn new(cells: &'t Cells, places: &[Option<u32>]) -> Self {
-        let mut left = Vec::new();
-        if let Some(marks) = &cells.marks {
-            left.reserve_exact(marks.len());
-            let placed = marks
-                .iter()
-                .zip(0..)
-                .filter_map(|(marked, position)| Some(PlacedMark { place: places[marked.cell]?, position }));
-            left.extend(placed);
-        }
-        left.sort_unstable_by_key(|mark| std::cmp::Reverse(mark.place));
-        Marks { cells, left }
+    fn new(cells: &'t Cells, places: &[Option<u32>]) -> Option<Self> {
+        let all = cells.marks.as_ref()?;
+        Some(Marks { all, by_row: placed(all.iter().map(|marked| marked.cell).zip(0..u32::MAX), places) })
     }
 
-    /// Brings the next `count` marks into the processor's cache, as [`crate::groups::fetch`] does for a group.
-    fn fetch(&self, count: usize) {
-        let Some(marks) = &self.cells.marks else { return };
-        for placed in self.left.iter().rev().take(count) {
-            std::hint::black_box(marks[placed.position as usize].mark);
-        }
-    }
-
-    /// Takes those of the row at `place`, which is the next.
-    fn take(&mut self, place: usize) -> Vec<Mark> {
-        let Some(marks) = &self.cells.marks else { return Vec::new() };
-        let own = std::iter::from_fn(|| self.left.pop_if(|mark| mark.place as usize == place));
-        own.map(|placed| marks[placed.position as usize].mark).collect()
+    fn of_rows(&self, rows: Range<usize>) -> impl Iterator<Item = Mark> {
+        of_rows(&self.by_row, rows).map(|&position| self.all[position as usize].mark)
     }
 }
 
-/// The marks and parts of some rows. Ask for each row's once, in order.
+/// The marks and parts of some rows.
 pub struct Extras<'t> {
     view: View,
-    content_marks: Marks<'t>,
-    request_marks: Marks<'t>,
-    /// By the row's place. `None` if they cannot be told.
-    parts: Option<HashMap<usize, RowParts>>,
+    content_marks: Option<Marks<'t>>,
+    request_marks: Option<Marks<'t>>,
+    /// `None` if they cannot be told.
+    parts: Option<Vec<Placed<CellPart<'t>>>>,
 }
 
 impl<'t> Extras<'t> {
@@ -99,28 +97,28 @@ impl<'t> Extras<'t> {
             view: tally.view,
             content_marks: Marks::new(&tally.content_cells, &of_content),
             request_marks: Marks::new(&tally.request_cells, &places(rows, tally, View::Requests)),
-            parts: has_parts.then(|| tally.parts.to_rows(|cell| Some(of_content[cell]? as usize))),
+            parts: has_parts.then(|| placed(tally.parts.by_cell(), &of_content)),
         }
     }
 
-    /// Makes ready for about `count` more rows.
-    pub fn fetch(&self, count: usize) {
-        self.content_marks.fetch(count);
-        self.request_marks.fetch(count);
+    /// Brings the marks of these `rows` into the processor's cache, as [`crate::groups::fetch`] does a group.
+    pub fn fetch(&self, rows: Range<usize>) {
+        for marks in [&self.content_marks, &self.request_marks].into_iter().flatten() {
+            std::hint::black_box(marks.of_rows(rows.clone()).fold(0, |all, mark| all ^ mark.time));
+        }
     }
 
     /// The `marks` of `group`, which is at `place`.
-    pub fn marks(&mut self, place: usize, group: &Group) -> Option<String> {
-        let of_content = self.content_marks.take(place);
-        let of_requests = self.request_marks.take(place);
+    pub fn marks(&self, place: usize, group: &Group) -> Option<String> {
         // A row of content is marked by its content alone, whether or not requests came with it.
         let is_of_requests = self.view == View::Requests || group.sums.is_of_requests_alone();
-        sample_as_text(if is_of_requests { of_requests } else { of_content })
+        let marks = if is_of_requests { &self.request_marks } else { &self.content_marks };
+        sample_as_text(marks.as_ref()?.of_rows(place..place + 1).collect())
     }
 
     /// Its `parts`. An empty set says that its calls used none.
-    pub fn parts(&mut self, place: usize, group: &Group) -> Option<RowParts> {
-        let own = self.parts.as_mut()?.remove(&place);
-        own.or_else(|| (group.sums[Count::Calls] > 0).then(|| Named(Vec::new())))
+    pub fn parts(&self, place: usize, group: &Group) -> Option<Named<'static, PartSums<'static>>> {
+        let parts = parts::to_row(of_rows(self.parts.as_ref()?, place..place + 1));
+        (group.sums[Count::Calls] > 0 || !parts.0.is_empty()).then_some(parts)
     }
 }

@@ -101,7 +101,12 @@ const WHOLE_COST: CostNames = CostNames {
 };
 
 /// Adds the columns of a cost, its share of the bill, and its change if there is a period to compare with.
-fn cost_columns<'a, T: 'a>(data: Data, table: &mut Builder<'a, T>, names: &CostNames, of: fn(&T) -> Costs) {
+fn cost_columns<'a, T: Send + Sync + 'a>(
+    data: Data,
+    table: &mut Builder<'a, T>,
+    names: &CostNames,
+    of: fn(&T) -> Costs,
+) {
     let bill = bill(&data.now.requests);
     table.number(names.key, names.title, move |row| of(row).now.cell());
     table.number(names.share_key, "of bill", move |row| {

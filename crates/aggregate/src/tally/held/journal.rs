@@ -1,4 +1,4 @@
-//! All the amounts that records added, packed, so that they can be added again without some of the records.
+//! Packs the amounts that a record adds, so that they can be added again.
 
 use jiff::civil::Date;
 use weighbridge_record::worlds::{Lifetime, Outcome, Term, Threads, World, Worlds};
@@ -27,53 +27,47 @@ const SIGNS: u8 = 14;
 /// The other counts follow, each in its own order.
 const FIRST_COUNT: u8 = 15;
 
-/// The amounts of each record, with their cells.
-#[derive(Default)]
-pub struct Journal(Packer);
+/// Packs one record's amounts, with their cells.
+pub struct Journal<'p>(pub &'p mut Packer);
 
-impl Journal {
+/// Reads one record's amounts, and calls `add` on each with its cell.
+pub fn replay(bytes: &mut Unpacker, mut add: impl FnMut(CellId, Amount)) {
+    let mut cell = CellId { view: View::Content, position: 0 };
+    loop {
+        match bytes.byte() {
+            END_OF_RECORD => return,
+            CONTENT_CELL => cell = CellId { view: View::Content, position: bytes.number() as usize },
+            REQUEST_CELL => cell = CellId { view: View::Requests, position: bytes.number() as usize },
+            tag => unpack_amount(tag, bytes, |amount| add(cell, amount)),
+        }
+    }
+}
+
+impl Journal<'_> {
     /// Says where the amounts that follow go.
     pub fn choose_cell(&mut self, cell: CellId) {
         self.0.byte(if cell.view == View::Content { CONTENT_CELL } else { REQUEST_CELL });
         self.0.number(cell.position as u64);
     }
 
-    /// Ends one record's amounts.
-    pub fn end_record(&mut self) {
+    /// Ends the record's amounts.
+    pub fn end_record(self) {
         self.0.byte(END_OF_RECORD);
-        self.0.start_record();
-    }
-
-    /// Calls `add` on each amount, with the number of its record and its cell.
-    pub fn replay(&self, mut add: impl FnMut(usize, CellId, Amount)) {
-        let mut record = 0;
-        self.0.each_record(|bytes| {
-            let mut cell = CellId { view: View::Content, position: 0 };
-            loop {
-                match bytes.byte() {
-                    END_OF_RECORD => break,
-                    CONTENT_CELL => cell = CellId { view: View::Content, position: bytes.number() as usize },
-                    REQUEST_CELL => cell = CellId { view: View::Requests, position: bytes.number() as usize },
-                    tag => unpack_amount(tag, bytes, |amount| add(record, cell, amount)),
-                }
-            }
-            record += 1;
-        });
     }
 
     #[inline(always)]
     fn tagged(&mut self, tag: u8) -> &mut Packer {
         self.0.byte(tag);
-        &mut self.0
+        self.0
     }
 
     fn named(&mut self, tag: u8, name: &str) -> &mut Packer {
         self.tagged(tag).text(name);
-        &mut self.0
+        self.0
     }
 }
 
-impl Adder for Journal {
+impl Adder for Journal<'_> {
     #[inline(always)]
     fn add_amount(&mut self, amount: Amount) {
         match amount {
@@ -94,7 +88,7 @@ impl Adder for Journal {
             Amount::Worlds(worlds) => pack_worlds(self.tagged(WORLDS), worlds),
             Amount::Signs(signs, day) => {
                 self.tagged(SIGNS).number(signs.0.into());
-                pack_day(&mut self.0, day);
+                pack_day(self.0, day);
             }
         }
     }
@@ -229,7 +223,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_sort_of_amount_comes_back_with_its_record_and_cell() {
+    fn every_sort_of_amount_comes_back_with_its_cell() {
         let saving = Saving {
             calls: 1,
             chars: 2,
@@ -272,19 +266,20 @@ mod tests {
         ];
         amounts.extend(COUNTS.map(|(count, _)| Amount::Count(count, u64::MAX)));
 
-        let mut journal = Journal::default();
+        let mut packer = Packer::default();
         let mut written = Vec::new();
-        for (record, view) in [View::Requests, View::Content].into_iter().enumerate() {
+        for view in [View::Requests, View::Content] {
+            let mut journal = Journal(&mut packer);
             for (position, &amount) in amounts.iter().enumerate() {
                 let cell = CellId { view, position };
                 journal.choose_cell(cell);
                 journal.add_amount(amount);
-                written.push(format!("{record} {cell:?} {amount:?}"));
+                written.push(format!("{cell:?} {amount:?}"));
             }
             journal.end_record();
         }
         let mut read = Vec::new();
-        journal.replay(|record, cell, amount| read.push(format!("{record} {cell:?} {amount:?}")));
+        packer.each_record(|bytes| replay(bytes, |cell, amount| read.push(format!("{cell:?} {amount:?}"))));
         assert_eq!(read, written);
     }
 }

@@ -5,15 +5,18 @@
 //! that count. Rows are not held, so the first of them ends this counting ahead too.
 
 mod bytes;
-mod copies;
+mod choice;
 mod journal;
 mod overlap;
+mod packed;
 
-pub use copies::{Candidate, Transcript, has_repeats};
+pub use choice::has_repeats;
 pub use journal::Journal;
+pub use packed::{Candidate, Transcript};
 
-use self::copies::Candidates;
+use self::packed::PackedRecords;
 use super::Tally;
+use super::coverage::count_stages;
 use super::findings::Finding;
 use crate::paged::Paged;
 use crate::sums::Adder;
@@ -33,11 +36,10 @@ pub struct HeldFinding {
     pub finding: Finding,
 }
 
-/// All that the records so far would add to a tally. Records are numbered in the order in which they came.
+/// All that the records so far would add to a tally.
 #[derive(Default)]
 pub struct Held {
-    pub candidates: Candidates,
-    pub journal: Journal,
+    pub records: PackedRecords,
     pub findings: Paged<HeldFinding>,
     /// The tally's sums leave all of this out. Otherwise they have all of it, repeats included.
     pub is_uncounted: bool,
@@ -56,32 +58,42 @@ impl Tally {
 
     /// Sees to it that the sums have each id once. Fails if the input overlaps.
     pub(super) fn release_held(&mut self) -> Result<(), String> {
-        if self.held.as_ref().is_some_and(|held| held.candidates.has_repeats()) {
+        if self.held.as_ref().is_some_and(|held| has_repeats(held.records.ids.iter().copied())) {
             self.stop_counting_ahead();
         }
         let Some(held) = self.held.take().filter(|held| held.is_uncounted) else { return Ok(()) };
-        let mut overlap = Ok(());
-        held.candidates.each(|_, _, candidate| {
-            if let (Ok(()), Some(mark)) = (&overlap, candidate.mark) {
-                overlap = self.saved_rows.check_record(&self.label, mark);
-            }
-        });
-        overlap?;
-
-        let counts = held.candidates.choose()?;
-        held.candidates.each(|record, _, candidate| {
-            if counts[record] {
-                self.count_stages(candidate.stages, candidate.is_call.into());
-            }
-        });
-        held.journal.replay(|record, cell, amount| {
-            if counts[record] {
-                self.sums_mut(cell).add_amount(amount);
-            }
-        });
+        if self.has_rows {
+            self.check_against_rows(&held.records)?;
+        }
+        let counts = choice::choose(&held.records)?;
+        let mut stages = self.stages;
+        held.records.replay(
+            |record, _, candidate| {
+                if counts[record] {
+                    count_stages(&mut stages, candidate.stages, candidate.is_call.into());
+                }
+            },
+            |record, cell, amount| {
+                if counts[record] {
+                    self.sums_mut(cell).add_amount(amount);
+                }
+            },
+        );
+        self.stages = stages;
         for held in held.findings.iter().filter(|held| counts[held.record]) {
             self.count_finding(&held.finding);
         }
         Ok(())
+    }
+
+    /// Fails if a row holds one of `records`.
+    fn check_against_rows(&self, records: &PackedRecords) -> Result<(), String> {
+        let mut outcome = Ok(());
+        records.each(|_, _, candidate| {
+            if let (Ok(()), Some(mark)) = (&outcome, candidate.mark) {
+                outcome = self.saved_rows.check_record(&self.label, mark);
+            }
+        });
+        outcome
     }
 }

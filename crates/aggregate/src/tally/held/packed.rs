@@ -1,16 +1,18 @@
-//! Chooses which of the records with one id counts.
+//! Records as they are held: what tells which of those with one id counts, and the amounts that each adds.
 
-use foldhash::HashMap;
 use weighbridge_record::{Kind, Record, Stage};
 
 use super::bytes::{Packer, Unpacker};
-use super::overlap::{Arrival, Part, billed_twice};
+use super::journal::{self, Journal};
+use super::overlap::Part;
 use crate::paged::Paged;
+use crate::sums::Amount;
+use crate::tally::CellId;
 use crate::tally::coverage::StagesRun;
 use crate::tally::marks::Mark;
 use crate::tally::transcripts::TranscriptId;
 
-/// What the choice needs to know of one record.
+/// What is needed of one record to choose among those with its id.
 #[derive(Clone, Copy)]
 pub struct Candidate {
     /// `None` for a record with no id, which always counts.
@@ -19,14 +21,15 @@ pub struct Candidate {
     pub stages: StagesRun,
     /// Whether it is a call.
     pub is_call: bool,
-    part: Part,
+    /// How it depends on where its period starts.
+    pub part: Part,
     /// The billed tokens that it adds to the tally.
     billed_tokens: u64,
     /// Those that it states, which its charges may not add up to.
-    stated_tokens: u64,
+    pub stated_tokens: u64,
     chars: u64,
     /// Its size, if it is a baseline.
-    baseline_tokens: u64,
+    pub baseline_tokens: u64,
 }
 
 impl Candidate {
@@ -46,7 +49,7 @@ impl Candidate {
     }
 
     /// Of two records with one id, the one saved later has been billed more, or has gained its result.
-    fn completeness(&self) -> Completeness {
+    pub fn completeness(&self) -> Completeness {
         Completeness {
             billed_tokens: self.billed_tokens,
             chars: self.chars,
@@ -56,8 +59,9 @@ impl Candidate {
     }
 }
 
+/// Greater for the more complete of two records.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Completeness {
+pub struct Completeness {
     billed_tokens: u64,
     chars: u64,
     is_intercepted: bool,
@@ -77,30 +81,30 @@ const HAS_MARK: u8 = 1 << 1;
 const IS_CALL: u8 = 1 << 2;
 const FIRST_STAGE: u8 = 1 << 3;
 
-/// Every record's candidate, packed.
+/// Records, each packed as its candidate and then its amounts. They are numbered in the order in which they came.
 #[derive(Default)]
-pub struct Candidates {
+pub struct PackedRecords {
     bytes: Packer,
     /// A hash of the id of each that has one.
-    ids: Paged<u64>,
+    pub ids: Paged<u64>,
     count: usize,
     last_transcript: Option<TranscriptId>,
 }
 
-/// The best so far of the records with one id.
-struct Leader {
-    record: usize,
-    completeness: Completeness,
-}
-
-impl Candidates {
+impl PackedRecords {
     /// How many there are.
     pub fn count(&self) -> usize {
         self.count
     }
 
-    /// Adds the next record's. It has a mark if and only if it has an `id`.
-    pub fn push(&mut self, id: Option<u64>, transcript: Transcript, candidate: &Candidate) {
+    /// Where the amounts of the record that was started last go. They must be ended before the next is.
+    #[inline]
+    pub fn journal(&mut self) -> Journal<'_> {
+        Journal(&mut self.bytes)
+    }
+
+    /// Starts the next record. It has a mark if and only if it has an `id`.
+    pub fn start(&mut self, id: Option<u64>, transcript: Transcript, candidate: &Candidate) {
         self.count += 1;
         if let Some(id) = id {
             self.ids.push(id);
@@ -131,8 +135,17 @@ impl Candidates {
         bytes.number(candidate.baseline_tokens);
     }
 
-    /// Calls `visit` on each, with its record's number and transcript.
-    pub fn each<'c>(&'c self, mut visit: impl FnMut(usize, Transcript<'c>, Candidate)) {
+    /// Calls `visit` on each candidate, with its record's number and transcript.
+    pub fn each<'c>(&'c self, visit: impl FnMut(usize, Transcript<'c>, Candidate)) {
+        self.replay(visit, |_, _, _| {});
+    }
+
+    /// The same, and calls `add` on each amount, with its record's number and its cell.
+    pub fn replay<'c>(
+        &'c self,
+        mut visit: impl FnMut(usize, Transcript<'c>, Candidate),
+        mut add: impl FnMut(usize, CellId, Amount),
+    ) {
         let mut transcript = Transcript { id: TranscriptId(0), session: "" };
         let mut record = 0;
         self.bytes.each_record(|bytes| {
@@ -141,58 +154,9 @@ impl Candidates {
                 transcript = Transcript { id: TranscriptId(bytes.hash()), session: bytes.text() };
             }
             visit(record, transcript, unpack(flags, bytes));
+            journal::replay(bytes, |cell, amount| add(record, cell, amount));
             record += 1;
         });
-    }
-
-    /// Whether any id came twice.
-    pub fn has_repeats(&self) -> bool {
-        has_repeats(self.ids.iter().copied().collect())
-    }
-
-    /// For each record, whether it counts. Fails if periods overlap so that some cost cannot be counted once.
-    pub fn choose(&self) -> Result<Vec<bool>, String> {
-        let mut counts = vec![false; self.count];
-        let mut ids = self.ids.iter();
-        // The other two lists are in the order of these positions.
-        let mut positions: HashMap<u64, usize> = HashMap::default();
-        let mut arrivals: Vec<Arrival> = Vec::new();
-        let mut leaders: Vec<Leader> = Vec::new();
-        let mut sessions_with_repeats: HashMap<TranscriptId, &str> = HashMap::default();
-        self.each(|record, transcript, candidate| {
-            let Some(mark) = candidate.mark else {
-                counts[record] = true;
-                return;
-            };
-            let id = *ids.next().expect("a record with a mark has an id");
-            let position = *positions.entry(id).or_insert(arrivals.len());
-            let contender = Leader { record, completeness: candidate.completeness() };
-            let Some(leader) = leaders.get_mut(position) else {
-                let Candidate { part, baseline_tokens, stated_tokens, .. } = candidate;
-                arrivals.push(Arrival::first(transcript.id, part, mark, baseline_tokens, stated_tokens));
-                leaders.push(contender);
-                return;
-            };
-            arrivals[position].repeat(candidate.stated_tokens);
-            sessions_with_repeats.entry(transcript.id).or_insert(transcript.session);
-            if leader.completeness < contender.completeness {
-                *leader = contender;
-            }
-        });
-        let left_out = billed_twice(&arrivals).map_err(|overlap| {
-            format!(
-                "records of overlapping periods bill session {} twice from {}. Give one run that covers them all, or periods that meet",
-                sessions_with_repeats.get(&overlap.transcript).unwrap_or(&""),
-                overlap.from
-            )
-        })?;
-        for leader in &leaders {
-            counts[leader.record] = true;
-        }
-        for position in left_out {
-            counts[leaders[position].record] = false;
-        }
-        Ok(counts)
     }
 }
 
@@ -209,28 +173,5 @@ fn unpack(flags: u8, bytes: &mut Unpacker) -> Candidate {
         stated_tokens: bytes.number().wrapping_add(billed_tokens),
         chars: bytes.number(),
         baseline_tokens: bytes.number(),
-    }
-}
-
-/// Whether any of `ids` comes twice. To sort them once is quicker than to look each up as it comes.
-pub fn has_repeats(mut ids: Vec<u64>) -> bool {
-    ids.sort_unstable();
-    ids.windows(2).any(|pair| pair[0] == pair[1])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn of_records_with_one_id_the_first_most_billed_counts_and_one_with_no_id_always_does() {
-        let mut candidates = Candidates::default();
-        for (id, billed) in [(Some(1), 5), (Some(2), 1), (None, 0), (Some(1), 9), (Some(1), 9), (None, 0)] {
-            let record = Record::default();
-            let candidate = Candidate::of(&record, id.map(|id| Mark::of(&record, id)), billed);
-            candidates.push(id, Transcript { id: TranscriptId(7), session: "s" }, &candidate);
-        }
-        assert!(candidates.has_repeats());
-        assert_eq!(candidates.choose().unwrap(), [false, true, true, true, false, true]);
     }
 }

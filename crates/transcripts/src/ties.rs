@@ -83,6 +83,9 @@ impl Named {
             Some(Named::Folder)
         } else if is("sessionId") || is("session_id") {
             Some(Named::Session)
+        } else if bytes.ends_with(br#""modelInfo":{"id"#) {
+            // Copilot gives a model's name there.
+            None
         } else {
             THING_NAMES.into_iter().any(is).then_some(Named::Thing)
         }
@@ -274,6 +277,7 @@ mod tests {
     fn what_unrelated_sessions_have_in_common_is_no_tie() {
         let line = r#"{"agentId":"model-calls","todos":[{"id":"12"}],"leafUuid":"l","uuid":"","id":null}"#;
         assert_eq!(search(line, "").keys, []);
+        assert_eq!(search(r#"{"modelInfo":{"id":"some-model"}}"#, "").keys, []);
     }
 
     #[test]

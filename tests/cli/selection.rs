@@ -30,12 +30,15 @@ fn disguised_fork(parent: &Session, id: &str) -> Session {
     fork
 }
 
-/// Adds a damaged file that is tied to no other, and asserts that `options` leave it unread.
+/// Adds a damaged file that is tied to no other, and asserts that `options` leave it unread
+/// unless the run is strict.
 #[track_caller]
 fn assert_skips_a_stranger(home: &Home, options: &str) {
     home.write(".claude/projects/q/stranger.jsonl", session_in("far", "stranger", 1).text() + "oops\n");
-    home.fails("pair --strict", 1, "stranger.jsonl");
-    assert!(!home.out(&format!("pair --strict {options}")).is_empty());
+    home.fails(&format!("pair --strict {options}"), 1, "stranger.jsonl");
+    assert!(home.run("pair").err.contains("stranger.jsonl"));
+    let ran = home.run(&format!("pair {options}"));
+    assert!(!ran.out.is_empty() && !ran.err.contains("stranger.jsonl"), "{}", ran.err);
 }
 
 #[track_caller]

@@ -130,7 +130,9 @@ fn read(
 
     // An archive must know what every file holds. It passes over empty months as a matter of course.
     let is_for_archive = recall.is_some();
-    let others = if options.is_filtered() && !is_for_archive { transcripts.set_aside(options) } else { None };
+    // `--strict` answers for every line, and a damaged one could hide what ties its file to the selection.
+    let may_skip = options.is_filtered() && !is_for_archive && !options.strict;
+    let others = if may_skip { transcripts.set_aside(options) } else { None };
     let mut emitter = Emitter::new(options, &period);
     let mut outcome = book(transcripts, &period, prices, recall, &mut emitter, visit)?;
     // Only the other files can tell why there was nothing.

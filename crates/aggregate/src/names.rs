@@ -34,6 +34,11 @@ fn widened(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// A string of this length gets [`LONG_ROOM`] at once. Room that is never written to costs nothing, and each
+/// doubling would leave the old copy behind in the allocator.
+const LONG_BYTES: usize = 1 << 20;
+const LONG_ROOM: usize = 64 << 20;
+
 /// Distinct texts, end to end in one string.
 #[derive(Default)]
 pub struct Names {
@@ -53,6 +58,9 @@ impl Names {
             return slot.name;
         }
         let name = Name::at(self.ends.len());
+        if self.joined.len() > LONG_BYTES && self.joined.capacity() < LONG_ROOM {
+            self.joined.reserve(LONG_ROOM);
+        }
         self.joined.push_str(str::from_utf8(text).unwrap_or_default());
         self.ends.push(self.joined.len());
         self.index.insert_unique(widened(hash), Slot { name, hash }, |slot| widened(slot.hash));

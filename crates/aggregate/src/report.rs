@@ -10,7 +10,7 @@ use crate::summary::Summary;
 use crate::table::Table;
 use crate::tables::by::{self, Rows};
 use crate::tables::{Data, Need, Spec, TABLES};
-use crate::tally::{Keeping, Plan, View};
+use crate::tally::{Keeping, Plan, RequestDetail, View};
 
 /// The fields of the rows that end a JSON report. Every report of tables groups on them.
 const REPORT_FIELDS: [&str; 3] = ["kind", "tool", "server"];
@@ -30,8 +30,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
         view: View::of_fields(&settings.by()),
         label: settings.label,
         examples: None,
-        keeps_requests: is_page,
-        keeps_held_tokens: is_page,
+        requests: if is_page { RequestDetail::EachWithHeld } else { RequestDetail::Nothing },
         contents: Keeping { all: false, text: settings.shows_text },
         keeps_overhead: false,
         keeps_marks: settings.format == Format::Json,
@@ -45,7 +44,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
         match *need {
             Need::Fields(fields) => plan.fields.extend(fields),
             Need::Examples(count) => plan.examples = settings.limit.or(Some(count)),
-            Need::Requests => plan.keeps_requests = true,
+            Need::Requests => plan.requests = plan.requests.max(RequestDetail::Each),
             Need::Contents => plan.contents.all = true,
             Need::Overhead => plan.keeps_overhead = true,
             Need::Stage(_) | Need::Records => {}
@@ -59,6 +58,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
     }
     if settings.is_summary {
         plan.fields.push("model");
+        plan.requests = RequestDetail::Totals;
         plan.examples = None;
         plan.keeps_overhead = false;
     }

@@ -112,11 +112,13 @@ fn write_record(record: &Record, line: &Line, stage: Stage, dropped: &[&str], ou
         }
         weighbridge_json::members(line.text, |key, value| {
             let is_written = record.is_repriced && Record::stage_of(key) == Some(Stage::Pair);
-            if !is_written && !dropped.contains(&key) && Record::stage_of(key) != Some(stage) {
+            let is_replaced = record.had[stage as usize] && Record::stage_of(key) == Some(stage);
+            if !is_written && !is_replaced && !dropped.contains(&key) {
                 let out = object.next();
-                for piece in ["\"", key, "\":", value] {
-                    out.extend_from_slice(piece.as_bytes());
-                }
+                out.push(b'"');
+                out.extend_from_slice(key.as_bytes());
+                out.extend_from_slice(b"\":");
+                out.extend_from_slice(value.as_bytes());
             }
         });
         object

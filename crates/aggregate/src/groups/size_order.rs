@@ -22,9 +22,7 @@ struct Ranked {
 pub fn sort_by_size(groups: &mut [Group], metric: Metric) {
     let mut ranked: Vec<Ranked> = (0..groups.len()).map(|position| Ranked { number: 0, position }).collect();
     sort_from(0, &mut ranked, groups, metric);
-    let order = ranked.iter().map(|ranked| ranked.position as u32).collect();
-    drop(ranked);
-    rearrange(groups, order);
+    rearrange(groups, &mut ranked);
 }
 
 /// Sorts `ranked`, whose groups tie on every number before that of `step`.
@@ -51,11 +49,11 @@ fn sort_from(step: usize, ranked: &mut [Ranked], groups: &[Group], metric: Metri
 /// Moves to each place the group from the position that `order` has there. A second list would double the memory.
 ///
 /// With the order 2, 0, 1, place 0 gets group 2, which frees place 2 for group 1, which frees place 1 for group 0.
-fn rearrange(groups: &mut [Group], mut order: Vec<u32>) {
+fn rearrange(groups: &mut [Group], order: &mut [Ranked]) {
     for start in 0..groups.len() {
         let mut place = start;
         loop {
-            let source = std::mem::replace(&mut order[place], place as u32) as usize;
+            let source = std::mem::replace(&mut order[place].position, place);
             if source == start || source == place {
                 break;
             }

@@ -9,7 +9,7 @@ use crate::sums::Count;
 use crate::table::{Builder, Cell, Fit, Table};
 use crate::tables::brief::{self, Clock};
 use crate::tables::{Data, by, ranking, sessions, top};
-use crate::tally::{Session, Spend};
+use crate::tally::SessionTotal;
 
 /// The rows of each list, if there is room for them and `--limit` does not say otherwise.
 const ROWS: usize = 5;
@@ -58,19 +58,19 @@ fn models(data: Data) -> Option<Table> {
 fn sessions(data: Data) -> Option<Table> {
     sessions::SPEC.check(data.now).ok()?;
     let requests = &data.now.requests;
-    let bill = Spend::of(requests.all()).usd;
-    let mut all = Session::all(requests);
+    let bill = requests.totals.spend.usd;
+    let mut all = requests.totals.sessions(requests);
     ranking::sort(&mut all, &data.settings, |session| &session.spend);
     let title = title(all.len(), "session") + " (`weighbridge --session ID` says why it cost what it did)";
-    let mut table = Builder::<Session>::new(sessions::SPEC.name, &title, all);
+    let mut table = Builder::<SessionTotal>::new(sessions::SPEC.name, &title, all);
     table.text("", "session", |session| Cell::text(session.short_id));
     table.fit(Fit::Whole);
     table.number("", "cost", |session| session.spend.usd.map_or(Cell::Empty, Cell::Usd));
     table.number("", "of bill", move |session| brief::share_cell(session.spend.usd, bill));
-    table.text("", "project", |session| {
-        Cell::text(sessions::folder_name(session.chief(|request| request.project)))
+    table.text("", "project", |session| Cell::text(sessions::folder_name(session.project)));
+    table.text("", "start", |session| {
+        Clock::of_hour(requests.text(session.start.hour)).day(session.start.time)
     });
-    table.text("", "start", |session| Clock::of(session.first(), requests).day(session.first().time));
     table.number("", "requests", |session| Cell::Count(session.spend.requests));
     table.number("", "largest context", |session| {
         Cell::text(format!("{} tokens", brief::tokens(session.spend.peak_tokens)))

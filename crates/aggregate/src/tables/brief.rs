@@ -62,7 +62,12 @@ pub struct Clock(Offset);
 impl Clock {
     /// The clock by which `request` is dated. It is UTC if the record has no `hour`.
     pub fn of(request: &Request, names: &Requests) -> Self {
-        let hour = strtime::parse("%Y-%m-%dT%H:%M%:z", names.text(request.hour));
+        Clock::of_hour(names.text(request.hour))
+    }
+
+    /// The clock that a record's `hour` is written in.
+    pub fn of_hour(hour: &str) -> Self {
+        let hour = strtime::parse("%Y-%m-%dT%H:%M%:z", hour);
         Clock(hour.ok().and_then(|hour| hour.offset()).unwrap_or(Offset::UTC))
     }
 

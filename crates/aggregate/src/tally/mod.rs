@@ -16,6 +16,7 @@ pub mod overhead;
 pub mod parts;
 mod plan;
 mod records;
+mod request_totals;
 mod requests;
 mod rows;
 mod saved_rows;
@@ -40,7 +41,8 @@ pub use examples::Example;
 pub use held::Ids;
 pub use marks::{Mark, sample_as_text};
 pub use plan::Plan;
-pub use requests::{ByClass, Request, Requests};
+pub use request_totals::{RequestTotals, SessionTotal};
+pub use requests::{ByClass, Request, RequestDetail, Requests};
 pub use scenario_text::ScenarioText;
 pub use sessions::{Compaction, Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};
@@ -76,9 +78,8 @@ pub struct Tally {
     pub sizes: Sizes,
     /// The costliest results, if the plan asks for them.
     pub examples: Option<Examples>,
-    /// Every request, if the plan asks for them.
+    /// As much of the requests as the plan asks for.
     pub requests: Requests,
-    keeps_requests: bool,
     /// The content records that the plan asks for.
     pub contents: Contents,
     /// What requests carry before any work, if the plan asks for it.
@@ -142,8 +143,7 @@ impl Tally {
             total: Sums::default(),
             sizes: Sizes::default(),
             examples: plan.examples.map(Examples::new),
-            requests: Requests::new(plan.keeps_held_tokens),
-            keeps_requests: plan.keeps_requests,
+            requests: Requests::new(plan.requests, ids),
             contents: Contents::new(plan.contents),
             overhead: Overhead::default(),
             parts: Parts::default(),

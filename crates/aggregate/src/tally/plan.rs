@@ -1,6 +1,6 @@
 //! What a tally is told of its report.
 
-use super::{Keeping, View};
+use super::{Keeping, RequestDetail, View};
 
 /// What a tally must keep for the report that will be made of it.
 pub struct Plan<'a> {
@@ -14,10 +14,8 @@ pub struct Plan<'a> {
     pub examples: Option<usize>,
     /// Rows may be printed, which need the marks of their records.
     pub keeps_marks: bool,
-    /// Some table needs the requests one by one.
-    pub keeps_requests: bool,
-    /// A chart shows what each of those requests held.
-    pub keeps_held_tokens: bool,
+    /// What is needed of the requests.
+    pub requests: RequestDetail,
     /// What is kept of content records one by one.
     pub contents: Keeping,
     /// Some table needs the overhead.

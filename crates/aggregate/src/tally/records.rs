@@ -38,10 +38,10 @@ fn charges<'r>(record: &'r Record) -> &'r [Charge<'r>] {
 impl Tally {
     /// Adds one record.
     pub fn add_record(&mut self, record: &Record) {
-        if !record.is_request() {
-            self.contents.add(record, &mut self.requests);
-        } else if self.keeps_requests {
+        if record.is_request() {
             self.requests.add(record);
+        } else {
+            self.contents.add(record, &mut self.requests);
         }
         self.is_demo |= record.demo == Some(true);
         self.has_undated |= record.undated == Some(true);

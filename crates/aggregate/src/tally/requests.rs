@@ -7,7 +7,8 @@ use weighbridge_record::time::parse_timestamp;
 use weighbridge_record::{Miss, Purpose, Record, Text, Usd, Word};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::held::has_repeats;
+use super::held::{Ids, has_repeats};
+use super::request_totals::{RequestTotals, Tie};
 use crate::names::{Name, Names};
 use crate::paged::Paged;
 
@@ -24,6 +25,16 @@ pub struct ByClass<T> {
     pub output: T,
 }
 
+impl<T: Copy> ByClass<T> {
+    /// Adds each of `other`'s values with `add`.
+    pub fn add(&mut self, other: &Self, add: impl Fn(T, T) -> T) {
+        self.cache_read = add(self.cache_read, other.cache_read);
+        self.cache_write = add(self.cache_write, other.cache_write);
+        self.input = add(self.input, other.input);
+        self.output = add(self.output, other.output);
+    }
+}
+
 /// The part of a prompt that was one sort of content.
 #[derive(Clone, Copy)]
 pub struct HeldTokens {
@@ -36,7 +47,7 @@ pub struct HeldTokens {
 /// What a request record says. Each field is described at the record's field of its name.
 pub struct Request {
     /// A hash of the record's id.
-    id: Option<u64>,
+    pub id: Option<u64>,
     pub time: Timestamp,
     pub hour: Option<Name>,
     pub day: Option<Name>,
@@ -80,41 +91,83 @@ impl Request {
     }
 }
 
+/// How much a report needs to know of its requests, from the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RequestDetail {
+    /// Only what the tally's cells have.
+    Nothing,
+    /// [`Requests::totals`].
+    Totals,
+    /// [`Requests::all`] too.
+    Each,
+    /// And what each of those held.
+    EachWithHeld,
+}
+
 /// The requests of one period.
-#[derive(Default)]
 pub struct Requests {
+    /// After [`Requests::close`], their sums.
+    pub totals: RequestTotals,
+    detail: RequestDetail,
+    /// Each is kept, for the report or until it is known not to be a repeat. Otherwise only the last is.
+    keeps_each: bool,
     /// In the order in which they came. A request is large, so none is ever moved.
     kept: Paged<Request>,
+    /// The last, if it is not among those.
+    last: Option<Request>,
     /// After [`Requests::close`], the positions of those that count, in order of time.
     order: Vec<u32>,
     names: Names,
-    keeps_held: bool,
 }
 
 impl Requests {
-    /// No requests yet. `keeps_held` says whether [`Request::held`] is wanted.
-    pub fn new(keeps_held: bool) -> Self {
-        Requests { keeps_held, ..Requests::default() }
+    /// No requests yet.
+    pub fn new(detail: RequestDetail, ids: Ids) -> Self {
+        Requests {
+            totals: RequestTotals::default(),
+            detail,
+            keeps_each: detail >= RequestDetail::Each || ids == Ids::MayRepeat,
+            kept: Paged::default(),
+            last: None,
+            order: Vec::new(),
+            names: Names::default(),
+        }
     }
 
     /// After [`Requests::close`], each request once, in order of time.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = &Request> + ExactSizeIterator + Clone {
+        debug_assert!(self.detail >= RequestDetail::Each, "the plan must ask for each request");
         self.order.iter().map(|&position| &self.kept[position as usize])
     }
 
     /// After [`Requests::close`], whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.order.is_empty()
+        self.totals.spend.requests == 0
     }
 
-    /// Keeps a request record.
+    /// Adds a request record, if the report needs any.
     pub fn add(&mut self, record: &Record) {
-        let held = if self.keeps_held { self.held(record) } else { Box::default() };
-        let last = self.kept.last();
+        if self.detail == RequestDetail::Nothing {
+            return;
+        }
+        let request = self.request_of(record);
+        if self.keeps_each {
+            self.kept.push(request);
+        } else {
+            self.totals.add(&request);
+            self.last = Some(request);
+        }
+    }
+
+    #[inline]
+    fn request_of(&mut self, record: &Record) -> Request {
+        let held =
+            if self.detail == RequestDetail::EachWithHeld { self.held(record) } else { Box::default() };
+        let last = self.kept.last().or(self.last.as_ref());
         let mut name = |text: &Option<Text>, field: fn(&Request) -> Option<Name>| {
             Some(self.names.intern_likely(text.as_deref()?, last.and_then(field)))
         };
-        let request = Request {
+        Request {
             id: record.id.as_ref().map(|id| xxh3_64(id.as_bytes())),
             time: record.ts.as_deref().and_then(parse_timestamp).unwrap_or_default(),
             hour: name(&record.hour, |last| last.hour),
@@ -150,8 +203,7 @@ impl Requests {
             missed_tokens: record.missed_tokens.unwrap_or(0),
             miss_usd: record.miss_usd.unwrap_or_default(),
             limit_hit: record.limit_hit == Some(true),
-        };
-        self.kept.push(request);
+        }
     }
 
     fn held(&mut self, record: &Record) -> Box<[HeldTokens]> {
@@ -181,14 +233,20 @@ impl Requests {
     /// does not depend on the order of the input.
     pub fn close(&mut self) {
         let request = |position: u32| &self.kept[position as usize];
-        let most_billed_first =
-            |position| (request(position).id, Reverse(request(position).billed_tokens()), position);
         let mut positions: Vec<u32> = (0..self.kept.len() as u32).collect();
         if has_repeats(self.kept.iter().filter_map(|request| request.id)) {
-            positions.sort_by_cached_key(|&position| most_billed_first(position));
+            positions.sort_by_cached_key(|&position| {
+                (request(position).id, Reverse(request(position).billed_tokens()))
+            });
             positions.dedup_by(|later, kept| {
                 request(*later).id.is_some() && request(*later).id == request(*kept).id
             });
+        }
+        for &position in &positions {
+            self.totals.add(request(position));
+        }
+        if self.detail < RequestDetail::Each {
+            return;
         }
         // The millisecond settles nearly every comparison, with no look at the requests.
         let mut timed: Vec<(i64, u32)> = positions
@@ -197,9 +255,7 @@ impl Requests {
             .collect();
         timed.sort_unstable_by_key(|&(millisecond, _)| millisecond);
         for tied in timed.chunk_by_mut(|(one, _), (next, _)| one == next) {
-            tied.sort_unstable_by_key(|&(_, at)| {
-                (request(at).time, request(at).context_tokens, most_billed_first(at))
-            });
+            tied.sort_unstable_by_key(|&(_, at)| (request(at).time, Tie::of(request(at)), at));
         }
         self.order = timed.into_iter().map(|(_, position)| position).collect();
     }

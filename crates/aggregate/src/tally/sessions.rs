@@ -30,18 +30,29 @@ impl Spend {
     pub fn of<'a>(requests: impl IntoIterator<Item = &'a Request>) -> Self {
         let mut spend = Spend::default();
         for request in requests {
-            spend.requests += 1;
-            if let Some(usd) = request.usd {
-                *spend.usd.get_or_insert_default() += usd;
-            }
-            spend.billed_tokens = spend.billed_tokens.saturating_add(request.billed_tokens());
-            spend.misses += u64::from(request.miss.is_some());
-            spend.miss_usd += request.miss_usd;
-            if request.is_in_window() {
-                spend.peak_tokens = spend.peak_tokens.max(request.context_tokens);
-            }
+            spend.add(&Spend {
+                requests: 1,
+                usd: request.usd,
+                billed_tokens: request.billed_tokens(),
+                misses: request.miss.is_some().into(),
+                miss_usd: request.miss_usd,
+                peak_tokens: if request.is_in_window() { request.context_tokens } else { 0 },
+            });
         }
         spend
+    }
+
+    /// Adds the sums of other requests.
+    #[inline]
+    pub fn add(&mut self, other: &Spend) {
+        self.requests += other.requests;
+        if let Some(usd) = other.usd {
+            *self.usd.get_or_insert_default() += usd;
+        }
+        self.billed_tokens = self.billed_tokens.saturating_add(other.billed_tokens);
+        self.misses += other.misses;
+        self.miss_usd += other.miss_usd;
+        self.peak_tokens = self.peak_tokens.max(other.peak_tokens);
     }
 
     /// Greater for what cost more. Tokens decide where there are no prices.
@@ -105,12 +116,10 @@ impl<'a> Session<'a> {
             }
             sessions.push(session);
         }
-        // In order of their ids, the id most like a session's own is next to it.
         sessions.sort_unstable_by_key(|session| session.id);
-        let ids: Vec<&str> = sessions.iter().map(|session| session.id).collect();
-        for (position, session) in sessions.iter_mut().enumerate() {
-            let neighbours = &ids[position.saturating_sub(1)..ids.len().min(position + 2)];
-            session.short_id = short_id(session.id, neighbours);
+        let short_ids = short_ids(sessions.iter().map(|session| session.id).collect());
+        for (session, short_id) in sessions.iter_mut().zip(short_ids) {
+            session.short_id = short_id;
         }
         sessions.sort_by_key(|session| Reverse(session.spend.rank()));
         sessions
@@ -190,6 +199,11 @@ impl<'a> Session<'a> {
         compactions.sort_unstable_by_key(|compaction| compaction.position);
         compactions
     }
+}
+
+/// Enough of each of `ids` for `--session`. They must be sorted, so that the id most like each is next to it.
+pub fn short_ids(ids: Vec<&str>) -> impl Iterator<Item = &str> {
+    (0..ids.len()).map(move |at| short_id(ids[at], &ids[at.saturating_sub(1)..ids.len().min(at + 2)]))
 }
 
 /// The time from the first of `requests`, which are in order, to the last.

@@ -121,6 +121,7 @@ mod tests {
 
     use super::super::axis::Unit;
     use super::*;
+    use crate::tally::{Ids, RequestDetail};
 
     /// A request at this second, which costs a dollar of output.
     fn request(second: i64, context_tokens: u64) -> Record<'static> {
@@ -133,7 +134,7 @@ mod tests {
     }
 
     fn kept(records: &[Record]) -> Requests {
-        let mut requests = Requests::new(true);
+        let mut requests = Requests::new(RequestDetail::EachWithHeld, Ids::Unique);
         records.iter().for_each(|record| requests.add(record));
         requests.close();
         requests

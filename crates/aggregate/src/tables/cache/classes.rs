@@ -6,7 +6,7 @@ use super::{Cost, Costs, WHOLE_COST, cost_columns, earlier_requests};
 use crate::numbers::percent_of;
 use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::{Data, Need, Spec};
-use crate::tally::{ByClass, Request, Requests};
+use crate::tally::{ByClass, RequestTotals};
 
 /// The table's name, which also asks for its other parts.
 pub(super) const NAME: &str = "cache";
@@ -72,35 +72,16 @@ impl Class {
         }
     }
 
-    fn usd(self, request: &Request) -> Usd {
-        let parts = &request.usd_by_class;
-        self.pick(parts).unwrap_or_else(|| {
-            request.usd.unwrap_or_default()
-                - parts.cache_read
-                - parts.cache_write
-                - parts.input
-                - parts.output
-        })
-    }
-}
-
-/// What was billed in one class.
-#[derive(Clone, Copy, Default)]
-struct Billed {
-    tokens: u64,
-    cost: Cost,
-}
-
-/// What `requests` were billed in each of [`Class::ALL`].
-fn billed(requests: &Requests) -> [Billed; Class::ALL.len()] {
-    let mut all = [Billed::default(); Class::ALL.len()];
-    for request in requests.all() {
-        for (billed, class) in all.iter_mut().zip(Class::ALL) {
-            billed.tokens = billed.tokens.saturating_add(class.pick(&request.tokens).unwrap_or(0));
-            billed.cost.add(request, class.usd(request));
+    fn cost(self, totals: &RequestTotals) -> Cost {
+        let parts = &totals.usd_by_class;
+        let whole = totals.spend.usd.unwrap_or_default();
+        let fees = whole - parts.cache_read - parts.cache_write - parts.input - parts.output;
+        Cost {
+            usd: self.pick(parts).unwrap_or(fees),
+            has_priced: totals.spend.usd.is_some(),
+            has_unpriced: totals.has_unpriced,
         }
     }
-    all
 }
 
 struct Row {
@@ -121,11 +102,13 @@ fn hit_rate(rows: &[Row]) -> Option<String> {
 }
 
 fn table(data: Data) -> Table {
-    let earlier = earlier_requests(data).map(billed).unwrap_or_default();
+    let totals = &data.now.requests.totals;
     let mut rows = Vec::new();
-    for ((class, now), before) in Class::ALL.into_iter().zip(billed(&data.now.requests)).zip(earlier) {
-        if class != Class::Fees || now.cost.usd != Usd::ZERO || before.cost.usd != Usd::ZERO {
-            rows.push(Row { class, tokens: now.tokens, costs: Costs { now: now.cost, before: before.cost } });
+    for class in Class::ALL {
+        let before = earlier_requests(data).map(|earlier| class.cost(&earlier.totals)).unwrap_or_default();
+        let costs = Costs { now: class.cost(totals), before };
+        if class != Class::Fees || costs.now.usd != Usd::ZERO || before.usd != Usd::ZERO {
+            rows.push(Row { class, tokens: class.pick(&totals.tokens).unwrap_or(0), costs });
         }
     }
     let note = hit_rate(&rows);

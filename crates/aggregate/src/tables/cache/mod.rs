@@ -23,15 +23,10 @@ const fn part(name: &'static str, build: fn(Data) -> Table) -> Spec {
 /// How the bill was charged, with a line on the misses, unless the input has no requests.
 pub fn short_table(data: Data) -> Option<Table> {
     classes::SPEC.check(data.now).ok()?;
-    let requests = &data.now.requests;
-    requests.all().next()?;
-    let misses = requests.all().filter(|request| request.miss.is_some()).count();
-    let extra: Usd = requests.all().map(|request| request.miss_usd).sum();
-    let mut note = format!(
-        "{} of {} missed the cache",
-        grouped(misses as u64),
-        plural(requests.all().len() as u64, "request")
-    );
+    let spend = Some(data.now.requests.totals.spend).filter(|spend| spend.requests > 0)?;
+    let extra = spend.miss_usd;
+    let mut note =
+        format!("{} of {} missed the cache", grouped(spend.misses), plural(spend.requests, "request"));
     if extra > Usd::ZERO {
         note += &format!(", for {} extra; `--table misses` says why", dollars(extra));
     }
@@ -41,7 +36,7 @@ pub fn short_table(data: Data) -> Option<Table> {
 
 /// The cost of all the requests.
 fn bill(requests: &Requests) -> Usd {
-    requests.all().filter_map(|request| request.usd).sum()
+    requests.totals.spend.usd.unwrap_or_default()
 }
 
 /// The requests of the period of `--compare`, if it has them.

@@ -34,6 +34,7 @@ mod prices;
 mod pricing_afterwards;
 mod properties;
 mod real_data;
+mod repeats;
 mod reports;
 mod request_records;
 mod rows;

@@ -23,17 +23,6 @@ impl Name {
     }
 }
 
-/// An entry of the index. With the hash in it, the index can grow without a look at the texts.
-struct Slot {
-    name: Name,
-    hash: u32,
-}
-
-/// hashbrown goes by both ends of a hash.
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 /// A string of this length gets [`LONG_ROOM`] at once. Room that is never written to costs nothing, and each
 /// doubling would leave the old copy behind in the allocator.
 const LONG_BYTES: usize = 1 << 20;
@@ -45,17 +34,19 @@ pub struct Names {
     joined: String,
     /// Where each text ends in `joined`.
     ends: Paged<usize>,
-    index: HashTable<Slot>,
+    index: HashTable<Name>,
     hasher: foldhash::fast::RandomState,
 }
 
 impl Names {
     /// The name for `text`, which must be UTF-8. It is checked only if it is new.
     pub fn intern(&mut self, text: &[u8]) -> Name {
-        let hash = self.hasher.hash_one(text) as u32;
-        let is_it = |slot: &Slot| slot.hash == hash && self.bytes(slot.name) == text;
-        if let Some(slot) = self.index.find(widened(hash), is_it) {
-            return slot.name;
+        let hash = self.hasher.hash_one(text);
+        if let Some(&name) = self.index.find(hash, |&name| self.bytes(name) == text) {
+            return name;
+        }
+        if self.index.len() == self.index.capacity() {
+            self.grow_index();
         }
         let name = Name::at(self.ends.len());
         if self.joined.len() > LONG_BYTES && self.joined.capacity() < LONG_ROOM {
@@ -63,8 +54,22 @@ impl Names {
         }
         self.joined.push_str(str::from_utf8(text).unwrap_or_default());
         self.ends.push(self.joined.len());
-        self.index.insert_unique(widened(hash), Slot { name, hash }, |slot| widened(slot.hash));
+        self.add_to_index(name, hash);
         name
+    }
+
+    /// Makes the index anew, twice as large. hashbrown would keep both for a time, and look at the texts in an order
+    /// that misses the processor's cache for each.
+    fn grow_index(&mut self) {
+        self.index = HashTable::new();
+        self.index = HashTable::with_capacity((2 * self.ends.len()).max(1));
+        for name in (0..self.ends.len()).map(Name::at) {
+            self.add_to_index(name, self.hasher.hash_one(self.bytes(name)));
+        }
+    }
+
+    fn add_to_index(&mut self, name: Name, hash: u64) {
+        self.index.insert_unique(hash, name, |_| unreachable!("the index is grown before it is full"));
     }
 
     /// The same, but quicker if the answer is `likely`, as it is along a run of one session's records.

@@ -65,7 +65,7 @@ pub struct Group<'t> {
     /// What they add up to.
     pub sums: GroupSums<'t>,
     /// The same in the period compared with, if that had the group.
-    pub before: Option<GroupSums<'t>>,
+    pub before: Option<Box<GroupSums<'t>>>,
     /// The costliest result among them.
     pub example: Option<&'t Example>,
     /// It can have no counterpart in another period.

@@ -60,7 +60,8 @@ pub fn in_view<'t>(view: View, fields: &[&str], now: &'t Tally, before: Option<&
     if keeps_whole_keys && before.is_none() {
         return cells(now, view).collect();
     }
-    let as_earlier = |cell: Group<'t>| Group { key: cell.key, before: Some(cell.sums), ..Group::default() };
+    let as_earlier =
+        |cell: Group<'t>| Group { key: cell.key, before: Some(cell.sums.into()), ..Group::default() };
     let earlier = before.into_iter().flat_map(|before| cells(before, view)).map(as_earlier);
     regroup(cells(now, view).chain(earlier), |key| Some(key.select(&positions)))
 }

@@ -55,7 +55,7 @@ fn inputs_of(calls: &Sums) -> Sums {
 fn narrowed<'a>(group: &Group<'a>, part_of: fn(&Sums) -> Sums) -> Group<'a> {
     Group {
         sums: part_of(&group.sums).into(),
-        before: group.before.as_ref().map(|sums| part_of(sums).into()),
+        before: group.before.as_ref().map(|sums| Box::new(part_of(sums).into())),
         ..group.clone()
     }
 }

@@ -49,12 +49,12 @@ pub fn choose(records: &PackedRecords) -> Result<Vec<bool>, String> {
         }
     });
     let left_out = billed_twice(&arrivals).map_err(|overlap| {
-            format!(
-                "records of overlapping periods bill session {} twice from {}. Give one run that covers them all, or periods that meet",
-                sessions_with_repeats.get(&overlap.transcript).unwrap_or(&""),
-                overlap.from
-            )
-        })?;
+        format!(
+            "records of overlapping periods bill session {} twice from {}. Give one run that covers them all, or periods that meet",
+            sessions_with_repeats.get(&overlap.transcript).unwrap_or(&""),
+            overlap.from
+        )
+    })?;
     for leader in &leaders {
         counts[leader.record] = true;
     }

@@ -24,7 +24,7 @@ const SAVING: u8 = 11;
 const SWEEP: u8 = 12;
 const WORLDS: u8 = 13;
 const SIGNS: u8 = 14;
-/// The other counts follow, each in its own order.
+/// Each count has a tag from this one on.
 const FIRST_COUNT: u8 = 15;
 
 /// Packs one record's amounts, with their cells.

@@ -108,3 +108,22 @@ fn names_in_charts_stay_text() {
         assert!(!page.contains("<script") && !page.contains('\u{202e}'), "{options}");
     }
 }
+
+#[test]
+fn a_claim_is_drawn_as_a_claim_and_any_other_cut_under_its_evidence() {
+    let home = Home::new();
+    let page = home.out("weighbridge --demo --table savings -f html");
+    let bars_of = |name: &str| between(&page, &format!("<strong>{name}</strong>"), "title=\"net");
+    let savings = home.json("weighbridge --demo --table savings -f json");
+    let rtk = the(&savings, "scenario", "rtk");
+    let cut = sum([rtk], "saved_usd") / sum([rtk], "usd") * 100.0;
+
+    let (claimed, replayed) = bars_of("rtk").split_once("title=\"replayed\"").unwrap();
+    assert!(claimed.contains("width:59.00%") && claimed.contains(">59-99%<"), "{claimed}");
+    assert!(replayed.contains(&format!("width:{cut:.2}%")) && replayed.contains(&format!(">{cut:.0}%<")));
+    for habit in ["cap-output", "repeat-reads"] {
+        assert!(bars_of(habit).contains("modelled") && !bars_of(habit).contains("claimed"), "{habit}");
+    }
+    assert_eq!(bars_of("shunt").matches(">claimed<").count(), 1);
+    assert!(between(&page, "<strong>shunt</strong>", "<table").contains("net, if so"));
+}

@@ -154,3 +154,33 @@ fn what_the_first_release_saved_opens_and_its_rtk_stays_a_claim() {
         );
     }
 }
+
+#[test]
+fn what_a_filter_left_of_a_bill_gets_no_advice_and_no_verdict() {
+    let home = home();
+    home.out("pair | classify | intercept > records");
+    let filters = [
+        r#"grep '"miss":'"#,
+        r#"grep '"tool":"WebFetch"'"#,
+        r#"grep -v '"miss":'"#,
+        r#"grep -v '"kind":"baseline"'"#,
+    ];
+    for filter in filters {
+        let aggregate = format!("{filter} records | aggregate");
+        let summary = home.prose(&aggregate);
+        assert!(summary.contains("this part of the bill is $") && summary.contains("No advice"), "{summary}");
+        assert_eq!(home.json(&format!("{aggregate} -f json"))[0]["advice"], json!({"changes": []}));
+        for options in ["", "--table all", "-f html"] {
+            let report = home.prose(&format!("{aggregate} {options}"));
+            let advice = ["worth it", "settings.json", "needs no plugin", "promptCacheTtl of"];
+            assert_each(advice, |words| !report.contains(words));
+        }
+    }
+}
+
+#[test]
+fn records_of_the_first_release_do_not_make_a_bill_partial() {
+    let script = "pair | classify | intercept | aggregate - $ROOT/tests/cli/saved/v1-records.ndjson";
+    let summary = home().prose(script);
+    assert!(summary.contains(": the bill is $") && summary.contains("autoCompactWindow"), "{summary}");
+}

@@ -21,6 +21,9 @@ pub fn answer(tally: &Tally) -> String {
         return format!("{results}; add {stages} to the pipe to see what shunt would save.");
     }
     let verdict = shunt::verdict(tally);
+    if tally.is_partial() {
+        return format!("{verdict}.");
+    }
     match best_without_plugin(tally) {
         Some(best) => format!("{verdict}; {best}."),
         None => format!("{verdict}; no saving without a plugin was found."),

@@ -58,7 +58,8 @@ fn bill(tally: &Tally) -> String {
     }
     let Some(usd) = tally.total.priced() else { return "no model that was used has a price".into() };
     let gap = if tally.total.unpriced_tokens() > 0 { ", without the models that have no price" } else { "" };
-    format!("the bill is {} at API list prices{gap}", dollars(usd))
+    let subject = if tally.is_partial() { "this part of the bill" } else { "the bill" };
+    format!("{subject} is {} at API list prices{gap}", dollars(usd))
 }
 
 /// Whether the requests that were counted are those of the whole bill.
@@ -128,9 +129,7 @@ fn views_differ(tally: &Tally) -> Option<String> {
     let content = &tally.content_cells.total;
     let requests = &tally.request_cells.total;
     let is_requests_alone = tally.view == View::Requests && tally.content_cells.is_empty();
-    let is_same_bill = content[Count::BilledTokens] == requests[Count::BilledTokens]
-        && (content.usd - requests.usd).dollars().abs() < 0.005;
-    if tally.has_rows || tally.request_cells.is_empty() || is_requests_alone || is_same_bill {
+    if tally.has_rows || tally.request_cells.is_empty() || is_requests_alone || tally.do_views_agree() {
         return None;
     }
     let bill =

@@ -118,6 +118,9 @@ pub fn all(tally: &Tally) -> Result<Vec<Unused<'_>>, LeftOut> {
     if tally.total[Count::Calls] == 0 {
         return Ok(Vec::new());
     }
+    if tally.is_partial() {
+        return Err("unused-tools is left out: a filter may have dropped the calls that used them".into());
+    }
     let (used, never_used): (Vec<_>, Vec<_>) =
         tally.parts.totals().into_iter().partition(|part| part.standing.uses > 0);
     let mut unused = Vec::new();

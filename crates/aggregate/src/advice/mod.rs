@@ -166,6 +166,8 @@ pub fn why_none(tally: &Tally) -> &'static str {
 fn obstacle(tally: &Tally) -> Option<&'static str> {
     if !tally.has_run(Stage::Intercept) {
         Some("the records did not go through intercept")
+    } else if tally.is_partial() {
+        Some("a filter kept only part of the bill, and what saves on that part may lose on the rest")
     } else if tally.total.usd <= Usd::ZERO {
         Some("nothing in the input has a price")
     } else {

@@ -59,7 +59,9 @@ fn why_none(tally: &Tally) -> String {
         let stages = if tally.has_run(Stage::Classify) { "intercept" } else { "classify and intercept" };
         return format!("Savings are not worked out yet: add {stages} to the pipe.");
     }
-    let reason = if tally.total.usd <= Usd::ZERO {
+    let reason = if tally.is_partial() {
+        "No advice, since a filter kept only part of the bill: what saves on it may lose on the rest."
+    } else if tally.total.usd <= Usd::ZERO {
         "Nothing here has a price, so no change can be weighed."
     } else if drift(tally).is_some() {
         "No advice, since the logs explain too little of this bill."

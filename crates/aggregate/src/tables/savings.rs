@@ -24,6 +24,10 @@ fn table(data: Data) -> Table {
     let mut notes = vec![
         "These are models of a past that did not happen. They overlap, so never add them up. Reach is the share of the bill, or of all characters, that a scenario touches.".into(),
     ];
+    if data.now.is_partial() {
+        notes
+            .push("A filter kept only part of the bill, so a saving here may be a loss on the whole.".into());
+    }
     notes.extend(shunt::notes(data));
     notes.extend(
         rows.iter()

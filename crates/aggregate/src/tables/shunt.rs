@@ -72,7 +72,11 @@ pub fn verdict(tally: &Tally) -> String {
     let shunt = tally.total.saving(scenario::SHUNT);
     let has_bill = tally.total.usd > Usd::ZERO;
     if has_bill && share_without_usage(tally).is_none() {
-        return verdict_on_bill(tally, &shunt);
+        return if tally.is_partial() {
+            figures_on_part(tally, &shunt)
+        } else {
+            verdict_on_bill(tally, &shunt)
+        };
     }
     let all = tally.total[Count::Chars] as f64;
     let reach = percent_of(shunt.chars as f64, all);
@@ -115,6 +119,13 @@ fn verdict_on_bill(tally: &Tally, shunt: &Saving) -> String {
     } else {
         "is not worth it"
     };
+    format!("shunt {worth} for you: it would {}{better}", effect(tally, shunt, &format!("your {bill} bill")))
+}
+
+/// What shunt would reach of the input's cost, which is called `whole_name`, and what it would net.
+fn effect(tally: &Tally, shunt: &Saving, whole_name: &str) -> String {
+    let whole = tally.total.usd.dollars();
+    let net = shunt.net_usd;
     let outcome = if net < Usd::ZERO {
         format!("lose {}", dollars(Usd::ZERO - net))
     } else {
@@ -122,8 +133,16 @@ fn verdict_on_bill(tally: &Tally, shunt: &Saving) -> String {
     };
     let reach = percent_of(shunt.usd.dollars(), whole);
     format!(
-        "shunt {worth} for you: it would reach {reach} of your {bill} bill and, after extra requests, its worker and files edited later, {outcome}{better}"
+        "reach {reach} of {whole_name} and, after extra requests, its worker and files edited later, {outcome}"
     )
+}
+
+/// Whether it is worth having depends on the whole bill, so this gives only the figures.
+fn figures_on_part(tally: &Tally, shunt: &Saving) -> String {
+    let part = format!("the {} that a filter kept", dollars(tally.total.usd));
+    let effect =
+        if shunt.calls == 0 { format!("intercept nothing in {part}") } else { effect(tally, shunt, &part) };
+    format!("shunt would {effect}, which is no verdict on your whole bill")
 }
 
 fn duration(seconds: u64) -> String {

@@ -55,6 +55,9 @@ fn summary(rows: &[Row], requests: &Requests) -> String {
 
 /// What the scenario `cache-1h` says of these expiries.
 fn longer_lifetime(data: Data) -> Option<String> {
+    if data.now.is_partial() {
+        return None;
+    }
     let net = data.total().named().savings.get(scenario::CACHE_1H)?.net_usd;
     let verdict = if net > Usd::ZERO {
         format!("would have saved {}", dollars(net))

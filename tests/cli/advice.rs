@@ -184,3 +184,19 @@ fn records_of_the_first_release_do_not_make_a_bill_partial() {
     let summary = home().prose(script);
     assert!(summary.contains(": the bill is $") && summary.contains("autoCompactWindow"), "{summary}");
 }
+
+#[test]
+fn a_what_if_on_requests_is_a_share_of_the_requests() {
+    let home = home();
+    home.out(r#"pair | classify | intercept | grep -v '"tool":"WebFetch"' > part"#);
+    home.same(
+        "weighbridge --table compaction -f csv | cut -d, -f1-3",
+        "aggregate part --table compaction -f csv | cut -d, -f1-3",
+    );
+    let whole = home.json("weighbridge --table savings -f json");
+    let part = home.json("aggregate part --table savings -f json");
+    for name in ["compact-earlier", "cache-1h", "cheaper-model"] {
+        assert_eq!(the(&part, "scenario", name), the(&whole, "scenario", name));
+    }
+    home.out("aggregate part --fail-if 'scenario=*:net_pct>100'");
+}

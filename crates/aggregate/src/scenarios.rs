@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use weighbridge_record::catalog::{self, Adoption};
-use weighbridge_record::{Agent, Agents, Evidence, Saving, Stage, scenario};
+use weighbridge_record::{Agent, Agents, Evidence, Saving, Stage, Usd, scenario};
 
 use crate::across::{Found, LeftOut, hot_files, unused_tools};
 use crate::advice::Estimate;
@@ -63,6 +63,13 @@ impl Scenario {
     pub fn adoption(&self) -> Adoption {
         catalog::describe(&self.name).map_or(Adoption::Habit, |described| described.adoption)
     }
+}
+
+/// The cost that the savings of the scenario `name` are a share of. A filter can leave the requests with another
+/// total than the content's, and then a what-if on requests is a share of theirs.
+pub fn bill_for(tally: &Tally, name: &str) -> Usd {
+    let is_of_requests = tally.is_partial() && scenario::ON_REQUESTS.contains(&name);
+    if is_of_requests { tally.request_cells.total.usd } else { tally.total.usd }
 }
 
 /// Finds a scenario that compares sessions with each other.

@@ -146,13 +146,16 @@ impl Budget {
             each.push(Reading::default());
         }
         let whole = tally.total_in(self.view(tally)).get(self.metric());
-        let value_of = |amount| if self.is_share { share(amount, whole).unwrap_or(0.0) } else { amount };
-        let crosses = |amount| (self.is_crossed)(&value_of(amount), &self.limit);
+        let value_of = |reading: &Reading, extra: f64| {
+            let amount = reading.amount + extra;
+            if self.is_share { share(amount, reading.whole.unwrap_or(whole)).unwrap_or(0.0) } else { amount }
+        };
+        let crosses = |reading: &Reading, extra| (self.is_crossed)(&value_of(reading, extra), &self.limit);
 
-        let crossing: Vec<&Reading> = each.iter().filter(|reading| crosses(reading.amount)).collect();
+        let crossing: Vec<&Reading> = each.iter().filter(|reading| crosses(reading, 0.0)).collect();
         if let Some(largest) = crossing.iter().max_by(|a, b| a.amount.total_cmp(&b.amount)) {
             let name = largest.name.as_deref().unwrap_or("it");
-            let rounded = (value_of(largest.amount) * 1e4).round() / 1e4;
+            let rounded = (value_of(largest, 0.0) * 1e4).round() / 1e4;
             let others = match crossing.len() - 1 {
                 0 => String::new(),
                 count => format!(", and {count} more crossed it"),
@@ -169,7 +172,7 @@ impl Budget {
             "some of the input has no requests".into()
         } else if unpriced > 0 {
             format!("no price for {}; add it with --prices", plural(unpriced, "token"))
-        } else if each.iter().any(|reading| crosses(reading.amount + cut)) {
+        } else if each.iter().any(|reading| crosses(reading, cut)) {
             "an `other` row may hold enough to cross it; save the rows without --limit".into()
         } else {
             return Ok(None);

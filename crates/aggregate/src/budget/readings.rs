@@ -25,12 +25,14 @@ pub struct Reading {
     pub amount: f64,
     /// Billed tokens among the same records that have no price.
     pub unpriced_tokens: u64,
+    /// What the amount is a share of, if that is not the total of the budget's view.
+    pub whole: Option<f64>,
 }
 
 impl Reading {
     /// One of `sums`, with no name.
     pub fn of(sums: &Sums, metric: Metric) -> Self {
-        Reading { name: None, amount: sums.get(metric), unpriced_tokens: sums.unpriced_tokens() }
+        Reading { amount: sums.get(metric), unpriced_tokens: sums.unpriced_tokens(), ..Reading::default() }
     }
 }
 
@@ -105,6 +107,7 @@ pub fn of_scenarios(tally: &Tally, name: &str, part: fn(&Saving) -> Usd) -> Resu
                 name: (name == ANY).then(|| scenario.name.clone()),
                 amount: part(&scenario.saving).dollars(),
                 unpriced_tokens: tally.total.unpriced_tokens(),
+                whole: Some(scenarios::bill_for(tally, &scenario.name).dollars()),
             });
         }
     }

@@ -1,7 +1,7 @@
 //! `advice`: the changes to make, and `compaction`: the sweep of windows behind one of them.
 
 use weighbridge_cli::text::{grouped, plural};
-use weighbridge_record::{Evidence, Stage, Usd};
+use weighbridge_record::{Evidence, Stage, Usd, scenario};
 
 use super::TABLES;
 use super::data::Data;
@@ -134,7 +134,8 @@ fn sweep(data: Data) -> Table {
     let advice = advice::of(data.now);
     let mut table = Builder::<Window>::new(COMPACTION.name, "Compacting earlier, by autoCompactWindow", rows);
     table.number("window", "window", |row| Cell::Count(row.tokens));
-    estimate_columns(&mut table, data.total().usd, |row| Estimate::of(&row.saving()));
+    let bill = scenarios::bill_for(data.now, scenario::COMPACT_EARLIER);
+    estimate_columns(&mut table, bill, |row| Estimate::of(&row.saving()));
     table.number("compactions", "more compactions", |row| Cell::Count(row.outcome.compactions));
     let has_cramped = worlds.is_some_and(|worlds| !window::sweep(worlds).iter().all(Window::is_offered));
     table

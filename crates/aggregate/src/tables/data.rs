@@ -3,6 +3,7 @@
 use weighbridge_record::{Saving, Usd};
 
 use crate::groups::Group;
+use crate::scenarios;
 use crate::settings::Settings;
 use crate::sums::{Count, Metric, Sums};
 use crate::table::{Builder, Cell};
@@ -69,13 +70,14 @@ impl<'a> Data<'a> {
         }
     }
 
-    /// The columns of a saving: its reach, gross and net, in dollars and in characters.
+    /// The columns of a saving: its reach, gross and net, in dollars and in characters. `scenario` names a row's.
     pub fn saving_columns<T: Send + Sync + 'a>(
         self,
         table: &mut Builder<'a, T>,
+        scenario: fn(&T) -> &str,
         of: fn(&T) -> &Saving<'static>,
     ) {
-        let bill = self.total().usd;
+        let bill = move |row: &T| scenarios::bill_for(self.now, scenario(row));
         let chars = self.total()[Count::Chars];
         let usd = move |usd| if self.total().priced().is_some() { Cell::Usd(usd) } else { Cell::Empty };
         table.number("calls", "calls", move |row| Cell::Count(of(row).calls));
@@ -85,13 +87,15 @@ impl<'a> Data<'a> {
             if is_net_alone { Cell::Empty } else { cell }
         };
         table.number("usd", "", move |row| if_known(row, usd(of(row).usd)));
-        table.number("usd_pct", "reach", move |row| if_known(row, Cell::share_of_bill(of(row).usd, bill)));
+        table.number("usd_pct", "reach", move |row| {
+            if_known(row, Cell::share_of_bill(of(row).usd, bill(row)))
+        });
         table.number("saved_usd", "gross", move |row| if_known(row, usd(of(row).saved_usd)));
         table.number("saved_pct", "of bill", move |row| {
-            if_known(row, Cell::share_of_bill(of(row).saved_usd, bill))
+            if_known(row, Cell::share_of_bill(of(row).saved_usd, bill(row)))
         });
         table.number("net_usd", "net", move |row| usd(of(row).net_usd));
-        table.number("net_pct", "of bill", move |row| Cell::share_of_bill(of(row).net_usd, bill));
+        table.number("net_pct", "of bill", move |row| Cell::share_of_bill(of(row).net_usd, bill(row)));
         // The columns of a comparison need the room.
         let title = |title| if self.before.is_some() { "" } else { title };
         table.number("chars", "", move |row| Cell::Count(of(row).chars));

@@ -5,6 +5,7 @@ use weighbridge_record::{Saving, Stage, Usd, scenario};
 use super::data::Data;
 use super::shunt;
 use super::spec::{Need, Spec};
+use crate::numbers::dollars;
 use crate::scenarios::{self, Scenario};
 use crate::table::{Builder, Cell, Chart, Fit, Table};
 
@@ -28,6 +29,13 @@ fn table(data: Data) -> Table {
         notes
             .push("A filter kept only part of the bill, so a saving here may be a loss on the whole.".into());
     }
+    let requests_usd = scenarios::bill_for(data.now, scenario::COMPACT_EARLIER);
+    if data.now.has_requests() && requests_usd != data.total().usd {
+        let bill = dollars(requests_usd);
+        notes.push(format!(
+            "The what-ifs on compaction, the cache and the model are shares of the requests' {bill}."
+        ));
+    }
     notes.extend(shunt::notes(data));
     notes.extend(
         rows.iter()
@@ -42,7 +50,7 @@ fn table(data: Data) -> Table {
     table.text("scenario", "scenario", |row| Cell::text(&row.name));
     table.fit(Fit::Whole);
     table.text("claim", "claim", |row| Cell::text(&row.text.claim));
-    data.saving_columns(&mut table, |row| &row.saving);
+    data.saving_columns(&mut table, |row| &row.name, |row| &row.saving);
     if let Some(before) = data.before.filter(|before| before.has_run(Stage::Intercept)) {
         let earlier = scenarios::ranked(before);
         table.number("net_usd_before", "net before", move |row| {

@@ -235,7 +235,7 @@ fn sweep_table(data: Data) -> Table {
     let is_best = move |step: &Step| best_lines == Some(step.min_lines);
     let mut table = Builder::<Step>::new(SWEEP.name, "shunt at other thresholds", steps(data.now));
     table.number("min_lines", "over lines", |step| Cell::Count(step.min_lines));
-    data.saving_columns(&mut table, |step| &step.saving);
+    data.saving_columns(&mut table, |_| scenario::SHUNT, |step| &step.saving);
     table.text("best", "", move |step| Cell::Flag(is_best(step)));
     let is_marked = move |step: &Step| is_best(step) && step.saving.net_usd > Usd::ZERO;
     table.text("", " ", move |step| Cell::text(if is_marked(step) { "best" } else { "" }));

@@ -127,7 +127,11 @@ fn the_worked_session_nets_what_the_docs_derive() {
             near(shunt[field].clone(), usd, 1e-9);
         }
         let report = home.prose("weighbridge --table all");
-        assert!(report.starts_with(verdict) && report.contains("10 s to 30 s of waiting"), "{report}");
+        assert!(
+            report.starts_with(&format!("Granting it a 90% cut, {verdict}"))
+                && report.contains("10 s to 30 s of waiting"),
+            "{report}"
+        );
     }
     let rows = Home::with(&[&worked(false)]).json("weighbridge --table savings -f json");
     near(the(&rows, "scenario", "shunt")["net_low_usd"].clone(), 0.05975, 1e-9);

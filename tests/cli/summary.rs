@@ -61,3 +61,14 @@ fn a_tool_is_ranked_by_its_inputs_and_results_together() {
     let mut rows = report.lines().skip_while(|line| !line.starts_with("Where it goes")).skip(2);
     assert!(rows.next().unwrap().starts_with("Write "), "{report}");
 }
+
+#[test]
+fn shunts_saving_never_appears_without_its_premise() {
+    let home = Home::new();
+    for options in ["", "-f html", "-f json", "--table all", "--table savings", "--table savings -f markdown"]
+    {
+        let report = home.prose(&format!("weighbridge --demo {options}"));
+        assert!(report.contains("Granting it a 90% cut, shunt is"), "{options}");
+    }
+    assert!(home.prose("weighbridge --demo --table sweep --rate 0.5").contains("Granting it a 50% cut"));
+}

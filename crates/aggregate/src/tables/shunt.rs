@@ -40,15 +40,9 @@ pub fn introduction(tally: &Tally) -> String {
 
 /// What shunt is, its verdict, and the article's own measure of it.
 pub fn in_full(tally: &Tally) -> String {
-    let claim = tally.scenarios.get(scenario::SHUNT).map_or("", |text| text.claim.as_str());
-    let premise = if claim.ends_with('%') && tally.total.saving(scenario::SHUNT).calls > 0 {
-        format!("Granting it a {claim} cut, ")
-    } else {
-        String::new()
-    };
     let article = tally.total.saving(scenario::ARTICLE);
     let of_all = |chars: u64| percent_of(chars as f64, tally.total[Count::Chars] as f64);
-    let mut text = format!("{} {premise}{}.", introduction(tally), verdict(tally));
+    let mut text = format!("{} {}.", introduction(tally), verdict(tally));
     if article.chars > 0 || !is_of_other_agents(tally) {
         let reach = of_all(article.chars);
         let saved = of_all(article.saved_chars);
@@ -64,11 +58,25 @@ fn is_of_other_agents(tally: &Tally) -> bool {
     calls > 0 && tally.total[Count::OtherAgentCalls] == calls
 }
 
-/// Whether shunt is worth having, as a clause. Where the calls have no price, it goes by characters.
+/// The condition that every figure for shunt rests on, to begin a sentence with.
+fn premise(tally: &Tally) -> String {
+    match tally.scenarios.get(scenario::SHUNT).filter(|text| text.claim.ends_with('%')) {
+        Some(text) => format!("Granting it a {} cut", text.claim),
+        None => "Granting it the cut that it claims".into(),
+    }
+}
+
+/// Whether shunt is worth having, as a sentence with no full stop. Any saving comes with its premise.
 pub fn verdict(tally: &Tally) -> String {
     if is_of_other_agents(tally) {
         return "shunt would save you nothing, because it hooks only Claude Code".into();
     }
+    let has_figure = tally.total.saving(scenario::SHUNT).calls > 0 || better_step(tally).is_some();
+    if has_figure { format!("{}, {}", premise(tally), outcome(tally)) } else { outcome(tally) }
+}
+
+/// What shunt would do, as a clause. Where the calls have no price, it goes by characters.
+fn outcome(tally: &Tally) -> String {
     let shunt = tally.total.saving(scenario::SHUNT);
     let has_bill = tally.total.usd > Usd::ZERO;
     if has_bill && share_without_usage(tally).is_none() {
@@ -88,20 +96,24 @@ pub fn verdict(tally: &Tally) -> String {
     format!("shunt would intercept {reach} of your context's characters and save {saved}, {caveat}")
 }
 
+fn is_worthwhile(tally: &Tally, net: Usd) -> bool {
+    net.dollars() >= WORTHWHILE_DOLLARS
+        && share(net.dollars(), tally.total.usd.dollars()) >= Some(WORTHWHILE_PERCENT)
+}
+
+/// The best threshold, if shunt is worth having at that one and not at its own.
+fn better_step(tally: &Tally) -> Option<Step> {
+    let own_net = tally.total.saving(scenario::SHUNT).net_usd;
+    best_step(tally)
+        .filter(|best| is_worthwhile(tally, best.saving.net_usd) && !is_worthwhile(tally, own_net))
+}
+
 fn verdict_on_bill(tally: &Tally, shunt: &Saving) -> String {
-    let whole = tally.total.usd.dollars();
     let bill = dollars(tally.total.usd);
     let net = shunt.net_usd;
-    let is_worthwhile = |net: Usd| {
-        net.dollars() >= WORTHWHILE_DOLLARS && share(net.dollars(), whole) >= Some(WORTHWHILE_PERCENT)
-    };
-    let better = match best_step(tally) {
-        Some(best) if is_worthwhile(best.saving.net_usd) && !is_worthwhile(net) => {
-            let best_net = dollars(best.saving.net_usd);
-            format!(", though a threshold of {} lines would net {best_net}", best.min_lines)
-        }
-        _ => String::new(),
-    };
+    let better = better_step(tally).map_or(String::new(), |best| {
+        format!(", though a threshold of {} lines would net {}", best.min_lines, dollars(best.saving.net_usd))
+    });
     if shunt.calls == 0 {
         let opening = if tally.total[Count::BlockedCalls] > 0 {
             "shunt is already blocking reads and has no more to save"
@@ -110,9 +122,9 @@ fn verdict_on_bill(tally: &Tally, shunt: &Saving) -> String {
         };
         return format!("{opening}: it would intercept nothing in your {bill} bill{better}");
     }
-    let worth = if is_worthwhile(net) && drift(tally).is_some() {
+    let worth = if is_worthwhile(tally, net) && drift(tally).is_some() {
         "may pay, though the split of this bill is uncertain,"
-    } else if is_worthwhile(net) {
+    } else if is_worthwhile(tally, net) {
         "is worth it"
     } else if net > Usd::ZERO {
         "is not worth the trouble"
@@ -239,6 +251,7 @@ fn sweep_table(data: Data) -> Table {
     table.text("best", "", move |step| Cell::Flag(is_best(step)));
     let is_marked = move |step: &Step| is_best(step) && step.saving.net_usd > Usd::ZERO;
     table.text("", " ", move |step| Cell::text(if is_marked(step) { "best" } else { "" }));
+    table.note(format!("{} at each threshold. That is not a measurement.", premise(data.now)));
     if best.is_some_and(|best| best.saving.net_usd <= Usd::ZERO) {
         table.note("Even the best of these saves nothing.");
     }

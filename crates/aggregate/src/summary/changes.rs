@@ -27,10 +27,8 @@ pub fn passages(tally: &Tally) -> Vec<Passage> {
     let shown = &advice.changes[..advice.changes.len().min(CHANGES_SHOWN)];
     let mut passages = vec![Passage::new(Style::Heading, &heading(&advice))];
     for (change, number) in shown.iter().zip(1..) {
-        let saving = amount(change.saving, bill);
-        let item = format!("{number}. {}: {saving}; {}", gist(&change.name), change.evidence.name());
-        passages.push(Passage::new(Style::Item, &item));
-        passages.push(Passage::new(Style::Detail, &format!("{}.", change.action.trim_end_matches('.'))));
+        passages.push(Passage::new(Style::Item, &format!("{number}. {}", worth(change, bill))));
+        passages.push(Passage::new(Style::Detail, &instruction(change)));
     }
     if let Some(together) = &advice.together {
         let text =
@@ -40,6 +38,21 @@ pub fn passages(tally: &Tally) -> Vec<Passage> {
     passages.extend(advice.settings.iter().flat_map(|settings| snippet(settings)));
     passages.push(Passage::new(Style::Plain, &meanings(shown)));
     passages
+}
+
+/// The best change in two sentences, if there is one to recommend.
+pub fn best(tally: &Tally) -> Option<String> {
+    let change = advice::of(tally).changes.into_iter().next()?;
+    Some(format!("{}. {}", worth(&change, tally.total.usd), instruction(&change)))
+}
+
+/// `Compact before a break: $5.00 (4% of the bill); modelled`.
+fn worth(change: &Change, bill: Usd) -> String {
+    format!("{}: {}; {}", gist(&change.name), amount(change.saving, bill), change.evidence.name())
+}
+
+fn instruction(change: &Change) -> String {
+    format!("{}.", change.action.trim_end_matches('.'))
 }
 
 fn heading(advice: &Advice) -> String {

@@ -13,6 +13,7 @@ use super::data::Data;
 use super::sessions::{folder_name, titles};
 use super::spec::{Need, Spec};
 use crate::numbers::dollars;
+use crate::summary::changes;
 use crate::table::Table;
 use crate::tally::{Content, Session};
 
@@ -71,7 +72,18 @@ fn headline(data: Data) -> String {
     if let Some(sentence) = growth(&session) {
         headline += &format!(" {sentence}");
     }
+    if let Some(sentences) = best_change(data) {
+        headline += &format!(" {sentences}");
+    }
     headline
+}
+
+/// The change that would have saved most on the session. Advice is of the whole input, so that must be all of it.
+fn best_change(data: Data) -> Option<String> {
+    let best = changes::best(data.now).filter(|_| Session::all(&data.now.requests).len() == 1)?;
+    Some(format!(
+        "One change would have saved most here. {best} Run `weighbridge` to weigh it on all your sessions."
+    ))
 }
 
 /// A sentence on how large the main thread became, if it made any request.

@@ -211,3 +211,30 @@ fn a_sessions_story_gives_the_best_change_for_that_session_alone() {
     assert!(home.out("weighbridge --session a -f html").contains(&saving));
     assert!(!home.prose("weighbridge --table timeline").contains("saved most"));
 }
+
+#[test]
+fn a_window_that_seems_set_already_is_said_to_be() {
+    let home = home();
+    let mut later = Session::at("later", "2026-09-05T10:00:00Z".parse().unwrap());
+    for _ in 0..4 {
+        for _ in 0..15 {
+            later.fetch(10_000);
+        }
+        // Most requests are made in a window that is nearly full.
+        for _ in 0..40 {
+            later.reply().prompt();
+        }
+        later.compact();
+    }
+    home.save(later.reply());
+    assert!(!home.prose("weighbridge --until 2026-09-05").contains("already"));
+    let reason = "the latest sessions already compact near a window of 200,000";
+    for options in ["", "--table advice", "--table compaction"] {
+        let report = home.prose(&format!("weighbridge --compact-window 200000 {options}"));
+        assert!(report.contains(reason) && !report.contains("\"autoCompactWindow\""), "{report}");
+    }
+    for options in ["", "--table advice"] {
+        let report = home.prose(&format!("weighbridge --since 2026-09-05 --compact-window 150000 {options}"));
+        assert!(report.contains("150000. Sessions seem to compact near 200,000 already"), "{report}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Chooses, from the ranked scenarios, the changes that are worth making. docs/advice.md has the rules.
 
 pub mod action;
+pub mod passed_over;
 pub mod settings;
 pub mod window;
 
@@ -11,6 +12,7 @@ use weighbridge_record::catalog::Adoption;
 use weighbridge_record::serde_field::write;
 use weighbridge_record::{Evidence, Saving, Stage, Usd};
 
+use self::passed_over::{PassedOver, Reason};
 use self::settings::{Combination, Setting};
 use self::window::Window;
 use crate::notes::drift;
@@ -85,6 +87,20 @@ pub struct Change {
     /// Its own part of [`Advice::settings`].
     #[serde(skip)]
     pub settings: Option<String>,
+    /// A sentence that goes with the action.
+    #[serde(skip)]
+    pub remark: Option<String>,
+}
+
+impl Change {
+    /// What to do, in whole sentences.
+    pub fn instruction(&self) -> String {
+        let action = self.action.trim_end_matches('.');
+        match &self.remark {
+            Some(remark) => format!("{action}. {remark}"),
+            None => format!("{action}."),
+        }
+    }
 }
 
 fn write_evidence<S: Serializer>(evidence: &Evidence, serializer: S) -> Result<S::Ok, S::Error> {
@@ -116,6 +132,16 @@ pub struct Advice {
     /// The compaction window, if one is recommended.
     #[serde(skip)]
     pub window: Option<Window>,
+    /// The settings that pay by themselves and are not recommended.
+    #[serde(skip)]
+    pub passed_over: Vec<PassedOver>,
+}
+
+impl Advice {
+    /// The settings whose saving is from before they were made.
+    pub fn in_force(&self) -> impl Iterator<Item = &PassedOver> {
+        self.passed_over.iter().filter(|setting| setting.reason == Reason::InForce)
+    }
 }
 
 /// The advice for a period.
@@ -134,20 +160,25 @@ pub fn of(tally: &Tally) -> Advice {
     for scenario in scenarios::ranked(tally) {
         let Some(mut change) = candidate(&scenario, tally.total.usd) else { continue };
         if let Some(setting) = scenario.setting {
-            let Some(wider) = combination.with(setting.clone()) else { continue };
-            let saving = wider.saving(worlds);
-            if setting.is_in_force(last_seen)
-                || !saving.beyond(together.saving).is_worthwhile(tally.total.usd)
-            {
+            if setting.is_in_force(last_seen) {
+                advice.passed_over.push(PassedOver::in_force(scenario.name, &setting, last_seen));
                 continue;
             }
-            if let Setting::Window(_) = setting {
+            let adds_enough = |wider: &Combination| {
+                wider.saving(worlds).beyond(together.saving).is_worthwhile(tally.total.usd)
+            };
+            let Some(wider) = combination.with(setting.clone()).filter(adds_enough) else {
+                advice.passed_over.push(PassedOver::overtaken(scenario.name));
+                continue;
+            };
+            if let Setting::Window(tokens) = setting {
+                change.remark = window::remark_on(tokens, worlds, last_seen);
                 advice.window = window::chosen(worlds);
                 change.compactions = advice.window.map(|window| window.outcome.compactions);
             }
             change.settings = Combination::default().with(setting).and_then(|alone| alone.snippet());
+            together.saving = wider.saving(worlds);
             combination = wider;
-            together.saving = saving;
             together.names.push(scenario.name);
         }
         advice.changes.push(change);
@@ -159,11 +190,11 @@ pub fn of(tally: &Tally) -> Advice {
 
 /// Why the advice for `tally` has no change, as the end of a sentence.
 pub fn why_none(tally: &Tally) -> &'static str {
-    obstacle(tally).unwrap_or("none that is known would clearly have saved more than a few dollars")
+    obstacle(tally).unwrap_or("none that is left to make would clearly have saved more than a few dollars")
 }
 
-/// What keeps any saving in dollars from being trusted.
-fn obstacle(tally: &Tally) -> Option<&'static str> {
+/// What keeps any saving in dollars from being trusted, as the end of a sentence.
+pub fn obstacle(tally: &Tally) -> Option<&'static str> {
     if !tally.has_run(Stage::Intercept) {
         Some("the records did not go through intercept")
     } else if tally.is_partial() {
@@ -189,5 +220,6 @@ fn candidate(scenario: &Scenario, bill: Usd) -> Option<Change> {
         evidence: scenario.evidence,
         compactions: None,
         settings: None,
+        remark: None,
     })
 }

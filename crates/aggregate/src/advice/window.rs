@@ -1,7 +1,10 @@
 //! Chooses a compaction window from those that were simulated.
 
+use weighbridge_cli::text::grouped;
 use weighbridge_record::worlds::{Outcome, Worlds};
 use weighbridge_record::{Agent, Agents, Saving, Usd};
+
+use crate::sums::LastSeen;
 
 /// The part of the best low end that the chosen window must get.
 const ENOUGH_OF_BEST: f64 = 0.8;
@@ -48,6 +51,15 @@ pub fn chosen(worlds: &Worlds) -> Option<Window> {
         Some(tokens) => sweep.into_iter().find(|window| window.tokens == tokens),
         None => largest_with_enough(&sweep),
     }
+}
+
+/// A sentence to go with the advice of a window of `advised` tokens, if the whole period seems to have had a
+/// larger one: prompts came near to its trigger and were compacted, and none went past it. A compaction by
+/// hand, at any other size, does not look like that.
+pub fn remark_on(advised: u64, worlds: &Worlds, seen: &LastSeen) -> Option<String> {
+    let was_never_passed = |tokens| worlds.together(Some(tokens), None, None).compactions == 0;
+    let set = seen.window().filter(|&tokens| tokens > advised && was_never_passed(tokens))?;
+    Some(format!("Sessions seem to compact near {} already; the saving is on top of that.", grouped(set)))
 }
 
 /// Each summary loses detail, at a cost that nobody has measured. So this is the largest window that gets four

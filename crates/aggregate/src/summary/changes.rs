@@ -18,17 +18,17 @@ const SNIPPET_LINES: usize = 3;
 pub fn passages(tally: &Tally) -> Vec<Passage> {
     let advice = advice::of(tally);
     if advice.changes.is_empty() {
-        return vec![
-            Passage::new(Style::Heading, "What to change"),
-            Passage::new(Style::Plain, &why_none(tally)),
-        ];
+        let mut passages = vec![Passage::new(Style::Heading, "What to change")];
+        passages.extend(already_made(&advice));
+        passages.push(Passage::new(Style::Plain, &why_none(tally, &advice)));
+        return passages;
     }
     let bill = tally.total.usd;
     let shown = &advice.changes[..advice.changes.len().min(CHANGES_SHOWN)];
     let mut passages = vec![Passage::new(Style::Heading, &heading(&advice))];
     for (change, number) in shown.iter().zip(1..) {
         passages.push(Passage::new(Style::Item, &format!("{number}. {}", worth(change, bill))));
-        passages.push(Passage::new(Style::Detail, &instruction(change)));
+        passages.push(Passage::new(Style::Detail, &change.instruction()));
     }
     if let Some(together) = &advice.together {
         let text =
@@ -36,6 +36,7 @@ pub fn passages(tally: &Tally) -> Vec<Passage> {
         passages.push(Passage::new(Style::Plain, &text));
     }
     passages.extend(advice.settings.iter().flat_map(|settings| snippet(settings)));
+    passages.extend(already_made(&advice));
     passages.push(Passage::new(Style::Plain, &meanings(shown)));
     passages
 }
@@ -43,7 +44,7 @@ pub fn passages(tally: &Tally) -> Vec<Passage> {
 /// The best change in two sentences, if there is one to recommend.
 pub fn best(tally: &Tally) -> Option<String> {
     let change = advice::of(tally).changes.into_iter().next()?;
-    Some(format!("{}. {}", worth(&change, tally.total.usd), instruction(&change)))
+    Some(format!("{}. {}", worth(&change, tally.total.usd), change.instruction()))
 }
 
 /// `Compact before a break: $5.00 (4% of the bill); modelled`.
@@ -51,8 +52,11 @@ fn worth(change: &Change, bill: Usd) -> String {
     format!("{}: {}; {}", gist(&change.name), amount(change.saving, bill), change.evidence.name())
 }
 
-fn instruction(change: &Change) -> String {
-    format!("{}.", change.action.trim_end_matches('.'))
+/// A line for each setting that would have saved, and has been made since.
+fn already_made(advice: &Advice) -> impl Iterator<Item = Passage> {
+    advice.in_force().map(|setting| {
+        Passage::new(Style::Plain, &format!("{}: seems done, as {}.", gist(&setting.name), setting.words))
+    })
 }
 
 fn heading(advice: &Advice) -> String {
@@ -67,7 +71,7 @@ fn heading(advice: &Advice) -> String {
     }
 }
 
-fn why_none(tally: &Tally) -> String {
+fn why_none(tally: &Tally, advice: &Advice) -> String {
     if !tally.has_run(Stage::Intercept) {
         let stages = if tally.has_run(Stage::Classify) { "intercept" } else { "classify and intercept" };
         return format!("Savings are not worked out yet: add {stages} to the pipe.");
@@ -78,6 +82,8 @@ fn why_none(tally: &Tally) -> String {
         "Nothing here has a price, so no change can be weighed."
     } else if drift(tally).is_some() {
         "No advice, since the logs explain too little of this bill."
+    } else if advice.in_force().next().is_some() {
+        "No other setting or habit is sure to repay the trouble."
     } else {
         "No setting or habit is sure to repay the trouble."
     };

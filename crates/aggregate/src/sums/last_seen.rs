@@ -132,15 +132,21 @@ impl LastSeen {
         Lifetime::ALL.into_iter().all(|other| other == lifetime || day(other) < day(lifetime))
     }
 
-    /// Whether `window` or a smaller one is in force: since the last day on which a prompt outgrew it, prompts
-    /// have come near to it and been compacted.
+    /// Whether, since any day on which a prompt outgrew `window`, prompts have come near to it and been compacted.
+    fn compacts_near(&self, window: u64) -> bool {
+        let outgrown = self.day(Sign::Over(window));
+        self.day(Sign::Near(window)) > outgrown && self.day(Sign::Compacted) > outgrown
+    }
+
+    /// The smallest window that the latest sessions seem to compact at.
+    pub fn window(&self) -> Option<u64> {
+        WINDOWS.into_iter().find(|&window| self.compacts_near(window))
+    }
+
+    /// Whether `window` or a smaller one has come into force: prompts once outgrew it, and are compacted near it.
     pub fn has_window_within(&self, window: u64) -> bool {
-        WINDOWS.into_iter().filter(|&smaller| smaller <= window).any(|smaller| {
-            let outgrown = self.day(Sign::Over(smaller));
-            outgrown.is_some()
-                && self.day(Sign::Near(smaller)) > outgrown
-                && self.day(Sign::Compacted) > outgrown
-        })
+        let is_set = |window| self.day(Sign::Over(window)).is_some() && self.compacts_near(window);
+        WINDOWS.into_iter().filter(|&smaller| smaller <= window).any(is_set)
     }
 }
 

@@ -34,6 +34,11 @@ struct Row {
 
 fn headline(data: Data) -> String {
     let advice = advice::of(data.now);
+    let done = advice.in_force().map(|setting| format!(" {} seems done: {}.", setting.name, setting.words));
+    best_in_words(data, &advice) + &done.collect::<String>()
+}
+
+fn best_in_words(data: Data, advice: &Advice) -> String {
     let Some(best) = advice.changes.first() else {
         return format!("No change is recommended: {}.", advice::why_none(data.now));
     };
@@ -42,7 +47,10 @@ fn headline(data: Data) -> String {
         Some(together) if together.saving.low > best.saving.low => {
             format!("The recommended settings together would have saved {} of {bill}.", together.saving)
         }
-        _ => format!("The best change, {}, would have saved {} of {bill}.", best.name, best.saving),
+        _ => {
+            let left = if advice.in_force().next().is_some() { " left to make" } else { "" };
+            format!("The best change{left}, {}, would have saved {} of {bill}.", best.name, best.saving)
+        }
     }
 }
 
@@ -79,9 +87,10 @@ fn meaning(evidence: Evidence) -> &'static str {
 
 /// What to do, and where to find every name that the action leaves out.
 fn instruction(change: &Change) -> String {
-    let Change { name, action, .. } = change;
+    let name = &change.name;
+    let words = format!("{name}: {}", change.instruction());
     let has_table = TABLES.iter().any(|table| table.name == name);
-    if has_table { format!("{name}: {action}. See --table {name}.") } else { format!("{name}: {action}.") }
+    if has_table { format!("{words} See --table {name}.") } else { words }
 }
 
 fn notes(advice: &Advice) -> Vec<String> {
@@ -89,6 +98,9 @@ fn notes(advice: &Advice) -> Vec<String> {
     let mut notes: Vec<String> = advice.changes.iter().map(instruction).collect();
     if let Some(settings) = &advice.settings {
         notes.push(format!("Merge into ~/.claude/settings.json: {settings}"));
+    }
+    for setting in &advice.passed_over {
+        notes.push(format!("{} is not recommended: {}.", setting.name, setting.words));
     }
     if advice.changes.len() > 1 {
         notes.push("Each figure is for that change alone. They overlap, so never add them up.".into());
@@ -125,6 +137,13 @@ fn changes(data: Data) -> Table {
     Table { notes, ..table.finish() }
 }
 
+fn why_no_window<'a>(data: Data, advice: &'a Advice) -> &'a str {
+    match advice.passed_over.iter().find(|setting| setting.name == scenario::COMPACT_EARLIER) {
+        Some(setting) => &setting.words,
+        None => advice::obstacle(data.now).unwrap_or("none would clearly have saved more than a few dollars"),
+    }
+}
+
 fn sweep(data: Data) -> Table {
     let worlds = data.total().simulated().map(|simulated| &simulated.worlds);
     let mut rows = worlds.map(window::sweep).unwrap_or_default();
@@ -151,6 +170,8 @@ fn sweep(data: Data) -> Table {
         };
         let more = plural(window.outcome.compactions, "more compaction");
         table.note(format!("{} is {reason}. It means {more}.", grouped(window.tokens)));
+    } else {
+        table.note(format!("No window is recommended: {}.", why_no_window(data, &advice)));
     }
     table.note("Each summary loses detail, and that cost is not counted.");
     table.finish()

@@ -82,6 +82,11 @@ impl<'a> Pipe<'a> {
         Ok(status)
     }
 
+    /// Whether no record has been read.
+    pub fn is_empty(&self) -> bool {
+        self.aggregator.is_empty()
+    }
+
     /// Prints the report. No file is written if `status` is [`Status::Incomplete`].
     pub fn finish(self, status: Status) -> Result<Status> {
         self.interceptor.close();

@@ -39,12 +39,15 @@ pub struct Args {
     options: Options,
 }
 
-/// Runs `weighbridge weekly`. It says nothing unless it fails or a budget is crossed, since cron mails all
-/// that is said.
+/// Runs `weighbridge weekly`. Cron mails all that is said, so it says nothing unless it fails, a budget is
+/// crossed, or `--project` or `--session` matches nothing. A mistyped name would keep any budget for ever.
 pub fn run(args: Args) -> Result<Status> {
     let mut warnings = Vec::new();
+    let has_filter = !args.options.pair.project.is_empty() || !args.options.pair.session.is_empty();
     let outcome = holding_warnings(&mut warnings, || write_report(&args.folder, args.options));
-    if outcome != Ok(Status::Success) {
+    let is_silent =
+        |written: &Written| written.status == Status::Success && !(has_filter && written.is_empty);
+    if !outcome.as_ref().is_ok_and(is_silent) {
         for (position, warning) in warnings.iter().enumerate() {
             // Both weeks meet the same unreadable files.
             if !warnings[..position].contains(warning) {
@@ -52,10 +55,17 @@ pub fn run(args: Args) -> Result<Status> {
             }
         }
     }
-    outcome
+    outcome.map(|written| written.status)
 }
 
-fn write_report(folder: &Path, mut options: Options) -> Result<Status> {
+/// How the writing of a period went.
+struct Written {
+    status: Status,
+    /// The period had no record.
+    is_empty: bool,
+}
+
+fn write_report(folder: &Path, mut options: Options) -> Result<Written> {
     refuse_what_is_fixed(&options)?;
     let ending = match options.aggregate.format.get_or_insert(Format::Html) {
         Format::Html => "html",
@@ -75,14 +85,15 @@ fn write_report(folder: &Path, mut options: Options) -> Result<Status> {
     options.pair.since = ago("14d")?;
     options.pair.until = ago("7d")?;
     options.output.output = Some(rows.0.clone());
-    let mut status = save_rows(&mut options)?;
+    let status_before = save_rows(&mut options)?;
 
     options.pair.since = options.pair.until.take();
     options.aggregate.compare = Some(rows.0.clone());
     options.output.output = Some(draft.0.clone());
     let pipe = Pipe::new(&options)?;
     drop(rows);
-    status = status.max(write_what_can_be_read(pipe)?);
+    let written = write_what_can_be_read(pipe)?;
+    let status = written.status.max(status_before);
 
     let mut report = folder.join(format!("weighbridge-{}.{ending}", now.date()));
     // A part must not replace a report that is already there.
@@ -90,7 +101,7 @@ fn write_report(folder: &Path, mut options: Options) -> Result<Status> {
         report = folder.join(format!("weighbridge-{}-partial.{ending}", now.date()));
     }
     fs::rename(&draft.0, &report).map_err(|error| Stop::writing(report.display(), &error))?;
-    Ok(status)
+    Ok(Written { status, ..written })
 }
 
 fn refuse_what_is_fixed(options: &Options) -> Result<()> {
@@ -118,6 +129,7 @@ fn save_rows(options: &mut Options) -> Result<Status> {
 
     let mut warnings = Vec::new();
     let outcome = holding_warnings(&mut warnings, || write_what_can_be_read(Pipe::new(options)?));
+    let outcome = outcome.map(|written| written.status);
     // That the week before was empty, say, has no bearing on a budget that this week crosses.
     if outcome != Ok(Status::Success) {
         warnings.iter().for_each(|warning| warn(warning));
@@ -126,10 +138,11 @@ fn save_rows(options: &mut Options) -> Result<Status> {
     outcome
 }
 
-fn write_what_can_be_read(mut pipe: Pipe) -> Result<Status> {
+fn write_what_can_be_read(mut pipe: Pipe) -> Result<Written> {
     pipe.show_progress = false;
     let status = pipe.read()?;
-    Ok(status.max(pipe.finish(Status::Success)?))
+    let is_empty = pipe.is_empty();
+    Ok(Written { status: status.max(pipe.finish(Status::Success)?), is_empty })
 }
 
 /// The path of a file that is written whole and used at once, so that a killed run is unlikely to leave it.

@@ -32,6 +32,17 @@ fn the_weekly_report_is_dated_and_against_the_week_before() {
 }
 
 #[test]
+fn the_weekly_report_warns_of_a_filter_that_matches_nothing() {
+    let mut session = Session::at("s", jiff::Timestamp::now() - jiff::SignedDuration::from_hours(48));
+    let home = Home::with(&[session.reply()]);
+    for filter in ["--project shpo", "--session t"] {
+        home.fails(&format!("weighbridge weekly reports {filter} -b 'usd>1'"), 0, "matches");
+    }
+    cron(&home, "report.sh reports --project shop");
+    cron(&home, "report.sh reports --project shpo -q");
+}
+
+#[test]
 fn the_archive_catches_up_and_may_run_again_or_twice_at_once() {
     let mut session = ordinary("s");
     let home = Home::new();

@@ -95,6 +95,11 @@ impl<'a> Aggregator<'a> {
             || self.now.dimensions.iter().any(|dimension| Record::needs_text(&dimension.name))
     }
 
+    /// Whether nothing has been added.
+    pub fn is_empty(&self) -> bool {
+        self.now.is_empty()
+    }
+
     /// Adds a record.
     pub fn add(&mut self, record: &Record) -> Result<()> {
         self.now.add_record(record);

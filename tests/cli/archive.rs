@@ -452,3 +452,19 @@ fn merge_and_output_compress_as_the_name_says() {
     assert!(std::fs::read(home.path("saved.zst")).unwrap().starts_with(b"\x28\xb5\x2f\xfd"));
     home.same("aggregate saved.zst", "aggregate fresh.gz");
 }
+
+#[test]
+fn the_demo_and_real_records_never_share_an_archive() {
+    let home = Home::with(&[&ordinary("s")]);
+    home.out(
+        "weighbridge archive real; weighbridge archive --demo made-up; weighbridge archive --demo made-up",
+    );
+    home.out("pair > real.ndjson; pair --demo > made-up.ndjson");
+    let saved = || home.out("cksum real/* made-up/* *.ndjson");
+    let before = saved();
+    home.fails("weighbridge archive --demo real", 2, "holds real records");
+    home.fails("weighbridge archive made-up", 2, "holds the demo");
+    home.fails("weighbridge merge real.ndjson made-up.ndjson", 2, "keep them apart");
+    home.fails("weighbridge merge made-up.ndjson real.ndjson", 2, "keep them apart");
+    assert_eq!(saved(), before);
+}

@@ -10,6 +10,7 @@
 
 mod clip;
 mod days;
+mod demo;
 mod folder;
 mod fresh;
 mod index;
@@ -63,6 +64,7 @@ pub fn run(mut args: Args) -> Result<Status> {
     args.classify.drop_text = true;
     let classifier = Classifier::new(&args.classify)?;
     let folder = Folder::open(&args.folder)?;
+    demo::refuse_to_mix(&folder, args.options.demo)?;
     let prices = KeptPrices::load(&folder, &args.prices)?;
     let threads = args.options.threads();
     let mut index = Index::read(&folder, threads)?;

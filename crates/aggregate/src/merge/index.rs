@@ -27,6 +27,7 @@ pub struct Stamp<'r> {
     billed_tokens: u64,
     absence: Absence,
     is_request: bool,
+    is_demo: bool,
 }
 
 impl<'r> Stamp<'r> {
@@ -51,6 +52,7 @@ impl<'r> Stamp<'r> {
             billed_tokens: record.billed_tokens.unwrap_or(0),
             absence,
             is_request: record.is_request(),
+            is_demo: record.demo == Some(true),
         }
     }
 }
@@ -72,11 +74,19 @@ struct IndexedTranscript {
 pub struct Index {
     records: HashMap<u64, IndexedRecord>,
     transcripts: HashMap<TranscriptId, IndexedTranscript>,
+    /// Some record is not the demo's.
+    has_real: bool,
 }
 
 impl Index {
+    /// Whether one of the two files is the demo alone, and the other has real records.
+    pub fn would_mix_demo_with(&self, other: &Index) -> bool {
+        !self.records.is_empty() && !other.records.is_empty() && self.has_real != other.has_real
+    }
+
     /// Adds one line.
     pub fn add(&mut self, stamp: &Stamp) {
+        self.has_real |= !stamp.is_demo;
         self.records.insert(
             stamp.id,
             IndexedRecord {
@@ -155,7 +165,15 @@ mod tests {
     const B: TranscriptId = TranscriptId(2);
 
     fn record(id: u64, transcript: TranscriptId, billed_tokens: u64) -> Stamp<'static> {
-        Stamp { id, transcript, ts: None, billed_tokens, absence: Absence::ContentLost, is_request: false }
+        Stamp {
+            id,
+            transcript,
+            ts: None,
+            billed_tokens,
+            absence: Absence::ContentLost,
+            is_request: false,
+            is_demo: false,
+        }
     }
 
     fn replaced(saved: &[Stamp], fresh: &[Stamp]) -> Vec<TranscriptId> {

@@ -38,7 +38,13 @@ pub fn run(args: Args) -> Result<Status> {
 
     let archive_exists = archive.try_exists().map_err(failed)?;
     let saved = if archive_exists { index_of(&archive)? } else { Index::default() };
-    let replaced = replaceable(&saved, &index_of(&args.fresh)?);
+    let fresh = index_of(&args.fresh)?;
+    if saved.would_mix_demo_with(&fresh) {
+        return Err(Stop::Usage(
+            "one file is the demo and the other has real records; keep them apart".into(),
+        ));
+    }
+    let replaced = replaceable(&saved, &fresh);
 
     let mut output = Output::open(&OutputArgs { output: Some(archive.clone()) })?;
     if archive_exists {

@@ -257,7 +257,10 @@ fn compare_says_when_length_or_work_differs_for_records_and_rows() {
     home.out("aggregate then --by model -f json > rows");
     for earlier in ["then", "rows"] {
         let report = home.prose(&format!("aggregate now --by model --compare {earlier}"));
-        assert!(report.contains("The periods differ in length: 8 days then, 5 now."), "{report}");
+        assert!(
+            report.contains("The periods differ in length, from first cost to last: 8 days then, 5 now."),
+            "{report}"
+        );
         assert!(report.contains("The workloads differ: 80 requests then, 50 now (-38%)."), "{report}");
         assert!(report.contains("and cost per request by -16%."), "{report}");
         assert!(!home.prose(&format!("aggregate then --by model --compare {earlier}")).contains(" differ"));

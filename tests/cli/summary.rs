@@ -72,3 +72,15 @@ fn shunts_saving_never_appears_without_its_premise() {
     }
     assert!(home.prose("weighbridge --demo --table sweep --rate 0.5").contains("Granting it a 50% cut"));
 }
+
+#[test]
+fn a_session_that_made_no_request_adds_no_day_and_lacks_no_price() {
+    let idle = Session::at("idle", "2026-09-30T10:00:00Z".parse().unwrap());
+    let mut earlier = Session::at("earlier", "2026-08-01T10:00:00Z".parse().unwrap());
+    let home = Home::with(&[&ordinary("busy"), &idle, earlier.reply()]);
+    home.out("weighbridge --until 2026-09 --by tool -f json > august");
+    let compared = home.prose("weighbridge --since 2026-09 --by tool --compare august");
+    assert!(compared.contains("1 day then, 2 now"), "{compared}");
+    let summary = home.prose("weighbridge --since 2026-09-30");
+    assert!(summary.contains("No request was logged") && !summary.contains("priced"), "{summary}");
+}

@@ -3,8 +3,9 @@
 use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::Usd;
 
+use crate::notes::has_all_requests;
 use crate::numbers::signed_percent;
-use crate::sums::Count;
+use crate::sums::{Count, Days};
 use crate::tables::Data;
 use crate::tally::Tally;
 
@@ -37,9 +38,23 @@ fn cost_for_each(unit: &str, before: &Tally, count_before: u64, now: &Tally, cou
     )
 }
 
-/// The days from the first with a record to the last, both counted.
+/// The first and last day on which anything was billed. A session that made no request adds no day.
+fn billed_days(tally: &Tally) -> Option<Days> {
+    let requests = &tally.request_cells.total;
+    let are_requests_apart = requests[Count::Requests] == tally.total[Count::Requests];
+    if are_requests_apart && has_all_requests(tally) && requests.days().is_some() {
+        return requests.days();
+    }
+    let billed = || {
+        let cells = tally.cells(tally.view).sums.iter();
+        cells.filter(|sums| sums[Count::BilledTokens] > 0).filter_map(|sums| sums.days())
+    };
+    Some(Days { first: billed().map(|days| days.first).min()?, last: billed().map(|days| days.last).max()? })
+}
+
+/// The days from the first with a cost to the last, both counted.
 fn length(tally: &Tally) -> Option<u64> {
-    let days = tally.total.days()?;
+    let days = billed_days(tally).or(tally.total.days())?;
     Some(days.last.duration_since(days.first).as_hours().unsigned_abs() / 24 + 1)
 }
 
@@ -48,7 +63,7 @@ fn lengths(before: &Tally, now: &Tally) -> Option<String> {
     let days_now = length(now)?;
     (days_before != days_now).then(|| {
         format!(
-            "The periods differ in length: {} then, {} now.{}",
+            "The periods differ in length, from first cost to last: {} then, {} now.{}",
             plural(days_before, "day"),
             grouped(days_now),
             cost_for_each("day", before, days_before, now, days_now)

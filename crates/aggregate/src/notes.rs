@@ -62,6 +62,13 @@ fn bill(tally: &Tally) -> String {
     format!("{subject} is {} at API list prices{gap}", dollars(usd))
 }
 
+/// Whether the model was never asked anything, as in a session that was opened and closed.
+pub fn is_idle(tally: &Tally) -> bool {
+    let total = &tally.total;
+    total.usd == Usd::ZERO
+        && [Count::Requests, Count::Calls, Count::BilledTokens].iter().all(|&count| total[count] == 0)
+}
+
 /// Whether the requests that were counted are those of the whole bill.
 pub fn has_all_requests(tally: &Tally) -> bool {
     !tally.has_rows_without_requests && views_differ(tally).is_none()

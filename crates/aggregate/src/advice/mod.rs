@@ -15,7 +15,7 @@ use weighbridge_record::{Evidence, Saving, Stage, Usd};
 use self::passed_over::{PassedOver, Reason};
 use self::settings::{Combination, Setting};
 use self::window::Window;
-use crate::notes::drift;
+use crate::notes::{drift, is_idle};
 use crate::numbers::dollars;
 use crate::scenarios::{self, Scenario};
 use crate::sums::Simulated;
@@ -199,6 +199,8 @@ pub fn obstacle(tally: &Tally) -> Option<&'static str> {
         Some("the records did not go through intercept")
     } else if tally.is_partial() {
         Some("a filter kept only part of the bill, and what saves on that part may lose on the rest")
+    } else if is_idle(tally) {
+        Some("no request was logged")
     } else if tally.total.usd <= Usd::ZERO {
         Some("nothing in the input has a price")
     } else {

@@ -5,7 +5,7 @@ use weighbridge_record::{Evidence, Stage, Usd, scenario};
 
 use super::passage::{Passage, Style};
 use crate::advice::{self, Advice, Change, Estimate, Together};
-use crate::notes::drift;
+use crate::notes::{drift, is_idle};
 use crate::numbers::dollars;
 use crate::tables::brief;
 use crate::tally::Tally;
@@ -75,6 +75,9 @@ fn why_none(tally: &Tally, advice: &Advice) -> String {
     if !tally.has_run(Stage::Intercept) {
         let stages = if tally.has_run(Stage::Classify) { "intercept" } else { "classify and intercept" };
         return format!("Savings are not worked out yet: add {stages} to the pipe.");
+    }
+    if is_idle(tally) {
+        return "No request was logged, so there is nothing to save.".into();
     }
     let reason = if tally.is_partial() {
         "No advice, since a filter kept only part of the bill: what saves on it may lose on the rest."

@@ -6,7 +6,7 @@ use weighbridge_shunt::claims;
 
 use super::data::Data;
 use super::spec::{Need, Spec};
-use crate::notes::{drift, share_without_usage};
+use crate::notes::{drift, is_idle, share_without_usage};
 use crate::numbers::{dollars, percent_of, share};
 use crate::scenarios::Scenario;
 use crate::sums::Count;
@@ -70,6 +70,9 @@ fn premise(tally: &Tally) -> String {
 pub fn verdict(tally: &Tally) -> String {
     if is_of_other_agents(tally) {
         return "shunt would save you nothing, because it hooks only Claude Code".into();
+    }
+    if is_idle(tally) {
+        return "shunt would have had nothing to intercept".into();
     }
     let has_figure = tally.total.saving(scenario::SHUNT).calls > 0 || better_step(tally).is_some();
     if has_figure { format!("{}, {}", premise(tally), outcome(tally)) } else { outcome(tally) }

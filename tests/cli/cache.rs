@@ -193,3 +193,17 @@ fn a_part_that_only_the_earlier_period_had_does_not_blank_the_others_uses() {
     let skills: Vec<Value> = having(&parts, "what", "skill").into_iter().cloned().collect();
     assert_eq!(the(&skills, "name", "other")["uses"], 3);
 }
+
+#[test]
+fn misses_of_unknown_cause_after_a_long_break_have_a_remedy() {
+    let miss = |idle_seconds: u64| json!({"v": 1, "kind": "request", "agent": "codex", "session": "s", "miss": "unknown", "idle_seconds": idle_seconds});
+    let home = Home::new();
+    home.write("breaks", ndjson(&[miss(12), miss(3600), miss(3601), miss(9000)]));
+    home.write("none", ndjson(&[miss(12), miss(3600)]));
+    for table in ["misses", "timeline"] {
+        let report = home.prose(&format!("aggregate breaks --table {table}"));
+        assert!(report.contains("2 came after a break of over an hour"), "{report}");
+        assert!(report.contains("cause not logged") && !report.contains("nothing to change"), "{report}");
+        assert!(home.prose(&format!("aggregate none --table {table}")).contains("nothing to change"));
+    }
+}

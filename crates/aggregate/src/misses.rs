@@ -1,6 +1,10 @@
 //! The causes of cache misses in plain words, and what avoids each.
 
+use weighbridge_cli::text::grouped;
 use weighbridge_record::Miss;
+use weighbridge_record::worlds::Lifetime;
+
+use crate::tally::Request;
 
 /// What happened, in a few words that fit a table's column.
 pub fn cause(miss: Miss) -> &'static str {
@@ -16,8 +20,27 @@ pub fn cause(miss: Miss) -> &'static str {
     }
 }
 
-/// What avoids such a miss, as a sentence that holds for every agent.
-pub fn remedy(miss: Miss) -> &'static str {
+/// What avoids the misses among `requests` that have this cause, in sentences that hold for every agent.
+///
+/// Only Anthropic's API logs how long its cache lasts. Elsewhere a miss after a long break keeps the cause
+/// `unknown`, and yet the scenario `compact-before-break` counts it.
+pub fn remedy<'r>(miss: Miss, requests: impl IntoIterator<Item = &'r Request>) -> String {
+    let is_after_break = |request: &&Request| {
+        request.miss == Some(miss)
+            && request.is_in_window()
+            && request.idle_seconds > Some(Lifetime::Hour.seconds())
+    };
+    let after_break = requests.into_iter().filter(is_after_break).count() as u64;
+    if miss != Miss::Unknown || after_break == 0 {
+        return usual_remedy(miss).into();
+    }
+    format!(
+        "{} came after a break of over an hour, which a cache may not outlast. Compact before such a break. A smaller context makes any miss cheaper.",
+        grouped(after_break)
+    )
+}
+
+fn usual_remedy(miss: Miss) -> &'static str {
     match miss {
         Miss::Model => "Each model has its own cache: choose one at the start, or compact before you switch.",
         Miss::Expired => "Compact before a long break, or start a new session after it.",

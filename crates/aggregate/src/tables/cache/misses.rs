@@ -85,7 +85,7 @@ fn table(data: Data) -> Table {
 
     let mut notes = vec![summary(&rows, requests)];
     for row in rows.iter().filter(|row| row.count > 0) {
-        notes.push(format!("{}: {}", cause(row.miss), remedy(row.miss)));
+        notes.push(format!("{}: {}", cause(row.miss), remedy(row.miss, requests.all())));
         if row.miss == Miss::Expired {
             notes.extend(longer_lifetime(data));
         }
@@ -96,7 +96,7 @@ fn table(data: Data) -> Table {
     table.number("misses", "misses", |row| Cell::Count(row.count));
     table.number("missed_tokens", "tokens missed", |row| Cell::Count(row.tokens));
     cost_columns(data, &mut table, &EXTRA_COST, |row| row.costs);
-    table.text("remedy", "", |row| Cell::text(remedy(row.miss)));
+    table.text("remedy", "", |row| Cell::text(remedy(row.miss, requests.all())));
     notes.into_iter().for_each(|note| table.note(note));
     Table { chart: Some(Chart::Bars), ..table.finish() }
 }

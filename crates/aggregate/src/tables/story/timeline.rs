@@ -112,7 +112,11 @@ fn notes_on_misses(session: &Session) -> Vec<String> {
         let count =
             if spend.misses == 1 { "1 miss".into() } else { format!("{} misses", grouped(spend.misses)) };
         let cost = spend.usd.map(|_| format!(", {}", dollars(spend.miss_usd))).unwrap_or_default();
-        format!("{count}{cost}: {}. {}", misses::cause(miss), misses::remedy(miss))
+        format!(
+            "{count}{cost}: {}. {}",
+            misses::cause(miss),
+            misses::remedy(miss, session.requests.iter().copied())
+        )
     };
     causes.into_iter().map(note).collect()
 }

@@ -241,3 +241,15 @@ fn a_skill_is_named_however_it_is_invoked() {
     assert_eq!(the(&records, "skill", "pdf")["kind"], "prompt");
     assert_eq!(the(&records, "skill", "csv")["kind"], "call");
 }
+
+#[test]
+fn the_count_of_unused_servers_says_that_it_is_of_the_listed_ones() {
+    let home = Home::new();
+    let listed =
+        json!({"v": 1, "kind": "injected", "source": "mcp_instructions_delta", "server": "idle", "usd": 1});
+    let called = json!({"v": 1, "kind": "call", "tool": "mcp__unlisted__get", "usd": 1});
+    home.write("records", ndjson(&[listed, called]));
+    let report = home.prose("aggregate records --table overhead");
+    assert!(report.contains("Never used: 1 of 1 MCP server that the transcripts list"), "{report}");
+    assert!(report.contains("called and never listed has no row here"), "{report}");
+}

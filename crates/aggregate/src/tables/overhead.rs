@@ -124,7 +124,7 @@ fn never_used(parts: &[Row], bill: Usd) -> Option<String> {
     let unused = || parts.iter().filter(|row| row.is_unused());
     let cost = cost_in_words(unused(), bill)?;
     let all = plural(parts.len() as u64, title);
-    Some(format!("Never used: {} of {all}, for {cost}.", unused().count()))
+    Some(format!("Never used: {} of {all} that the transcripts list, for {cost}.", unused().count()))
 }
 
 /// What to do about the parts that were never used, if any of them can be turned off.
@@ -144,6 +144,11 @@ fn notes(rows: &[Row], tally: &Tally) -> Vec<String> {
     }
     let sorts = rows.chunk_by(|one, next| one.part.sort == next.part.sort);
     notes.extend(sorts.filter_map(|parts| never_used(parts, bill)));
+    if rows.iter().any(|row| row.part.sort == Sort::Server) {
+        notes.push(
+            "A server that was called and never listed has no row here; `--by server` has them all.".into(),
+        );
+    }
     notes.extend(advice(tally));
     if rows.iter().any(|row| row.part.sort == Sort::Undivided) {
         notes.push(

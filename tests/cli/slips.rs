@@ -45,3 +45,18 @@ fn an_empty_period_says_when_the_latest_data_is() {
     home.fails("touch -d 2026-09-01 .claude/projects/p/*; weighbridge --since 2026-12", 0, words);
     assert_eq!(home.run("weighbridge --since 2030-01-01 -q; weighbridge --since 2026-09").err, "");
 }
+
+#[test]
+fn a_sort_that_a_table_cannot_make_is_never_ignored_in_silence() {
+    let home = home();
+    for options in
+        ["--table sessions --sort calls", "--table turns --sort tokens", "--session one --sort chars"]
+    {
+        home.fails(&format!("weighbridge {options}"), 2, "one of usd, requests, billed_tokens, miss_usd");
+    }
+    home.fails("weighbridge --table tools --sort requests", 2, "a sum of requests");
+    home.fails("weighbridge --table savings --sort calls", 0, "has a fixed order");
+    for options in ["--table sessions --sort cost", "--table top --sort calls", "--sort calls"] {
+        assert_eq!(home.run(&format!("weighbridge {options}")).err, "");
+    }
+}

@@ -136,6 +136,9 @@ impl Options {
     pub(crate) fn settings(&self, output: &OutputArgs) -> Result<Settings<'_>> {
         let format = self.chosen_format(output);
         let sort = self.sort_field();
+        if let (Some(sort), Some(TableChoice::One(table))) = (sort, &self.table) {
+            table.check_sort(sort)?;
+        }
         if let Some(sort) = sort
             && Metric::named(sort).is_none()
             && !self.by.iter().any(|field| field == sort)

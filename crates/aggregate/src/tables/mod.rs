@@ -24,7 +24,7 @@ use std::sync::LazyLock;
 use clap::builder::PossibleValue;
 
 pub use data::Data;
-pub use spec::{Need, Spec};
+pub use spec::{Need, Sorting, Spec};
 
 /// Every table, in the order of the report.
 pub const TABLES: &[Spec] = &[

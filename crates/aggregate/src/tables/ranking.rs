@@ -9,6 +9,9 @@ use crate::settings::Settings;
 use crate::table::{Builder, Cell};
 use crate::tally::Spend;
 
+/// The sums that such a table can be sorted by.
+pub const SUMS: &[&str] = &["usd", "requests", "billed_tokens", "miss_usd"];
+
 /// Sorts `rows`, which are given costliest first, as `--sort` and `--reverse` ask.
 pub fn sort<T>(rows: &mut [T], settings: &Settings, spend: fn(&T) -> &Spend) {
     match settings.order.sort {

@@ -6,7 +6,7 @@ use weighbridge_cli::text::plural;
 use super::brief::{self, Clock};
 use super::data::Data;
 use super::ranking;
-use super::spec::{Need, Spec};
+use super::spec::{Need, Sorting, Spec};
 use crate::key::OTHER;
 use crate::table::{Builder, Cell, Chart, Fit, Table};
 use crate::tally::{Name, Request, Session, Spend, Tally};
@@ -19,8 +19,11 @@ const ROWS_ALONE: usize = 20;
 const NAME_FIT: Fit = Fit::AtLeast(6);
 
 /// The table's entry in the list.
-pub const SPEC: Spec =
-    Spec { help: Some("The costliest sessions"), ..Spec::new("sessions", &[Need::Requests], table) };
+pub const SPEC: Spec = Spec {
+    help: Some("The costliest sessions"),
+    sorting: Sorting::ByRequests,
+    ..Spec::new("sessions", &[Need::Requests], table)
+};
 
 struct Row<'a> {
     /// `None` in the row for all that a limit cut.

@@ -1,12 +1,14 @@
 //! What a table says of itself, so that nothing else has to know it by name.
 
+use weighbridge_cli::run::{self, Stop, warn};
 use weighbridge_record::Stage;
 
 use super::data::Data;
+use super::ranking;
 use crate::settings::{Layout, Settings};
-use crate::sums::Count;
+use crate::sums::{Count, Metric};
 use crate::table::Table;
-use crate::tally::Tally;
+use crate::tally::{Tally, View};
 
 /// Something that a table cannot be made without.
 #[derive(Clone, Copy)]
@@ -25,6 +27,17 @@ pub enum Need {
     Overhead,
     /// The tally keeps the costliest results: this many, unless `--limit` says otherwise.
     Examples(usize),
+}
+
+/// What `--sort` can do to a table.
+#[derive(Clone, Copy)]
+pub enum Sorting {
+    /// Nothing: its rows have one order.
+    Fixed,
+    /// Order it by any sum of content.
+    ByContent,
+    /// Order it by one of the sums of requests in [`ranking::SUMS`].
+    ByRequests,
 }
 
 /// One table of the report.
@@ -48,6 +61,8 @@ pub struct Spec {
     pub headline: Option<fn(Data) -> String>,
     /// Says which part of the input the table is of, if it is not of all.
     pub choice: Option<fn(Data) -> Option<String>>,
+    /// What `--sort` can do to it.
+    pub sorting: Sorting,
     /// Makes the table, once its needs are met.
     pub build: fn(Data) -> Table,
 }
@@ -65,6 +80,7 @@ impl Spec {
             opens_with_answer: false,
             headline: None,
             choice: None,
+            sorting: Sorting::Fixed,
             build,
         }
     }
@@ -77,6 +93,27 @@ impl Spec {
             Layout::OneTable(name) => self.goes_with == Some(name) && settings.format.is_for_people(),
             Layout::By(_) => false,
         }
+    }
+
+    /// Fails if the table, asked for by name, has no sum `sort` to be ordered by. One with a fixed order only
+    /// warns, since 0.1.0 let that pass.
+    pub fn check_sort(&self, sort: &str) -> run::Result<()> {
+        let name = self.name;
+        let is_of_requests = Metric::named(sort).and_then(View::of_metric) == Some(View::Requests);
+        let cause = match self.sorting {
+            Sorting::ByRequests if !ranking::SUMS.contains(&sort) => {
+                format!("the {name} table sorts by one of {}", ranking::SUMS.join(", "))
+            }
+            Sorting::ByContent if is_of_requests => {
+                format!("that is a sum of requests, and the {name} table is of content")
+            }
+            Sorting::ByRequests | Sorting::ByContent => return Ok(()),
+            Sorting::Fixed => {
+                warn(&format!("--sort {sort} changes nothing: the {name} table has a fixed order"));
+                return Ok(());
+            }
+        };
+        Err(Stop::Usage(format!("--sort {sort}: {cause}")))
     }
 
     /// Whether it is made of request records.

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use weighbridge_record::{Kind, Stage, Usd, Word};
 
 use super::data::Data;
-use super::spec::{Need, Spec};
+use super::spec::{Need, Sorting, Spec};
 use crate::groups::{self, Group};
 use crate::key::{ContentKey, Key};
 use crate::numbers::{percent, percent_of, share};
@@ -14,7 +14,8 @@ use crate::table::{Builder, Cell, Table};
 use crate::tally::Tally;
 
 /// The table's entry in the list.
-pub const SPEC: Spec = Spec::new("tools", &[Need::Fields(&["tool"])], table);
+pub const SPEC: Spec =
+    Spec { sorting: Sorting::ByContent, ..Spec::new("tools", &[Need::Fields(&["tool"])], table) };
 
 /// The whole report lists this many tools to people.
 const TOOLS_SHOWN: usize = 12;

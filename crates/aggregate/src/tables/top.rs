@@ -4,7 +4,7 @@ use weighbridge_record::Stage;
 use weighbridge_record::session::short_id;
 
 use super::data::Data;
-use super::spec::{Need, Spec};
+use super::spec::{Need, Sorting, Spec};
 use crate::groups::{self, Group};
 use crate::key::{CallKey, Key, OTHER};
 use crate::sums::{Count, Sums};
@@ -15,11 +15,14 @@ use crate::tally::Example;
 const ROWS: usize = 5;
 
 /// The table's entry in the list.
-pub const SPEC: Spec = Spec::new(
-    "top",
-    &[Need::Stage(Stage::Classify), Need::Fields(&CallKey::FIELDS), Need::Examples(ROWS)],
-    table,
-);
+pub const SPEC: Spec = Spec {
+    sorting: Sorting::ByContent,
+    ..Spec::new(
+        "top",
+        &[Need::Stage(Stage::Classify), Need::Fields(&CallKey::FIELDS), Need::Examples(ROWS)],
+        table,
+    )
+};
 
 /// A sort of thing that can be costly.
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use crate::numbers::dollars;
 use crate::settings::Format;
 use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::brief::{self, Clock};
-use crate::tables::{Data, Spec, ranking};
+use crate::tables::{Data, Sorting, Spec, ranking};
 use crate::tally::{Compaction, Request, Session, Spend};
 
 /// Compactions and misses that get a row for people, unless `--limit` says otherwise.
@@ -26,6 +26,8 @@ const BAR_WIDTH: u64 = 10;
 pub const SPEC: Spec = Spec {
     headline: Some(super::headline),
     choice: Some(super::choice),
+    // The story ends with the table of turns.
+    sorting: Sorting::ByRequests,
     ..super::spec(super::NAME, "One session's story: its growth, compactions and cache misses", table)
 };
 

@@ -12,7 +12,7 @@ use crate::settings::Layout;
 use crate::table::{Builder, Cell, Fit, Table};
 use crate::tables::brief::{self, Clock};
 use crate::tables::sessions::count_subagents;
-use crate::tables::{Data, Spec, ranking};
+use crate::tables::{Data, Sorting, Spec, ranking};
 use crate::tally::{Content, Name, Request, Requests, Session, Spend, seconds_spanned};
 
 /// Rows in a session's story, unless `--limit` says otherwise.
@@ -23,8 +23,10 @@ const ROWS_ALONE: usize = 20;
 const TOOLS_WIDTH: usize = 24;
 
 /// The table's entry in the list.
-pub const SPEC: Spec =
-    super::spec("turns", "The costliest prompts, with all the work that each set off", table);
+pub const SPEC: Spec = Spec {
+    sorting: Sorting::ByRequests,
+    ..super::spec("turns", "The costliest prompts, with all the work that each set off", table)
+};
 
 /// The work that served one prompt, or that of a session which served none.
 #[derive(Default)]

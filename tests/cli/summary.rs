@@ -84,3 +84,25 @@ fn a_session_that_made_no_request_adds_no_day_and_lacks_no_price() {
     let summary = home.prose("weighbridge --since 2026-09-30");
     assert!(summary.contains("No request was logged") && !summary.contains("priced"), "{summary}");
 }
+
+#[test]
+fn a_narrow_terminal_gets_lines_that_fit_and_a_pipe_or_file_does_not_change() {
+    if !(cfg!(target_os = "linux") && has("script")) {
+        return;
+    }
+    let home = Home::new();
+    let in_terminal = |command: &str| home.out(&format!("script -qec 'stty cols 80; {command}' /dev/null"));
+    for options in ["", "--table all", "--table timeline --show-text"] {
+        let report = in_terminal(&format!("weighbridge --demo {options}"));
+        assert_each(report.lines(), |line| line.chars().count() <= 80);
+    }
+    assert!(in_terminal("weighbridge --demo").contains("system prompt and tool list"));
+    assert!(in_terminal("weighbridge --demo --table savings").contains("low end  evidence"));
+    let opening = |report: &str| {
+        let (head, _) = report.split_once("Where it goes").unwrap();
+        head.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(opening(&in_terminal("weighbridge --demo")), opening(&home.out("weighbridge --demo")));
+    in_terminal("weighbridge --demo -o file; weighbridge --demo | cat > piped");
+    home.same("weighbridge --demo; weighbridge --demo", "cat file piped");
+}

@@ -8,6 +8,7 @@ use weighbridge_ledger::moment::{bound, now_in};
 
 use crate::budget::Budget;
 use crate::groups::Order;
+use crate::render::text;
 use crate::settings::{Format, Layout, Settings};
 use crate::sums::Metric;
 use crate::tables::{TableChoice, change, story};
@@ -171,6 +172,7 @@ impl Options {
                 && self.table.is_none()
                 && matches!(format, Format::Table | Format::Markdown),
             format,
+            width: text::width_for(output),
             order: Order { sort, reverse: self.reverse },
             limit: self.limit,
             thresholds: &self.thresholds,

@@ -65,6 +65,8 @@ pub struct Settings<'a> {
     pub is_summary: bool,
     /// How to print it.
     pub format: Format,
+    /// The columns that plain text may fill.
+    pub width: usize,
     /// The order of groups.
     pub order: Order<'a>,
     /// How many groups to keep.

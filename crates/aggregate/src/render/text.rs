@@ -1,24 +1,41 @@
-//! Tables for a terminal, within 100 columns.
+//! Tables for a terminal, within 100 columns or its own width.
+
+use std::io::IsTerminal;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-use weighbridge_cli::Output;
 use weighbridge_cli::run::Result;
 use weighbridge_cli::text::printable;
+use weighbridge_cli::{Output, OutputArgs};
 
 use super::blocks::in_blocks;
 use crate::report::Report;
 use crate::summary::{Passage, Summary};
 use crate::table::{Cell, Column, Fit, Table};
 
-/// The columns of a terminal that a report may fill.
+/// The most columns that a report fills. A summary is cut to fit at this width, so a narrower terminal gets the
+/// same words on more lines.
 pub const WIDTH: usize = 100;
 const SPACES: &str = match str::from_utf8(&[b' '; WIDTH]) {
     Ok(spaces) => spaces,
     Err(_) => unreachable!(),
 };
+/// A terminal narrower than this has no room for a name beside its cost.
+const LEAST_WIDTH: usize = 40;
+/// In a narrow terminal the last columns go before the names in the first are cut to fewer characters than this.
+const NAME_WIDTH: usize = 32;
 const GAP: &str = "  ";
 /// What a cell on a line of its own starts with.
 const OWN_LINE_START: &str = "  > ";
+
+/// The columns that text for `output` may fill. A pipe or a file gets the same text in any terminal.
+pub fn width_for(output: &OutputArgs) -> usize {
+    let is_stdout = output.output.as_ref().is_none_or(|path| path.as_os_str() == "-");
+    if is_stdout && std::io::stdout().is_terminal() {
+        textwrap::termwidth().clamp(LEAST_WIDTH, WIDTH)
+    } else {
+        WIDTH
+    }
+}
 
 /// Where lines go: to the output, or to a count of them.
 trait Lines {
@@ -28,11 +45,23 @@ trait Lines {
     fn line(&mut self, text: &str) -> Result<()> {
         self.lines(&format!("{text}\n"))
     }
+
+    /// The columns that a line may fill.
+    fn width(&self) -> usize;
 }
 
-impl Lines for Output {
+struct Screen<'o> {
+    output: &'o mut Output,
+    width: usize,
+}
+
+impl Lines for Screen<'_> {
     fn lines(&mut self, lines: &str) -> Result<()> {
-        super::lines(self, lines.as_bytes())
+        super::lines(self.output, lines.as_bytes())
+    }
+
+    fn width(&self) -> usize {
+        self.width
     }
 }
 
@@ -43,10 +72,15 @@ impl Lines for LineCount {
         self.0 += lines.matches('\n').count();
         Ok(())
     }
+
+    fn width(&self) -> usize {
+        WIDTH
+    }
 }
 
 /// Prints `report` as plain text.
 pub fn render(report: &Report, output: &mut Output) -> Result<()> {
+    let output = &mut Screen { output, width: report.data.settings.width };
     if let Some(summary) = report.summary() {
         return print_summary(&summary, output);
     }
@@ -67,10 +101,12 @@ pub fn render(report: &Report, output: &mut Output) -> Result<()> {
     notes(output, &report.notes)
 }
 
-fn print_summary(summary: &Summary, output: &mut Output) -> Result<()> {
-    summary.head.iter().flat_map(Passage::lines).try_for_each(|text| output.line(&text))?;
+fn print_summary(summary: &Summary, output: &mut Screen) -> Result<()> {
+    let width = output.width;
+    let lines = |passage: &Passage| passage.lines(width);
+    summary.head.iter().flat_map(lines).try_for_each(|text| output.line(&text))?;
     summary.tables.iter().try_for_each(|table| summary_table(table, output))?;
-    summary.foot.iter().flat_map(Passage::lines).try_for_each(|text| output.line(&text))
+    summary.foot.iter().flat_map(lines).try_for_each(|text| output.line(&text))
 }
 
 fn summary_table(table: &Table, output: &mut impl Lines) -> Result<()> {
@@ -88,9 +124,9 @@ pub fn table_height(table: &Table) -> usize {
     count.0
 }
 
-/// `text` in lines that fit. The first starts with `first_indent`, and the others with `indent`.
-pub fn wrapped(text: &str, first_indent: &str, indent: &str) -> Vec<String> {
-    let options = textwrap::Options::new(WIDTH)
+/// `text` in lines of `width` columns. The first starts with `first_indent`, and the others with `indent`.
+pub fn wrapped(text: &str, width: usize, first_indent: &str, indent: &str) -> Vec<String> {
+    let options = textwrap::Options::new(width)
         .initial_indent(first_indent)
         .subsequent_indent(indent)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
@@ -98,7 +134,7 @@ pub fn wrapped(text: &str, first_indent: &str, indent: &str) -> Vec<String> {
 }
 
 fn paragraph(output: &mut impl Lines, text: &str, indent: &str) -> Result<()> {
-    wrapped(text, "", indent).iter().try_for_each(|text| output.line(text))
+    wrapped(text, output.width(), "", indent).iter().try_for_each(|text| output.line(text))
 }
 
 fn notes(output: &mut impl Lines, notes: &[String]) -> Result<()> {
@@ -141,12 +177,17 @@ fn widen(widths: &mut [usize], wanted: impl Iterator<Item = usize>) {
     }
 }
 
-/// Those of `wanted` that fit, each with its width. The widest text is narrowed first.
-fn fit<'t, 'a>(table: &Table, wanted: &[&'t Column<'a>]) -> Vec<(&'t Column<'a>, usize)> {
-    let mut columns: Vec<_> = wanted.iter().copied().zip(widths(table, wanted)).collect();
-    while columns.iter().map(|(_, width)| width + GAP.len()).sum::<usize>() > WIDTH + GAP.len() {
+/// Those of `wanted` that fit in `room` columns, each with its width. The widest text is narrowed first.
+fn fit<'t, 'a>(table: &Table, wanted: &[&'t Column<'a>], room: usize) -> Vec<(&'t Column<'a>, usize)> {
+    let widths = widths(table, wanted).into_iter().map(|width| width.min(room));
+    let mut columns: Vec<_> = wanted.iter().copied().zip(widths).collect();
+    let least_for_names = if room < WIDTH { NAME_WIDTH.min(room / 2) } else { 0 };
+    while columns.iter().map(|(_, width)| width + GAP.len()).sum::<usize>() > room + GAP.len() {
         let can_shrink = |(column, width): &&mut (&Column, usize)| {
-            column.is_text && matches!(column.fit, Fit::AtLeast(narrowest) if *width > narrowest)
+            let is_short_name = std::ptr::eq(*column, wanted[0]) && *width <= least_for_names;
+            column.is_text
+                && !is_short_name
+                && matches!(column.fit, Fit::AtLeast(narrowest) if *width > narrowest)
         };
         match columns.iter_mut().filter(can_shrink).max_by_key(|(_, width)| *width) {
             Some((_, width)) => *width -= 1,
@@ -205,8 +246,8 @@ impl GridLines {
     }
 
     /// Adds prose under its row, unless there is none. Prose is told by its start, so the end is cut.
-    fn add_own_line(&mut self, prose: &str) {
-        let room = WIDTH - OWN_LINE_START.len();
+    fn add_own_line(&mut self, prose: &str, width: usize) {
+        let room = width - OWN_LINE_START.len();
         if prose.is_empty() {
             return;
         }
@@ -224,7 +265,8 @@ impl GridLines {
 fn grid(table: &Table, output: &mut impl Lines) -> Result<()> {
     let (own_lines, wanted): (Vec<_>, Vec<_>) =
         table.for_people().into_iter().partition(|column| column.fit == Fit::OwnLine);
-    let columns = fit(table, &wanted);
+    let width = output.width();
+    let columns = fit(table, &wanted, width);
     let mut heading = GridLines::default();
     let titles: Vec<Cell> = wanted.iter().map(|column| Cell::text(column.title)).collect();
     heading.add_row(&columns, &titles);
@@ -233,7 +275,7 @@ fn grid(table: &Table, output: &mut impl Lines) -> Result<()> {
         let mut lines = GridLines::default();
         table.each_row(rows, &wanted[..columns.len()], |row, cells| {
             lines.add_row(&columns, cells);
-            own_lines.iter().for_each(|column| lines.add_own_line(&column.cell(row).display()));
+            own_lines.iter().for_each(|column| lines.add_own_line(&column.cell(row).display(), width));
         });
         lines.text
     };

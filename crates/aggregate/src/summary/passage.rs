@@ -44,18 +44,18 @@ impl Passage {
         texts.into_iter().enumerate().map(|(position, text)| Passage::new(style(position), &text)).collect()
     }
 
-    /// Its words as a terminal shows them.
-    fn wrapped(&self) -> Vec<String> {
+    /// Its words as a terminal of `width` columns shows them.
+    fn wrapped(&self, width: usize) -> Vec<String> {
         match self.style {
-            Style::Heading | Style::Opening | Style::Plain => wrapped(&self.text, "", ""),
-            Style::Item => wrapped(&self.text, "", INDENT),
-            Style::Detail | Style::Code => wrapped(&self.text, INDENT, INDENT),
+            Style::Heading | Style::Opening | Style::Plain => wrapped(&self.text, width, "", ""),
+            Style::Item => wrapped(&self.text, width, "", INDENT),
+            Style::Detail | Style::Code => wrapped(&self.text, width, INDENT, INDENT),
         }
     }
 
-    /// Its lines in a terminal, with any empty one before it.
-    pub fn lines(&self) -> Vec<String> {
-        let mut lines = self.wrapped();
+    /// Its lines in such a terminal, with any empty one before it.
+    pub fn lines(&self, width: usize) -> Vec<String> {
+        let mut lines = self.wrapped(width);
         if matches!(self.style, Style::Heading | Style::Opening) {
             lines.insert(0, String::new());
         }
@@ -65,7 +65,7 @@ impl Passage {
     /// Whether `code` can be shown in `lines` lines, with none of its words broken.
     pub fn has_room_for(code: &str, lines: usize) -> bool {
         let is_whole = code.split(' ').all(|word| word.len() + INDENT.len() <= WIDTH);
-        is_whole && Passage::new(Style::Code, code).wrapped().len() <= lines
+        is_whole && Passage::new(Style::Code, code).wrapped(WIDTH).len() <= lines
     }
 
     /// Cuts its end off, so that it takes at most `lines` lines.
@@ -73,7 +73,7 @@ impl Passage {
         let mut kept: String = self.text.chars().take(lines * WIDTH).collect();
         loop {
             self.text = format!("{}…", kept.trim_end_matches([' ', '…']));
-            if self.wrapped().len() <= lines || kept.pop().is_none() {
+            if self.wrapped(WIDTH).len() <= lines || kept.pop().is_none() {
                 return;
             }
         }
@@ -82,7 +82,7 @@ impl Passage {
 
 /// The lines that `passages` take in a terminal.
 pub fn height(passages: &[Passage]) -> usize {
-    passages.iter().map(|passage| passage.lines().len()).sum()
+    passages.iter().map(|passage| passage.lines(WIDTH).len()).sum()
 }
 
 /// Makes `passages` fit in `room` lines. The longest are cut first, details before the rest. If one line each
@@ -92,14 +92,15 @@ pub fn height(passages: &[Passage]) -> usize {
 /// other says "And 2 more."
 pub fn squeeze(passages: &mut Vec<Passage>, room: usize) {
     // No passage can have more than all the room, and this spares cutting a long one line by line.
-    for passage in passages.iter_mut().filter(|passage| passage.wrapped().len() > room.max(1)) {
+    for passage in passages.iter_mut().filter(|passage| passage.wrapped(WIDTH).len() > room.max(1)) {
         passage.cut_to(room.max(1));
     }
     while height(passages) > room {
-        let can_be_cut = |passage: &&mut Passage| passage.style != Style::Code && passage.wrapped().len() > 1;
-        let rank = |passage: &&mut Passage| (passage.style == Style::Detail, passage.wrapped().len());
+        let can_be_cut =
+            |passage: &&mut Passage| passage.style != Style::Code && passage.wrapped(WIDTH).len() > 1;
+        let rank = |passage: &&mut Passage| (passage.style == Style::Detail, passage.wrapped(WIDTH).len());
         match passages.iter_mut().filter(can_be_cut).max_by_key(rank) {
-            Some(longest) => longest.cut_to(longest.wrapped().len() - 1),
+            Some(longest) => longest.cut_to(longest.wrapped(WIDTH).len() - 1),
             None => return leave_out(passages, room),
         }
     }
@@ -129,7 +130,7 @@ mod tests {
     #[test]
     fn the_longest_passage_is_cut_first_and_shows_it() {
         let passages = squeezed(5);
-        assert_eq!(passages.iter().map(|passage| passage.lines().len()).collect::<Vec<_>>(), [2, 2, 1]);
+        assert_eq!(passages.iter().map(|passage| passage.lines(WIDTH).len()).collect::<Vec<_>>(), [2, 2, 1]);
         assert!(passages[0].text.ends_with('…') && !passages[1].text.ends_with('…'));
     }
 

@@ -6,7 +6,9 @@ use super::data::Data;
 use super::shunt;
 use super::spec::{Need, Spec};
 use crate::numbers::dollars;
+use crate::render::text::WIDTH;
 use crate::scenarios::{self, Scenario};
+use crate::settings::Format;
 use crate::table::{Builder, Cell, Chart, Fit, Table};
 
 /// The table's entry in the list.
@@ -15,6 +17,8 @@ pub const SPEC: Spec =
 
 /// The columns that people do not get, to leave room for the low end and the evidence.
 const CROWDED_OUT: [&str; 3] = ["calls", "saved_pct", "saved_chars_pct"];
+/// Those that go too, in a narrow terminal.
+const CROWDED_OUT_IF_NARROW: [&str; 2] = ["saved_usd", "chars_pct"];
 
 fn usd_if(is_priced: bool, of: fn(&Saving<'static>) -> Usd) -> impl Fn(&Scenario) -> Cell {
     move |row| if is_priced { Cell::Usd(of(&row.saving)) } else { Cell::Empty }
@@ -71,7 +75,10 @@ fn table(data: Data) -> Table {
     table.text("evidence", "evidence", |row| Cell::text(row.evidence.name()));
     table.text("action", "", |row| row.action.as_ref().map_or(Cell::Empty, Cell::text));
     let mut table = table.finish();
-    let hidden: &[&str] = if is_priced { &CROWDED_OUT } else { &["net_low_usd"] };
+    let mut hidden = if is_priced { CROWDED_OUT.to_vec() } else { vec!["net_low_usd"] };
+    if is_priced && data.settings.format == Format::Table && data.settings.width < WIDTH {
+        hidden.extend(CROWDED_OUT_IF_NARROW);
+    }
     for column in table.columns.iter_mut().filter(|column| hidden.contains(&&*column.key)) {
         column.title = "";
     }

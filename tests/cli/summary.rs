@@ -106,3 +106,13 @@ fn a_narrow_terminal_gets_lines_that_fit_and_a_pipe_or_file_does_not_change() {
     in_terminal("weighbridge --demo -o file; weighbridge --demo | cat > piped");
     home.same("weighbridge --demo; weighbridge --demo", "cat file piped");
 }
+
+#[test]
+fn the_article_is_named_and_only_where_its_measure_applies() {
+    assert!(Home::new().prose("weighbridge --demo").contains("Angel Cruz's article"));
+    let short_reads = Home::with(&[Session::new("s").read("/work/shop/a.rs", 10).reply()]);
+    assert!(!short_reads.out("weighbridge").contains("article"));
+    let as_pi = r#"pair --demo | sed 's/"agent":"claude"/"agent":"pi"/' | classify | intercept | aggregate"#;
+    let summary = Home::new().prose(as_pi);
+    assert!(summary.contains("hooks only Claude Code") && !summary.contains("article"), "{summary}");
+}

@@ -65,7 +65,7 @@ pub struct Options {
     /// The line counts of the sizes table
     #[arg(long, value_name = "N[,N]", value_delimiter = ',', default_value = "50,100,350")]
     pub thresholds: Vec<u64>,
-    /// Also show the article's estimate of tokens: characters divided by N
+    /// Also show a rough estimate of tokens: characters divided by N
     #[arg(long, value_name = "N", value_parser = parse_ratio)]
     pub chars_per_token: Option<f64>,
     /// Show sessions' titles and the first lines of prompts. The report is then not safe to mail

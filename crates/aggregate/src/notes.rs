@@ -237,7 +237,7 @@ pub fn notes(data: Data) -> Vec<String> {
     }
     if let Some(ratio) = data.settings.chars_per_token {
         let tokens = grouped(total.estimate_tokens(ratio) as u64);
-        notes.push(format!("Est. tokens, {tokens} in all, are the article's estimate at {ratio} characters a token, not what was billed."));
+        notes.push(format!("Est. tokens, {tokens} in all, are an estimate at {ratio} characters a token, as in Angel Cruz's article on shunt, and not what was billed."));
     }
     notes
 }

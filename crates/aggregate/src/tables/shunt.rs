@@ -38,16 +38,16 @@ pub fn introduction(tally: &Tally) -> String {
     )
 }
 
-/// What shunt is, its verdict, and the article's own measure of it.
+/// What shunt is, its verdict, and its measure in Angel Cruz's article if that reaches anything.
 pub fn in_full(tally: &Tally) -> String {
     let article = tally.total.saving(scenario::ARTICLE);
     let of_all = |chars: u64| percent_of(chars as f64, tally.total[Count::Chars] as f64);
     let mut text = format!("{} {}.", introduction(tally), verdict(tally));
-    if article.chars > 0 || !is_of_other_agents(tally) {
+    if article.saved_chars > 0 && !is_of_other_agents(tally) {
         let reach = of_all(article.chars);
         let saved = of_all(article.saved_chars);
         text += &format!(
-            " By the article's measure, which ignores cost, long reads are {reach} of all characters, and it cuts {saved}."
+            " By the measure of Angel Cruz's article, which ignores cost, long reads are {reach} of all characters, and the claimed cut is {saved}."
         );
     }
     text
@@ -196,6 +196,9 @@ pub fn notes(data: Data) -> Vec<String> {
             "For {} the transcript does not show the file's length; the shunt-unknown row shows what blocking them all would add.",
             plural(unknown.calls, "read")
         ));
+    }
+    if total.saving(scenario::ARTICLE_ANY_BASH).calls > 0 {
+        notes.push("The article rows follow Angel Cruz's article on shunt, which counts characters.".into());
     }
     if total[Count::BlockedCalls] > 0 {
         let blocked = plural(total[Count::BlockedCalls], "call");

@@ -116,3 +116,17 @@ fn the_article_is_named_and_only_where_its_measure_applies() {
     let summary = Home::new().prose(as_pi);
     assert!(summary.contains("hooks only Claude Code") && !summary.contains("article"), "{summary}");
 }
+
+#[test]
+fn rtk_gets_one_mention_whether_or_not_it_is_advised() {
+    let mut session = Session::new("s");
+    let home = Home::with(&[session.bash("git status", &"M a.rs\n".repeat(9000)).reply()]);
+    let savings = home.json("weighbridge --table savings -f json");
+    let net = sum(having(&savings, "scenario", "rtk"), "net_usd");
+    let sentence = format!("rtk, which filters shell output, would save ${net:.2} (");
+    assert!(
+        home.prose("weighbridge").contains(&sentence) && home.out("weighbridge -f html").contains(&sentence)
+    );
+    let demo = home.prose("weighbridge --demo");
+    assert!(demo.contains("Filter shell output with rtk") && !demo.contains("rtk, which"), "{demo}");
+}

@@ -6,7 +6,8 @@ use weighbridge_record::{Evidence, Stage, Usd, scenario};
 use super::passage::{Passage, Style};
 use crate::advice::{self, Advice, Change, Estimate, Together};
 use crate::notes::{drift, is_idle};
-use crate::numbers::dollars;
+use crate::numbers::{dollars, percent_of};
+use crate::scenarios;
 use crate::tables::brief;
 use crate::tally::Tally;
 
@@ -169,4 +170,26 @@ fn meanings(shown: &[Change]) -> String {
     ];
     let used = all.iter().filter(|(evidence, _)| shown.iter().any(|change| change.evidence == *evidence));
     used.map(|(_, meaning)| *meaning).collect::<Vec<_>>().join(" ")
+}
+
+/// A sentence on rtk, which people ask about as they do about shunt. There is none if it is among the changes
+/// shown, or would touch nothing of an agent that it works with.
+pub fn rtk(tally: &Tally) -> Option<String> {
+    let advice = advice::of(tally);
+    let is_shown = advice.changes.iter().take(CHANGES_SHOWN).any(|change| change.name == scenario::RTK);
+    if is_shown || advice::obstacle(tally).is_some() {
+        return None;
+    }
+    let rtk = scenarios::ranked(tally).into_iter().find(|saver| saver.name == scenario::RTK)?;
+    let net = rtk.saving.net_usd;
+    if net <= Usd::ZERO || rtk.action.is_none() {
+        return None;
+    }
+    let basis = match rtk.evidence {
+        Evidence::Replayed => "going by a replay",
+        Evidence::Claimed => "granting it its claim",
+        Evidence::Verified | Evidence::Modelled => "by your rule for it",
+    };
+    let share = percent_of(net.dollars(), tally.total.usd.dollars());
+    Some(format!("rtk, which filters shell output, would save {} ({share}), {basis}.", dollars(net)))
 }

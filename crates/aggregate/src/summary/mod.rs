@@ -66,7 +66,7 @@ fn opening(report: &Report) -> Vec<Passage> {
         report.scope.iter().map(|text| Passage::new(Style::Plain, text)).collect();
     passages.extend(changes::passages(now));
     if now.has_run(Stage::Intercept) && !now.content_cells.is_empty() {
-        passages.extend(Passage::block([shunt::in_full(now)]));
+        passages.extend(Passage::block([shunt::in_full(now)].into_iter().chain(changes::rtk(now))));
     }
     passages
 }

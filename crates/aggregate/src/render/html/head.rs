@@ -93,6 +93,7 @@ pub fn head(report: &Report) -> Markup {
                 p.answer {
                     @if has_advice { (shunt::introduction(now)) " " }
                     (printable(answer))
+                    @if has_advice && let Some(rtk) = changes::rtk(now) { " " (rtk) }
                 }
             }
         }

@@ -127,3 +127,17 @@ fn a_claim_is_drawn_as_a_claim_and_any_other_cut_under_its_evidence() {
     assert_eq!(bars_of("shunt").matches(">claimed<").count(), 1);
     assert!(between(&page, "<strong>shunt</strong>", "<table").contains("net, if so"));
 }
+
+#[test]
+fn the_page_names_content_as_the_summary_does_and_programs_keep_the_kinds() {
+    let home = Home::new();
+    let page = home.out("weighbridge --demo -f html");
+    let summary = home.out("weighbridge --demo");
+    for section in ["id=\"bill\"", "id=\"tools\""] {
+        let section = between(&page, section, "</section>");
+        assert_each([section, &summary], |text| text.contains("system prompt and tool list"));
+        assert!(!section.contains("baseline") && !section.contains("injected"), "{section}");
+    }
+    assert!(page.contains("results apart from its inputs"));
+    assert!(home.out("weighbridge --demo --table tools -f csv").contains("\nbaseline,baseline,"));
+}

@@ -1,7 +1,5 @@
 //! Where the bill goes, in one short ranking: tools by their whole cost, among the other kinds of content.
 
-use weighbridge_record::Kind;
-
 use crate::groups::{self, Group};
 use crate::key::{ContentKey, Key};
 use crate::sums::Count;
@@ -11,20 +9,6 @@ use crate::tables::{Data, tools};
 /// Tools and other kinds each have rows of their own, so that neither crowds the other out.
 const TOOLS_SHOWN: usize = 5;
 const KINDS_SHOWN: usize = 6;
-
-/// What content other than a call is, in words that need no glossary.
-fn plain_name(key: &ContentKey) -> String {
-    let Some(kind) = &key.kind else { return "all but tools".into() };
-    let name = match kind.known() {
-        Some(Kind::Baseline) => "system prompt and tool list",
-        Some(Kind::Injected) => "reminders, skills, instructions",
-        Some(Kind::Earlier) => "history from before these logs",
-        Some(Kind::Unlogged) => "billed, but not in the logs",
-        Some(Kind::Summary) => "summaries of compactions",
-        _ => tools::kind_name(kind.as_str()),
-    };
-    name.into()
-}
 
 /// The table, unless the input cannot be grouped by tool.
 pub fn table(data: Data) -> Option<Table> {
@@ -37,8 +21,8 @@ pub fn table(data: Data) -> Option<Table> {
         if key.is_rest() {
             return Some(Key::of_rest(1));
         }
-        let key = ContentKey::of(key);
-        Some(Key::of_name(&plain_name(&ContentKey { kind: key.kind.filter(|_| has_kinds), tool: None })))
+        let kind = ContentKey::of(key).kind.filter(|_| has_kinds);
+        Some(Key::of_name(kind.as_ref().map_or("all but tools", |kind| tools::plain_name(kind.as_str()))))
     });
     let mut rows = tools::by_tool(calls);
     let settings = data.settings;

@@ -20,13 +20,6 @@ pub const SPEC: Spec =
 /// The whole report lists this many tools to people.
 const TOOLS_SHOWN: usize = 12;
 
-/// The kinds that have a cost and no characters, explained.
-const GLOSSARY: [(Kind, &str); 3] = [
-    (Kind::Baseline, "baseline is the system prompt and tool definitions"),
-    (Kind::Unlogged, "unlogged is billed but absent from the transcripts"),
-    (Kind::Earlier, "earlier is history carried in from before the period or from a parent transcript"),
-];
-
 struct Row<'a> {
     name: String,
     /// `call` for a tool's results. The row of all tools' inputs has a word of its own.
@@ -61,8 +54,20 @@ fn narrowed<'a>(group: &Group<'a>, part_of: fn(&Sums) -> Sums) -> Group<'a> {
     }
 }
 
-/// What a kind of record is called in a report.
-pub fn kind_name(kind: &str) -> &str {
+/// What a kind of record is called for people, in words that need no glossary.
+pub fn plain_name(kind: &str) -> &str {
+    match Word::of(kind.into()).known() {
+        Some(Kind::Baseline) => "system prompt and tool list",
+        Some(Kind::Injected) => "reminders, skills, instructions",
+        Some(Kind::Earlier) => "history from before these logs",
+        Some(Kind::Unlogged) => "billed, but not in the logs",
+        Some(Kind::Summary) => "summaries of compactions",
+        _ => kind_name(kind),
+    }
+}
+
+/// What it is called for programs.
+fn kind_name(kind: &str) -> &str {
     match Word::of(kind.into()).known() {
         Some(Kind::Call) => "tool calls",
         Some(Kind::Prompt) => "prompts",
@@ -159,21 +164,20 @@ fn table(data: Data) -> Table {
     let (calls, others) = groups.into_iter().partition(is_of_calls);
     let mut rows = tool_rows(data, calls);
     rows.extend(kind_rows(data, others));
-    let mut glossary = Vec::new();
-    for (kind, meaning) in GLOSSARY {
-        if rows.iter().any(|row| row.kind.known() == Some(kind)) {
-            glossary.push(meaning);
-        }
-    }
 
-    let mut table = Builder::<Row>::new(SPEC.name, "Where it goes", rows);
+    let mut table =
+        Builder::<Row>::new(SPEC.name, "Where it goes, with each tool's results apart from its inputs", rows);
     let of_tool = |count| {
         move |row: &Row| match row.kind {
             Word::Known(Kind::Call) => Cell::Count(row.group.sums[count]),
             _ => Cell::Empty,
         }
     };
-    table.text("tool", "results of, or kind", |row| Cell::text(&row.name));
+    table.text("tool", "", |row| Cell::text(&row.name));
+    table.text("", "results of, or other content", |row| match row.kind.known() {
+        Some(Kind::Call) | None => Cell::text(&row.name),
+        Some(kind) => Cell::text(plain_name(kind.name())),
+    });
     table.text("kind", "", |row| Cell::text(row.kind.as_str()));
     table.number("calls", "calls", of_tool(Count::Calls));
     data.cost_columns(&mut table, |row| &row.group);
@@ -185,8 +189,8 @@ fn table(data: Data) -> Table {
         table.number("lines", "", of_tool(Count::Lines));
     }
     table.note(share_of_results(data.now) + ".");
-    if !glossary.is_empty() {
-        table.note(format!("Of the rows with no characters, {}.", glossary.join("; ")));
+    if !title.is_empty() {
+        table.note("\"With inputs\" is a tool's whole cost, by which the summary ranks it.");
     }
     Table { is_overview: true, ..table.finish() }
 }

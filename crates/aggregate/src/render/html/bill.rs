@@ -2,7 +2,6 @@
 
 use maud::{Markup, html};
 use weighbridge_cli::text::printable;
-use weighbridge_record::{Kind, Vocabulary};
 
 use super::axis::sized;
 use super::measure::Measure;
@@ -11,7 +10,7 @@ use crate::groups::{self, Group};
 use crate::key::Key;
 use crate::numbers::share;
 use crate::report::{Report, STACK_FIELDS};
-use crate::tables::tools::kind_name;
+use crate::tables::tools::plain_name;
 
 /// The percentage of the picture's height that a line of text takes. A smaller box joins "other".
 const LINE: f64 = 2.9;
@@ -45,18 +44,7 @@ fn parts<'t>(cells: &[&Group<'t>], level: usize, measure: Measure) -> Vec<Group<
 
 fn label(part: &Group, level: usize) -> String {
     let name = part.name();
-    printable(if level == 0 { kind_name(&name) } else { &name }).into()
-}
-
-/// What a kind holds, where its name does not say.
-fn meaning(kind: &str) -> &'static str {
-    match Kind::named(kind) {
-        Some(Kind::Baseline) => "system prompt and tool definitions",
-        Some(Kind::Injected) => "reminders, hooks and instructions",
-        Some(Kind::Earlier) => "history that was carried in",
-        Some(Kind::Unlogged) => "not in the transcripts",
-        _ => "",
-    }
+    printable(if level == 0 { plain_name(&name) } else { &name }).into()
 }
 
 /// One level of the picture, and beside each of its boxes the next.
@@ -76,7 +64,7 @@ fn boxes(cells: &[&Group], level: usize, measure: Measure) -> Markup {
             div class=(class) style=(sized("height", share(amount, whole).unwrap_or(0.0))) {
                 div.box title={ (label(part, level)) ": " (measure.name(amount)) } {
                     @if lines > 0 {
-                        span { (label(part, level)) @if level == 0 { small { (meaning(&part.name())) } } }
+                        span { (label(part, level)) }
                         b { (format!("{:.0}%", measure.share(amount))) }
                     }
                 }

@@ -1,10 +1,13 @@
-//! What somebody meant by a word that is neither a command nor a file, as in `weighbridge daily`.
+//! What somebody meant by a word that is neither a command nor a file, as in `weighbridge daily`, or by
+//! a file that is no transcript.
 
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, ValueEnum};
 use weighbridge_aggregate::TableChoice;
-use weighbridge_cli::run::{Result, Stop};
+use weighbridge_cli::input;
+use weighbridge_cli::run::{Result, Stop, warn};
 use weighbridge_cli::text::closest;
 
 /// Words that other tools of this kind take as commands, and the options that do the same here.
@@ -63,5 +66,27 @@ pub fn check_is_not_a_command(path: &Path) -> Result<()> {
             "{word}: no such file or command; did you mean `weighbridge {arguments}`?"
         ))),
         None => Ok(()),
+    }
+}
+
+/// How the records, rows and JSON reports that weighbridge writes begin.
+const OWN_OPENINGS: [&str; 2] = [r#"{"v":"#, r#"{"table":"summary""#];
+
+fn is_own_output(path: &Path) -> bool {
+    const ENOUGH: u64 = 32;
+    let mut start = Vec::new();
+    // Reading a pipe again would wait for a writer.
+    path.is_file()
+        && input::open(path).and_then(|file| file.take(ENOUGH).read_to_end(&mut start)).is_ok()
+        && OWN_OPENINGS.iter().any(|opening| start.starts_with(opening.as_bytes()))
+}
+
+/// Names the command that reads them, if some of `paths` are saved records or rows.
+pub fn point_to_aggregate(paths: &[PathBuf]) {
+    if let Some(path) = paths.iter().find(|path| is_own_output(path)) {
+        let name = path.display();
+        warn(&format!(
+            "{name} holds saved records or rows; report on those with `weighbridge aggregate {name}`"
+        ));
     }
 }

@@ -38,6 +38,9 @@ pub fn run(mut options: Options) -> Result<Status> {
     options.aggregate.zone = options.pair.tz.clone();
     let mut pipe = Pipe::new(&options)?;
     let status = pipe.read()?;
+    if status == Status::Incomplete {
+        crate::guess::point_to_aggregate(&options.pair.paths);
+    }
     pipe.finish(status)
 }
 

@@ -60,3 +60,18 @@ fn a_sort_that_a_table_cannot_make_is_never_ignored_in_silence() {
         assert_eq!(home.run(&format!("weighbridge {options}")).err, "");
     }
 }
+
+#[test]
+fn saved_output_in_the_wrong_place_is_sent_to_the_right_one() {
+    let home = home();
+    for save in ["pair", "weighbridge --by day -f json", "weighbridge -f json"] {
+        home.fails(
+            &format!("{save} -o saved.gz; weighbridge saved.gz"),
+            1,
+            "`weighbridge aggregate saved.gz`",
+        );
+    }
+    let ran =
+        home.fails("weighbridge --by day -f json | aggregate --table sessions", 1, "rows hold only sums");
+    assert!(!ran.err.contains("0.1.0"));
+}

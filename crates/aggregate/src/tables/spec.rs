@@ -132,9 +132,15 @@ impl Spec {
                 Need::Records if tally.has_rows => {
                     return Err(format!("{subject} needs records: {} cannot be merged from rows", self.name));
                 }
-                Need::Requests if tally.has_rows || tally.requests.is_empty() && is_billed => {
+                Need::Requests if tally.has_rows => {
                     return Err(format!(
-                        "the {} table needs request records, which rows and records saved by 0.1.0 lack",
+                        "the {} table needs request records, and rows hold only sums; give it records, as `pair | classify --drop-text` saves them",
+                        self.name
+                    ));
+                }
+                Need::Requests if tally.requests.is_empty() && is_billed => {
+                    return Err(format!(
+                        "the {} table needs request records, and there are none: 0.1.0 saved none, and a filter can drop them",
                         self.name
                     ));
                 }

@@ -238,3 +238,16 @@ fn a_window_that_seems_set_already_is_said_to_be() {
         assert!(report.contains("150000. Sessions seem to compact near 200,000 already"), "{report}");
     }
 }
+
+#[test]
+fn another_agents_user_is_told_which_tables_are_for_claude_code() {
+    let home = home();
+    assert!(home.prose("weighbridge --table context").contains("set autoCompactWindow"));
+    home.out(r#"pair | sed 's/"agent":"claude"/"agent":"codex"/' | classify | intercept > codex"#);
+    let context = home.prose("aggregate codex --table context");
+    assert!(context.contains("or compact sooner.") && !context.contains("Claude Code"), "{context}");
+    let compaction = home.prose("aggregate codex --table compaction");
+    assert!(compaction.starts_with("The compaction table is empty. It is for Claude Code's"), "{compaction}");
+    let small = Home::with(&[&ordinary("a")]).prose("weighbridge --table compaction");
+    assert!(small.contains("No request was large enough"), "{small}");
+}

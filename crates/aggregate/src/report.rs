@@ -156,6 +156,15 @@ impl<'a> Report<'a> {
         if let Some(headline) = wanted_tables(&data.settings).find_map(|table| table.headline) {
             self.answer.get_or_insert_with(|| headline(data));
         }
+        // People are not shown a table with no rows, so they are told that it has none.
+        if let Some(table) = self.tables.first().filter(|_| self.filled_tables().next().is_none()) {
+            let words = format!(
+                "The {} table is empty. {}",
+                table.name,
+                table.why_empty.as_deref().unwrap_or_default()
+            );
+            self.answer.get_or_insert_with(|| words.trim_end().into());
+        }
         self.warnings.extend(wanted_tables(&data.settings).find_map(|table| table.choice?(data)));
         if data.settings.is_whole_report() && data.settings.format == Format::Json {
             self.rows = Some(by::rows(Data { before: None, ..data }, self.usable(&REPORT_FIELDS), None));

@@ -122,6 +122,8 @@ pub struct Table<'a> {
     pub rows: usize,
     /// What people should know about it.
     pub notes: Vec<String>,
+    /// Why it has no rows, if it has none and that is not plain.
+    pub why_empty: Option<String>,
     /// The picture that goes above it on a page.
     pub chart: Option<Chart>,
     /// It splits up the whole bill, so a page puts it beside the picture of the bill.
@@ -200,6 +202,7 @@ impl<'a, T: Send + Sync + 'a> Builder<'a, T> {
             columns: Vec::new(),
             rows: rows.len(),
             notes: Vec::new(),
+            why_empty: None,
             chart: None,
             is_overview: false,
             fetch: None,
@@ -216,6 +219,11 @@ impl<'a, T: Send + Sync + 'a> Builder<'a, T> {
     pub fn fetch_with(&mut self, fetch: impl Fn(&T) + Sync + 'a) {
         let rows = self.rows.clone();
         self.table.fetch = Some(Box::new(move |batch| rows[batch].iter().for_each(&fetch)));
+    }
+
+    /// Sets the sentence that people get in place of the table if it has no rows.
+    pub fn if_empty(&mut self, why: impl Into<String>) {
+        self.table.why_empty = Some(why.into());
     }
 
     /// The table that was built.

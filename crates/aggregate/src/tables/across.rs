@@ -40,6 +40,7 @@ fn start<'a, T: Send + Sync + 'a>(
         rows.truncate(limit);
     }
     let mut table = Builder::<T>::new(spec.name, title, rows);
+    table.if_empty(note.as_deref().unwrap_or("Nothing of the sort was found."));
     note.into_iter().for_each(|note| table.note(note));
     table
 }

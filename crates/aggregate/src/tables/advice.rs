@@ -161,6 +161,10 @@ fn sweep(data: Data) -> Table {
         .number("too_small", if has_cramped { "too small" } else { "" }, |row| Cell::Flag(!row.is_offered()));
     let recommended = advice.window.map(|window| window.tokens);
     table.number("recommended", "recommended", move |row| Cell::Flag(recommended == Some(row.tokens)));
+    table.if_empty(match worlds {
+        Some(_) => "No request was large enough for any of the windows to compact it.",
+        None => "It is for Claude Code's autoCompactWindow, and no priced request here is Claude Code's.",
+    });
     if let Some(window) = advice.window {
         let is_pinned = worlds.is_some_and(|worlds| worlds.chosen_window.is_some());
         let reason = if is_pinned {

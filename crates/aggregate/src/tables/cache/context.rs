@@ -1,7 +1,7 @@
 //! `context`: the bill by the size of each request's prompt.
 
 use weighbridge_cli::text::grouped;
-use weighbridge_record::{Purpose, Usd};
+use weighbridge_record::{Agent, Purpose, Usd};
 
 use super::{Costs, WHOLE_COST, bill, cost_columns, earlier_requests, part};
 use crate::numbers::{dollars, percent_of};
@@ -62,14 +62,14 @@ fn row_of<'r>(rows: &'r mut Vec<Row>, request: &Request) -> &'r mut Row {
     &mut rows[position]
 }
 
-/// What the large prompts come to, if there are any with a price.
-fn large_prompts(rows: &[Row], all_requests: u64, bill: Usd) -> Option<String> {
+/// What the large prompts come to, if there are any with a price. `setting` ends the advice.
+fn large_prompts(rows: &[Row], all_requests: u64, bill: Usd, setting: &str) -> Option<String> {
     let large = || rows.iter().filter(|row| row.band.is_some_and(|band| band.over >= LARGE));
     let usd: Usd = large().map(|row| row.costs.now.usd).sum();
     let requests: u64 = large().map(|row| row.requests).sum();
     (usd > Usd::ZERO).then(|| {
         format!(
-            "Requests over {} tokens were {} of the requests and {} of the bill ({}). Start a new session for a new task, or compact sooner: in Claude Code, set autoCompactWindow.",
+            "Requests over {} tokens were {} of the requests and {} of the bill ({}). Start a new session for a new task, or compact sooner{setting}.",
             grouped(LARGE),
             percent_of(requests as f64, all_requests as f64),
             percent_of(usd.dollars(), bill.dollars()),
@@ -92,7 +92,12 @@ fn table(data: Data) -> Table {
     }
     rows.sort_by_key(|row| row.band.map_or(u64::MAX, |band| band.over));
     let all = requests.all().len() as u64;
-    let note = large_prompts(&rows, all, bill(requests));
+    let is_claudes_and_large = |request: &Request| {
+        request.context_tokens > LARGE && requests.text(request.agent) == Agent::CLAUDE.name()
+    };
+    let has_setting = !data.now.is_partial() && requests.all().any(is_claudes_and_large);
+    let setting = if has_setting { ": in Claude Code, set autoCompactWindow" } else { "" };
+    let note = large_prompts(&rows, all, bill(requests), setting);
 
     let mut table = Builder::<Row>::new(SPEC.name, "The bill by context size", rows);
     table.text("context", "tokens of context", |row| {

@@ -97,6 +97,7 @@ fn table(data: Data) -> Table {
     table.number("missed_tokens", "tokens missed", |row| Cell::Count(row.tokens));
     cost_columns(data, &mut table, &EXTRA_COST, |row| row.costs);
     table.text("remedy", "", |row| Cell::text(remedy(row.miss, requests.all())));
+    table.if_empty("No request missed the cache.");
     notes.into_iter().for_each(|note| table.note(note));
     Table { chart: Some(Chart::Bars), ..table.finish() }
 }

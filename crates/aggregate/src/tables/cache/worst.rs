@@ -55,6 +55,7 @@ fn table(data: Data) -> Table {
     table.text("session", "", text(|request| request.session));
     table.text("subagent", "", text(|request| request.subagent));
     table.text("ts", "", |row| timestamp(row.request.time));
+    table.if_empty("No request missed the cache.");
     table.note("`weighbridge --session ID` shows what led to each.");
     table.finish()
 }

@@ -130,3 +130,38 @@ fn rtk_gets_one_mention_whether_or_not_it_is_advised() {
     let demo = home.prose("weighbridge --demo");
     assert!(demo.contains("Filter shell output with rtk") && !demo.contains("rtk, which"), "{demo}");
 }
+
+#[test]
+fn dates_have_their_year_in_a_report_that_spans_years() {
+    let mut old = Session::at("old", "2025-09-20T10:00:00Z".parse().unwrap());
+    let home = Home::with(&[old.reply(), &ordinary("new")]);
+    for options in ["", "--table sessions", "--table turns"] {
+        let report = home.out(&format!("weighbridge {options}"));
+        assert!(report.contains("  2026-09-01") || report.contains("\n2026-09-01 10:00"), "{report}");
+        assert!(!report.contains("Sep "), "{report}");
+    }
+    assert!(home.out("weighbridge --since 2026-01 --table sessions").contains("Sep 01"));
+}
+
+#[test]
+fn a_story_tells_its_main_threads_compactions_from_its_subagents() {
+    let request = |second: u32, subagent: Option<&str>, after_compaction: bool| {
+        json!({
+            "v": 1, "kind": "request", "session": "s", "subagent": subagent, "context_tokens": 9000,
+            "ts": format!("2026-09-01T10:00:0{second}Z"), "after_compaction": after_compaction,
+        })
+    };
+    let home = Home::new();
+    let records = [
+        request(0, None, false),
+        request(1, None, true),
+        request(2, Some("a"), true),
+        request(3, Some("b"), true),
+    ];
+    home.write("records", ndjson(&records));
+    let story = home.prose("aggregate records --table timeline");
+    assert!(
+        story.contains("main thread's context reached 9k, with 1 compaction, and subagents had 2 more"),
+        "{story}"
+    );
+}

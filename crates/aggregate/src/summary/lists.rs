@@ -69,7 +69,7 @@ fn sessions(data: Data) -> Option<Table> {
     table.number("", "of bill", move |session| brief::share_cell(session.spend.usd, bill));
     table.text("", "project", |session| Cell::text(sessions::folder_name(session.project)));
     table.text("", "start", |session| {
-        Clock::of_hour(requests.text(session.start.hour)).day(session.start.time)
+        Clock::of_hour(session.start.hour, requests).day(session.start.time)
     });
     table.number("", "requests", |session| Cell::Count(session.spend.requests));
     table.number("", "largest context", |session| {

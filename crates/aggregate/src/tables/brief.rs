@@ -7,7 +7,7 @@ use weighbridge_record::Usd;
 
 use crate::numbers::share;
 use crate::table::Cell;
-use crate::tally::{Request, Requests};
+use crate::tally::{Name, Request, Requests};
 
 /// `950`, `41k` or `1.2M` tokens.
 pub fn tokens(count: u64) -> String {
@@ -55,35 +55,42 @@ pub fn timestamp(time: Timestamp) -> Cell {
     Cell::Text(format!("{time:.3}"))
 }
 
-/// The time zone that pair was given, as far as one request shows it.
+/// How a report writes times: in the zone that pair was given, as far as one request shows it.
 #[derive(Clone, Copy)]
-pub struct Clock(Offset);
+pub struct Clock {
+    offset: Offset,
+    /// The report's requests are not all of one year.
+    shows_year: bool,
+}
 
 impl Clock {
     /// The clock by which `request` is dated. It is UTC if the record has no `hour`.
-    pub fn of(request: &Request, names: &Requests) -> Self {
-        Clock::of_hour(names.text(request.hour))
+    pub fn of(request: &Request, requests: &Requests) -> Self {
+        Clock::of_hour(request.hour, requests)
     }
 
-    /// The clock that a record's `hour` is written in.
-    pub fn of_hour(hour: &str) -> Self {
-        let hour = strtime::parse("%Y-%m-%dT%H:%M%:z", hour);
-        Clock(hour.ok().and_then(|hour| hour.offset()).unwrap_or(Offset::UTC))
+    /// The clock that the `hour` of one of `requests` is written in.
+    pub fn of_hour(hour: Option<Name>, requests: &Requests) -> Self {
+        let hour = strtime::parse("%Y-%m-%dT%H:%M%:z", requests.text(hour));
+        let offset = hour.ok().and_then(|hour| hour.offset()).unwrap_or(Offset::UTC);
+        let year = |time: Option<Timestamp>| time.map(|time| offset.to_datetime(time).year());
+        Clock { offset, shows_year: year(requests.totals.earliest) != year(requests.totals.latest) }
     }
 
     /// What it shows at `time`.
     pub fn shows(self, time: Timestamp) -> jiff::civil::DateTime {
-        self.0.to_datetime(time)
+        self.offset.to_datetime(time)
     }
 
-    /// `Sep 01`.
+    /// `Sep 01`, or `2026-09-01` in a report that spans years.
     pub fn day(self, time: Timestamp) -> Cell {
-        Cell::Text(self.0.to_datetime(time).strftime("%b %d").to_string())
+        let form = if self.shows_year { "%F" } else { "%b %d" };
+        Cell::Text(self.shows(time).strftime(form).to_string())
     }
 
-    /// `Sep 01 14:05`.
+    /// The same with the time of day: `Sep 01 14:05`.
     pub fn minute(self, time: Timestamp) -> Cell {
-        Cell::Text(self.0.to_datetime(time).strftime("%b %d %H:%M").to_string())
+        Cell::Text(format!("{} {}", self.day(time).display(), self.shows(time).strftime("%H:%M")))
     }
 }
 

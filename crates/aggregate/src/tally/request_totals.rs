@@ -85,6 +85,10 @@ pub struct RequestTotals {
     pub usd_by_class: ByClass<Usd>,
     /// Some request has no price.
     pub has_unpriced: bool,
+    /// The time of the first.
+    pub earliest: Option<Timestamp>,
+    /// The time of the last.
+    pub latest: Option<Timestamp>,
     by_place: IndexMap<Place, PlaceSums, foldhash::fast::RandomState>,
 }
 
@@ -97,6 +101,8 @@ impl RequestTotals {
         self.tokens.add(&request.tokens, u64::saturating_add);
         self.usd_by_class.add(&request.usd_by_class, |sum, usd| sum + usd);
         self.has_unpriced |= request.usd.is_none();
+        self.earliest = Some(self.earliest.map_or(request.time, |time| time.min(request.time)));
+        self.latest = self.latest.max(Some(request.time));
         let place = Place { session: request.session, project: request.project };
         self.by_place.entry(place).and_modify(|known| known.add(&sums)).or_insert(sums);
     }

@@ -10,7 +10,7 @@ use weighbridge_cli::text::plural;
 
 use super::brief;
 use super::data::Data;
-use super::sessions::{folder_name, titles};
+use super::sessions::{count_subagents, folder_name, titles};
 use super::spec::{Need, Spec};
 use crate::numbers::dollars;
 use crate::summary::changes;
@@ -93,8 +93,17 @@ fn growth(session: &Session) -> Option<String> {
     let own = compactions
         .iter()
         .filter(|compaction| session.requests[compaction.position].subagent == session.stand_in);
-    Some(match own.count() as u64 {
-        0 => format!("Its context reached {peak}, with no compaction."),
-        count => format!("Its context reached {peak}, with {}.", plural(count, "compaction")),
-    })
+    let own = own.count() as u64;
+    let whose = match session.stand_in {
+        Some(_) => "Its costliest subagent's",
+        None if count_subagents(&session.requests) > 0 => "Its main thread's",
+        None => "Its",
+    };
+    let count = if own == 0 { "no compaction".into() } else { plural(own, "compaction") };
+    let others = match compactions.len() as u64 - own {
+        0 => String::new(),
+        more if session.stand_in.is_some() => format!(", and other subagents had {more} more"),
+        more => format!(", and subagents had {more} more"),
+    };
+    Some(format!("{whose} context reached {peak}, with {count}{others}."))
 }

@@ -219,7 +219,7 @@ fn aggregate_makes_the_tables_that_the_fields_allow() {
     home.fails("pair | aggregate --table sizes", 1, "`classify` adds");
     home.fails("pair | aggregate --by family", 1, "`classify` adds");
     home.fails("pair | classify | aggregate --table savings", 1, "`intercept` adds");
-    home.fails("pair | aggregate --by toool", 1, "no record has a field `toool`");
+    home.fails("pair | aggregate --by toool", 2, "no record has a field `toool`");
 }
 
 #[test]

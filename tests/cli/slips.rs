@@ -9,8 +9,8 @@ fn home() -> Home {
 #[test]
 fn a_mistyped_field_or_another_tools_command_gets_a_suggestion() {
     let home = home();
-    home.fails("weighbridge --by sesion", 1, "did you mean `session`?");
-    home.fails("pair | aggregate --by modle,day", 1, "did you mean `model`?");
+    home.fails("weighbridge --by sesion", 2, "did you mean `session`?");
+    home.fails("pair | aggregate --by modle,day", 2, "did you mean `model`?");
     home.fails("weighbridge daily", 1, "did you mean `weighbridge --by day`?");
     home.fails("weighbridge session", 1, "did you mean `weighbridge --table sessions`?");
     home.fails("weighbridge agregate", 1, "did you mean `weighbridge aggregate`?");
@@ -74,4 +74,15 @@ fn saved_output_in_the_wrong_place_is_sent_to_the_right_one() {
     let ran =
         home.fails("weighbridge --by day -f json | aggregate --table sessions", 1, "rows hold only sums");
     assert!(!ran.err.contains("0.1.0"));
+}
+
+#[test]
+fn another_tools_option_gets_ours_where_the_command_has_it() {
+    let home = home();
+    home.fails("weighbridge --json", 2, "did you mean '--format json'?");
+    home.fails("weighbridge aggregate --model opus", 2, "did you mean '--by model'?");
+    home.fails("weighbridge --sinc 3d", 2, "'--since'");
+    for command in ["pair --json", "weighbridge pair --json", "weighbridge --nonsense"] {
+        assert!(!home.fails(command, 2, "unexpected argument").err.contains("tip"), "{command}");
+    }
 }

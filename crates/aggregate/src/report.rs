@@ -112,7 +112,8 @@ impl<'a> Report<'a> {
         };
         report.warnings.extend(crate::compare::differences(data));
         if let Layout::By(_) = settings.layout {
-            report.add_grouping().map_err(Stop::Failed)?;
+            let is_mistake = settings.by().iter().any(|field| data.now.is_unknown_field(field));
+            report.add_grouping().map_err(if is_mistake { Stop::Usage } else { Stop::Failed })?;
         } else if settings.format == Format::Folded {
             report.rows = Some(by::rows(data, report.usable(&STACK_FIELDS), settings.limit));
         } else if !settings.is_summary {

@@ -13,6 +13,7 @@ pub mod parallel;
 pub mod process;
 pub mod run;
 pub mod text;
+mod tips;
 
 pub use destination::replace_file;
 pub use lock::lock;

@@ -79,7 +79,10 @@ pub fn main<A: clap::Parser>(program: &'static str, job: impl FnOnce(A) -> Resul
     PROGRAM.get_or_init(|| program);
     let code = match A::try_parse() {
         Ok(args) => conclude(job(args)),
-        Err(error) => {
+        Err(mut error) => {
+            let command = A::command();
+            let subcommand = std::env::args_os().nth(1).and_then(|word| command.find_subcommand(word));
+            crate::tips::improve(&mut error, subcommand.unwrap_or(&command));
             // `--help` and `--version` come this way too, with status 0.
             let _ = error.print();
             error.exit_code() as u8

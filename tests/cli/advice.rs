@@ -205,11 +205,11 @@ fn a_what_if_on_requests_is_a_share_of_the_requests() {
 fn a_sessions_story_gives_the_best_change_for_that_session_alone() {
     let home = home();
     let best = &home.json("weighbridge --session a --table advice -f json")[0];
-    let saving = format!("${:.2} (", net(best));
+    let saving = format!("${:.2} (verified)", sum([best], "net_high_usd"));
     let story = home.prose("weighbridge --session a");
     assert!(story.contains(&saving) && story.contains(best["action"].as_str().unwrap()), "{story}");
     assert!(home.out("weighbridge --session a -f html").contains(&saving));
-    assert!(!home.prose("weighbridge --table timeline").contains("saved most"));
+    assert!(!home.prose("weighbridge --table timeline").contains("best change"));
 }
 
 #[test]

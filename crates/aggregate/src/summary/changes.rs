@@ -28,7 +28,9 @@ pub fn passages(tally: &Tally) -> Vec<Passage> {
     let shown = &advice.changes[..advice.changes.len().min(CHANGES_SHOWN)];
     let mut passages = vec![Passage::new(Style::Heading, &heading(&advice))];
     for (change, number) in shown.iter().zip(1..) {
-        passages.push(Passage::new(Style::Item, &format!("{number}. {}", worth(change, bill))));
+        let saving = amount(change.saving, bill);
+        let item = format!("{number}. {}: {saving}; {}", gist(&change.name), change.evidence.name());
+        passages.push(Passage::new(Style::Item, &item));
         passages.push(Passage::new(Style::Detail, &change.instruction()));
     }
     if let Some(together) = &advice.together {
@@ -40,17 +42,6 @@ pub fn passages(tally: &Tally) -> Vec<Passage> {
     passages.extend(already_made(&advice));
     passages.push(Passage::new(Style::Plain, &meanings(shown)));
     passages
-}
-
-/// The best change in two sentences, if there is one to recommend.
-pub fn best(tally: &Tally) -> Option<String> {
-    let change = advice::of(tally).changes.into_iter().next()?;
-    Some(format!("{}. {}", worth(&change, tally.total.usd), change.instruction()))
-}
-
-/// `Compact before a break: $5.00 (4% of the bill); modelled`.
-fn worth(change: &Change, bill: Usd) -> String {
-    format!("{}: {}; {}", gist(&change.name), amount(change.saving, bill), change.evidence.name())
 }
 
 /// A line for each setting that would have saved, and has been made since.

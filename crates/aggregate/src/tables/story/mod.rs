@@ -12,8 +12,8 @@ use super::brief;
 use super::data::Data;
 use super::sessions::{count_subagents, folder_name, titles};
 use super::spec::{Need, Spec};
+use crate::advice;
 use crate::numbers::dollars;
-use crate::summary::changes;
 use crate::table::Table;
 use crate::tally::{Content, Session};
 
@@ -80,10 +80,16 @@ fn headline(data: Data) -> String {
 
 /// The change that would have saved most on the session. Advice is of the whole input, so that must be all of it.
 fn best_change(data: Data) -> Option<String> {
-    let best = changes::best(data.now).filter(|_| Session::all(&data.now.requests).len() == 1)?;
-    Some(format!(
-        "One change would have saved most here. {best} Run `weighbridge` to weigh it on all your sessions."
-    ))
+    let best = advice::of(data.now).changes.into_iter().next()?;
+    (Session::all(&data.now.requests).len() == 1).then(|| {
+        format!(
+            "The best change here, {}, would have saved {} ({}). {} A report of all your sessions says whether it pays overall.",
+            best.name,
+            best.saving,
+            best.evidence.name(),
+            best.instruction()
+        )
+    })
 }
 
 /// A sentence on how large the main thread became, if it made any request.

@@ -17,7 +17,7 @@ const EXAMPLES: &str = "Examples:
 For a table with a row for each week, use `weighbridge --by week`.";
 
 /// What the week before is saved by: every field that the report compares.
-const COMPARED_FIELDS: [&str; 5] = ["kind", "tool", "family", "command", "target"];
+const COMPARED_FIELDS: [&str; 6] = ["kind", "tool", "family", "command", "target", "project"];
 
 /// Write FOLDER/weighbridge-DATE.html: the last seven days against the seven before. Silent on success
 #[derive(clap::Args)]

@@ -133,6 +133,28 @@ fn offenders_come_with_where_to_find_them() {
 }
 
 #[test]
+fn a_file_is_one_offender_however_it_was_named_and_each_projects_is_its_own() {
+    let mut shop = Session::new("shop");
+    shop.read("/work/shop/README.md", 9)
+        .bash("cat README.md", "text")
+        .bash("head ./README.md", "text")
+        .reply();
+    let mut api = Session::new("api");
+    api.bash("cat README.md", "text").reply();
+    api.lines.iter_mut().for_each(|line| line["cwd"] = json!("/work/api"));
+    let home = Home::with(&[&shop, &api]);
+    let files = |input: &str| {
+        home.out(&format!("{input} | aggregate --table top -f csv | grep ^file | cut -d, -f2,3"))
+    };
+    let rows = "weighbridge -f json --by tool,family,command,target";
+    let resolved = "/work/shop/README.md,3\n/work/api/README.md,1\n";
+    assert_eq!(files("pair | classify"), resolved);
+    assert_eq!(files(&format!("{rows},project")), resolved);
+    assert!(files(rows).lines().any(|line| line == "README.md,3"));
+    assert!(home.out("weighbridge").contains("The costliest of 2 files"));
+}
+
+#[test]
 fn folded_stacks_add_up_to_the_bill() {
     let home = Home::new();
     let stacks = home.out("weighbridge --demo -f folded");

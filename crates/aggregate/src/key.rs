@@ -156,14 +156,30 @@ pub struct CallKey<'k> {
     pub command: Option<Text<'k>>,
     /// A path, a host, or else the command again.
     pub target: Option<Text<'k>>,
+    /// The value of [`CallKey::FOLDER`], if that was grouped on last.
+    pub folder: Option<Text<'k>>,
 }
 
 impl<'k> CallKey<'k> {
     /// The fields to group on.
     pub const FIELDS: [&'static str; 4] = ["tool", "family", "command", "target"];
+    /// The project that a relative path is in, and null for any other call. Grouping on `project` itself would
+    /// give every project its own copy of every cell. No record has a field of this name.
+    pub const FOLDER: &'static str = "(folder of target)";
+
+    /// Whether the target of a call of this family is a file, where that is known.
+    pub fn touches_file(family: Option<&str>) -> bool {
+        matches!(family, Some("read" | "edit"))
+    }
 
     /// Names the parts of `key`.
     pub fn of(key: &'k Key) -> Self {
-        CallKey { tool: key.text(0), family: key.text(1), command: key.text(2), target: key.text(3) }
+        CallKey {
+            tool: key.text(0),
+            family: key.text(1),
+            command: key.text(2),
+            target: key.text(3),
+            folder: key.text(4),
+        }
     }
 }

@@ -42,7 +42,7 @@ pub fn plan<'a>(settings: &Settings<'a>, budgets: &'a [Budget]) -> Plan<'a> {
     }
     for need in wanted_tables(settings).flat_map(|table| table.needs) {
         match *need {
-            Need::Fields(fields) => plan.fields.extend(fields),
+            Need::Fields(fields) | Need::FieldsIfKept(fields) => plan.fields.extend(fields),
             Need::Examples(count) => plan.examples = settings.limit.or(Some(count)),
             Need::Requests => plan.requests = plan.requests.max(RequestDetail::Each),
             Need::Contents => plan.contents.all = true,

@@ -17,6 +17,8 @@ pub enum Need {
     Stage(Stage),
     /// The input can be grouped on these fields.
     Fields(&'static [&'static str]),
+    /// The tally groups on these fields too, though the table can do without them.
+    FieldsIfKept(&'static [&'static str]),
     /// The input is records, with no rows.
     Records,
     /// The input has request records, and the tally keeps them one by one.
@@ -144,7 +146,12 @@ impl Spec {
                         self.name
                     ));
                 }
-                Need::Records | Need::Requests | Need::Contents | Need::Overhead | Need::Examples(_) => {}
+                Need::FieldsIfKept(_)
+                | Need::Records
+                | Need::Requests
+                | Need::Contents
+                | Need::Overhead
+                | Need::Examples(_) => {}
             }
         }
         Ok(())

@@ -10,6 +10,7 @@ use crate::key::{CallKey, Key, OTHER};
 use crate::sums::{Count, Sums};
 use crate::table::{Builder, Cell, Table};
 use crate::tally::Example;
+use crate::tally::visits::whole_path;
 
 /// Offenders of each sort, unless `--limit` says otherwise.
 const ROWS: usize = 5;
@@ -19,7 +20,12 @@ pub const SPEC: Spec = Spec {
     sorting: Sorting::ByContent,
     ..Spec::new(
         "top",
-        &[Need::Stage(Stage::Classify), Need::Fields(&CallKey::FIELDS), Need::Examples(ROWS)],
+        &[
+            Need::Stage(Stage::Classify),
+            Need::Fields(&CallKey::FIELDS),
+            Need::FieldsIfKept(&[CallKey::FOLDER]),
+            Need::Examples(ROWS),
+        ],
         table,
     )
 };
@@ -45,19 +51,14 @@ impl Offender {
 
     /// The offender of this sort that the calls with `key` count towards.
     fn key_for(self, key: CallKey) -> Option<Key<'static>> {
-        let name = match self {
-            Offender::File => {
-                let touches_file = matches!(key.family.as_deref(), Some("read" | "edit"));
-                // Where a shell call's file is not known, its target is its command.
-                if !touches_file || key.target == key.command {
-                    return None;
-                }
-                key.target.as_deref()
+        match self {
+            // Where a shell call's file is not known, its target is its command.
+            Offender::File if CallKey::touches_file(key.family.as_deref()) && key.target != key.command => {
+                Some(Key::of_name(&whole_path(key.target.as_deref()?, key.folder.as_deref())))
             }
-            Offender::Command => key.command.as_deref(),
-            Offender::Server | Offender::Result => None,
-        };
-        name.map(Key::of_name)
+            Offender::Command => key.command.as_deref().map(Key::of_name),
+            Offender::File | Offender::Server | Offender::Result => None,
+        }
     }
 }
 
@@ -117,15 +118,23 @@ pub fn comparable(data: Data) -> Data {
     data.comparable_on(&CallKey::FIELDS)
 }
 
+/// The groups of calls. Rows that were saved without `project` leave both periods' paths as they were written.
+fn calls(data: Data<'_>) -> Vec<Group<'_>> {
+    let mut fields = CallKey::FIELDS.to_vec();
+    if [Some(data.now), data.before].into_iter().flatten().all(|tally| tally.can_group_on(CallKey::FOLDER)) {
+        fields.push(CallKey::FOLDER);
+    }
+    groups::by(&fields, data.now, data.before)
+}
+
 /// The calls that read or edited a file, added up by file.
 pub fn files(data: Data<'_>) -> Vec<Group<'_>> {
-    let calls = groups::by(&CallKey::FIELDS, data.now, data.before);
-    groups::regroup(calls, |key| Offender::File.key_for(CallKey::of(key)))
+    groups::regroup(calls(data), |key| Offender::File.key_for(CallKey::of(key)))
 }
 
 fn table(data: Data) -> Table {
     let data = comparable(data);
-    let groups = groups::by(&CallKey::FIELDS, data.now, data.before);
+    let groups = calls(data);
     let mut rows = Vec::new();
     for what in [Offender::File, Offender::Command, Offender::Server] {
         let mut offenders = match what {

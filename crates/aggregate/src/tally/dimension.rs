@@ -7,7 +7,8 @@ use weighbridge_record::time::parse_day;
 use weighbridge_record::{Charge, Getter, Kind, Record, Row, Stage, TextGetter, Value};
 
 use super::view::View;
-use crate::key::REST;
+use super::visits::is_whole_path;
+use crate::key::{CallKey, REST};
 use crate::sums::Metric;
 
 /// The names, other than those of sums, that a row or a table's line has of its own.
@@ -62,6 +63,8 @@ enum Lookup {
     Server,
     /// So can this.
     Role,
+    /// [`CallKey::FOLDER`].
+    Folder,
     /// A field of the user's own, or one within another.
     Path,
 }
@@ -95,6 +98,7 @@ impl Dimension {
             "label" => Lookup::Label(label.map(String::from)),
             "server" => Lookup::Server,
             "role" => Lookup::Role,
+            CallKey::FOLDER => Lookup::Folder,
             _ => match Record::text_getter(name) {
                 Some(getter) => Lookup::KnownText(getter),
                 None => Record::getter(name).map_or(Lookup::Path, Lookup::Known),
@@ -154,6 +158,7 @@ impl Dimension {
             Lookup::Known(get) => get(record),
             Lookup::KnownText(get) => get(record).map(text),
             Lookup::Server => record.mcp_server().map(text),
+            Lookup::Folder => folder_of(record).map(text),
             Lookup::Role | Lookup::Path => record.get(&self.name),
         }
     }
@@ -170,6 +175,7 @@ impl Dimension {
             Lookup::Server if row.sums.server_overhead_records > Some(0) => false,
             Lookup::Server | Lookup::Role => row.is_grouped_on("tool"),
             Lookup::Label(_) => true,
+            Lookup::Folder => row.is_grouped_on("project"),
             _ => false,
         };
         can_be_derived || row.is_grouped_on(&self.name)
@@ -198,11 +204,23 @@ impl Dimension {
         let day_of_hour = || Some(text_of("hour")?.get(.."YYYY-MM-DD".len())?.to_owned().into());
         stand_in.day = text_of("day").or_else(day_of_hour);
         stand_in.tool = text_of("tool");
+        if matches!(self.lookup, Lookup::Folder) {
+            stand_in.project = text_of("project");
+            stand_in.family = text_of("family");
+            stand_in.target = text_of("target");
+        }
         match self.of_record(&stand_in, None)? {
             Value::Text(derived) => Some(Value::Text(derived.into_owned().into())),
             _ => None,
         }
     }
+}
+
+/// The project of a call that reads or edits a file by a relative path.
+fn folder_of<'r>(record: &'r Record) -> Option<&'r str> {
+    let target = record.target.as_deref()?;
+    let is_relative_file = !is_whole_path(target) && CallKey::touches_file(record.family.as_deref());
+    record.project.as_deref().filter(|_| is_relative_file)
 }
 
 /// The ISO week: `2026-W09`.

@@ -77,11 +77,17 @@ pub struct Visits {
     pub is_incomplete: bool,
 }
 
+/// Whether `target` names a file without the help of a project's folder.
+pub fn is_whole_path(target: &str) -> bool {
+    target.starts_with(['/', '\\', '~', '$']) || target.get(1..2) == Some(":")
+}
+
 /// A shell command may name a file from the project's folder, where a tool gives its whole path.
-fn whole_path<'a>(target: &'a str, project: Option<&str>) -> Text<'a> {
-    let is_whole = target.starts_with(['/', '\\', '~', '$']) || target.get(1..2) == Some(":");
+pub fn whole_path<'a>(target: &'a str, project: Option<&str>) -> Text<'a> {
     match project {
-        Some(project) if !is_whole => format!("{project}/{}", target.trim_start_matches("./")).into(),
+        Some(project) if !is_whole_path(target) => {
+            format!("{project}/{}", target.trim_start_matches("./")).into()
+        }
         _ => target.into(),
     }
 }

@@ -170,6 +170,8 @@ fn what_a_filter_left_of_a_bill_gets_no_advice_and_no_verdict() {
         let summary = home.prose(&aggregate);
         assert!(summary.contains("this part of the bill is $") && summary.contains("No advice"), "{summary}");
         assert_eq!(home.json(&format!("{aggregate} -f json"))[0]["advice"], json!({"changes": []}));
+        let through_rows = format!("{aggregate} --by kind,tool -f json | aggregate --table advice");
+        assert!(home.prose(&through_rows).contains("a filter kept only part"), "{filter}");
         for options in ["", "--table all", "-f html"] {
             let report = home.prose(&format!("{aggregate} {options}"));
             let advice = ["worth it", "settings.json", "needs no plugin", "promptCacheTtl of"];
@@ -198,7 +200,9 @@ fn a_what_if_on_requests_is_a_share_of_the_requests() {
     for name in ["compact-earlier", "cache-1h", "cheaper-model"] {
         assert_eq!(the(&part, "scenario", name), the(&whole, "scenario", name));
     }
-    home.out("aggregate part --fail-if 'scenario=*:net_pct>100'");
+    let budget = "--fail-if 'scenario=*:net_pct>100'";
+    home.out(&format!("aggregate part {budget}"));
+    home.fails(&format!("aggregate part -f json | aggregate {budget}"), 3, "cannot be checked");
 }
 
 #[test]

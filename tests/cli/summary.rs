@@ -81,6 +81,11 @@ fn a_session_that_made_no_request_adds_no_day_and_lacks_no_price() {
     home.out("weighbridge --until 2026-09 --by tool -f json > august");
     let compared = home.prose("weighbridge --since 2026-09 --by tool --compare august");
     assert!(compared.contains("1 day then, 2 now"), "{compared}");
+    home.out("weighbridge --since 2026-09 --by tool -f json > september");
+    for rows in ["cat september", "aggregate september --by tool -f json"] {
+        let compared = home.prose(&format!("{rows} | aggregate --by tool --compare august"));
+        assert!(compared.contains("1 day then, 2 now"), "{compared}");
+    }
     let summary = home.prose("weighbridge --since 2026-09-30");
     assert!(summary.contains("No request was logged") && !summary.contains("priced"), "{summary}");
 }

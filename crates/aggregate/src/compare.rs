@@ -3,9 +3,8 @@
 use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::Usd;
 
-use crate::notes::has_all_requests;
 use crate::numbers::signed_percent;
-use crate::sums::{Count, Days};
+use crate::sums::Count;
 use crate::tables::Data;
 use crate::tally::Tally;
 
@@ -38,23 +37,9 @@ fn cost_for_each(unit: &str, before: &Tally, count_before: u64, now: &Tally, cou
     )
 }
 
-/// The first and last day on which anything was billed. A session that made no request adds no day.
-fn billed_days(tally: &Tally) -> Option<Days> {
-    let requests = &tally.request_cells.total;
-    let are_requests_apart = requests[Count::Requests] == tally.total[Count::Requests];
-    if are_requests_apart && has_all_requests(tally) && requests.days().is_some() {
-        return requests.days();
-    }
-    let billed = || {
-        let cells = tally.cells(tally.view).sums.iter();
-        cells.filter(|sums| sums[Count::BilledTokens] > 0).filter_map(|sums| sums.days())
-    };
-    Some(Days { first: billed().map(|days| days.first).min()?, last: billed().map(|days| days.last).max()? })
-}
-
 /// The days from the first with a cost to the last, both counted.
 fn length(tally: &Tally) -> Option<u64> {
-    let days = billed_days(tally).or(tally.total.days())?;
+    let days = tally.billed_days().or(tally.total.days())?;
     Some(days.last.duration_since(days.first).as_hours().unsigned_abs() / 24 + 1)
 }
 

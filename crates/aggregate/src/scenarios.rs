@@ -66,10 +66,17 @@ impl Scenario {
 }
 
 /// The cost that the savings of the scenario `name` are a share of. A filter can leave the requests with another
-/// total than the content's, and then a what-if on requests is a share of theirs.
+/// total than the content's, and then a what-if on requests is a share of theirs. Rows do not keep that, so with
+/// them it is zero, and there is no share.
 pub fn bill_for(tally: &Tally, name: &str) -> Usd {
     let is_of_requests = tally.is_partial() && scenario::ON_REQUESTS.contains(&name);
-    if is_of_requests { tally.request_cells.total.usd } else { tally.total.usd }
+    if !is_of_requests {
+        tally.total.usd
+    } else if tally.has_rows {
+        Usd::ZERO
+    } else {
+        tally.request_cells.total.usd
+    }
 }
 
 /// Finds a scenario that compares sessions with each other.

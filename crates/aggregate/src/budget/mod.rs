@@ -172,6 +172,10 @@ impl Budget {
             "some of the input has no requests".into()
         } else if unpriced > 0 {
             format!("no price for {}; add it with --prices", plural(unpriced, "token"))
+        } else if self.is_share
+            && each.iter().any(|reading| reading.whole == Some(0.0) && reading.amount != 0.0)
+        {
+            "rows of a filtered bill do not keep what its requests cost".into()
         } else if each.iter().any(|reading| crosses(reading, cut)) {
             "an `other` row may hold enough to cross it; save the rows without --limit".into()
         } else {

@@ -68,9 +68,7 @@ fn sessions(data: Data) -> Option<Table> {
     table.number("", "cost", |session| session.spend.usd.map_or(Cell::Empty, Cell::Usd));
     table.number("", "of bill", move |session| brief::share_cell(session.spend.usd, bill));
     table.text("", "project", |session| Cell::text(sessions::folder_name(session.project)));
-    table.text("", "start", |session| {
-        Clock::of_hour(session.start.hour, requests).day(session.start.time)
-    });
+    table.text("", "start", |session| Clock::of_hour(session.start.hour, requests).day(session.start.time));
     table.number("", "requests", |session| Cell::Count(session.spend.requests));
     table.number("", "largest context", |session| {
         Cell::text(format!("{} tokens", brief::tokens(session.spend.peak_tokens)))

@@ -34,7 +34,7 @@ fn table(data: Data) -> Table {
             .push("A filter kept only part of the bill, so a saving here may be a loss on the whole.".into());
     }
     let requests_usd = scenarios::bill_for(data.now, scenario::COMPACT_EARLIER);
-    if data.now.has_requests() && requests_usd != data.total().usd {
+    if requests_usd > Usd::ZERO && requests_usd != data.total().usd {
         let bill = dollars(requests_usd);
         notes.push(format!(
             "The what-ifs on compaction, the cache and the model are shares of the requests' {bill}."

@@ -12,7 +12,7 @@ use crate::key::{CallKey, REST};
 use crate::sums::Metric;
 
 /// The names, other than those of sums, that a row or a table's line has of its own.
-const ROW_NAMES: [&str; 15] = [
+const ROW_NAMES: [&str; 18] = [
     "of_requests",
     "limit_hit",
     "marks",
@@ -22,6 +22,9 @@ const ROW_NAMES: [&str; 15] = [
     "table",
     "first_day",
     "last_day",
+    "first_billed_day",
+    "last_billed_day",
+    "partial",
     "savings",
     "sweep",
     "unpriced",

@@ -52,7 +52,7 @@ pub use view::View;
 
 use self::dimension::Dimension;
 use self::examples::Examples;
-use self::extent::Writers;
+use self::extent::Extent;
 use self::held::Held;
 use self::overhead::Overhead;
 use self::parts::Parts;
@@ -112,7 +112,7 @@ pub struct Tally {
     /// The transcripts that the records came from.
     pub transcripts: Transcripts,
     stages: [Coverage; Stage::ALL.len()],
-    writers: Writers,
+    extent: Extent,
     /// `None` if no id can repeat.
     held: Option<Held>,
     saved_rows: SavedRows,
@@ -166,7 +166,7 @@ impl Tally {
             has_undated: false,
             transcripts: Transcripts::default(),
             stages: Default::default(),
-            writers: Writers::default(),
+            extent: Extent::default(),
             held: (ids == Ids::MayRepeat).then(Held::default),
             key: Vec::new(),
             charge_cells: Vec::new(),

@@ -43,7 +43,7 @@ impl Tally {
         } else {
             self.contents.add(record, &mut self.requests);
         }
-        self.writers.note(record);
+        self.extent.note_record(record);
         self.is_demo |= record.demo == Some(true);
         self.has_undated |= record.undated == Some(true);
         self.min_lines = self.min_lines.max(record.min_lines);

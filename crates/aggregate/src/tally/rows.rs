@@ -27,6 +27,7 @@ impl Tally {
         self.has_request_rows |= row.of_requests;
         self.has_content_rows |= !row.of_requests;
         self.has_rows_without_requests |= row.sums.requests.is_none() && row.sums.billed_tokens > 0;
+        self.extent.note_row(row);
         self.is_demo |= row.origin.demo;
         self.has_undated |= row.origin.undated;
         if let Some(Value::Number(lines)) = row.value("min_lines") {

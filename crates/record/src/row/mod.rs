@@ -187,6 +187,15 @@ pub struct RowOrigin<'a> {
     /// The last day with content or cost.
     #[serde(deserialize_with = "read_some")]
     pub last_day: Option<Text<'a>>,
+    /// The first day with a cost, if `first_day` had none.
+    #[serde(deserialize_with = "read_some")]
+    pub first_billed_day: Option<Text<'a>>,
+    /// The last day with a cost, if `last_day` had none.
+    #[serde(deserialize_with = "read_some")]
+    pub last_billed_day: Option<Text<'a>>,
+    /// The report's input was what a filter left of a bill.
+    #[serde(deserialize_with = "read")]
+    pub partial: bool,
     /// The sums are of the demo's made-up sample.
     #[serde(deserialize_with = "read")]
     pub demo: bool,

@@ -113,6 +113,19 @@ impl RowBefore {
 impl RowOrigin<'_> {
     /// Adds its members to `object`.
     pub fn put_in(&self, object: &mut ObjectWriter) {
-        put_members!(object, self, RowOrigin { label, first_day, last_day, demo, undated });
+        put_members!(
+            object,
+            self,
+            RowOrigin {
+                label,
+                first_day,
+                last_day,
+                first_billed_day,
+                last_billed_day,
+                partial,
+                demo,
+                undated
+            }
+        );
     }
 }

@@ -99,7 +99,7 @@ fn write_summary(report: &Report, line: &mut Vec<u8>) -> serde_json::Result<()> 
     object.put("table", &Text::from("summary"));
     object.put("report", &true);
     object.put("answer", &Text::from(report.answer.as_deref().unwrap_or_default()));
-    origin(data, total, &[]).put_in(&mut object);
+    origin(data, total, &[], data.now.billed_days()).put_in(&mut object);
     object.put_some("transcripts", (!data.now.has_rows).then(|| data.now.transcript_count()));
     row_sums(data.now, total).put_in(&mut object);
     object.put_some("result_chars_pct", Cell::share(total[Count::ResultChars], total[Count::Chars]).number());

@@ -9,7 +9,7 @@ use weighbridge_record::{
 use super::extras::Extras;
 use crate::groups;
 use crate::key::OTHER_JSON;
-use crate::sums::{Count, Sums};
+use crate::sums::{Count, Days, Sums};
 use crate::table::BATCH;
 use crate::tables::Data;
 use crate::tables::by::Rows;
@@ -22,13 +22,15 @@ pub struct RowWriter<'a> {
     extras: Extras<'a>,
     /// The key of each field that they are grouped on.
     keys: Vec<Text<'a>>,
+    /// The days on which the whole input was billed.
+    billed: Option<Days>,
 }
 
 impl<'a> RowWriter<'a> {
     /// A writer of `rows`, which were made of `data`.
     pub fn new(data: Data<'a>, rows: &'a Rows<'a>) -> Self {
         let keys = rows.fields.iter().map(|field| row_key(field)).collect();
-        RowWriter { data, rows, extras: Extras::new(rows, data.now), keys }
+        RowWriter { data, rows, extras: Extras::new(rows, data.now), keys, billed: data.now.billed_days() }
     }
 
     /// A line for each of the rows at `places`.
@@ -74,7 +76,7 @@ impl<'a> RowWriter<'a> {
                 chars_before: group.count_before(Count::Chars),
                 billed_tokens_before: group.count_before(Count::BilledTokens),
             }),
-            origin: origin(data, sums, fields),
+            origin: origin(data, sums, fields, self.billed),
             sweep: if savings.is_some() { sums.named().sweep.to_named() } else { None },
             savings,
             parts: self.extras.parts(place, group),
@@ -104,8 +106,17 @@ fn savings<'a>(tally: &'a Tally, sums: &'a Sums) -> Option<Named<'a, Saving<'a>>
 }
 
 /// Leaves out what the line already has among the `fields` that it is grouped on.
-pub fn origin<'a>(data: Data<'a>, sums: &Sums, fields: &[&str]) -> RowOrigin<'a> {
+/// `billed` is the days on which the whole input was billed.
+pub fn origin<'a>(data: Data<'a>, sums: &Sums, fields: &[&str], billed: Option<Days>) -> RowOrigin<'a> {
+    let both = sums.days().zip(billed).filter(|_| sums[Count::BilledTokens] > 0);
     RowOrigin {
+        first_billed_day: both
+            .filter(|(own, billed)| own.first < billed.first)
+            .map(|(_, billed)| billed.first.to_string().into()),
+        last_billed_day: both
+            .filter(|(own, billed)| own.last > billed.last)
+            .map(|(_, billed)| billed.last.to_string().into()),
+        partial: data.now.is_partial(),
         label: data.settings.label.filter(|_| !fields.contains(&"label")).map(Text::from),
         first_day: sums.days().map(|days| days.first.to_string().into()),
         last_day: sums.days().map(|days| days.last.to_string().into()),

@@ -70,7 +70,7 @@ fn shunts_saving_never_appears_without_its_premise() {
         let report = home.prose(&format!("weighbridge --demo {options}"));
         assert!(report.contains("Granting it a 90% cut, shunt is"), "{options}");
     }
-    assert!(home.prose("weighbridge --demo --table sweep --rate 0.5").contains("Granting it a 50% cut"));
+    assert!(home.prose("weighbridge --demo --table sweep --rate 0.5").contains("grants it a 50% cut"));
 }
 
 #[test]

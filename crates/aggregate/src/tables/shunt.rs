@@ -58,11 +58,11 @@ fn is_of_other_agents(tally: &Tally) -> bool {
     calls > 0 && tally.total[Count::OtherAgentCalls] == calls
 }
 
-/// The condition that every figure for shunt rests on, to begin a sentence with.
-fn premise(tally: &Tally) -> String {
+/// The cut that every figure for shunt takes for granted: `a 90% cut`.
+fn granted_cut(tally: &Tally) -> String {
     match tally.scenarios.get(scenario::SHUNT).filter(|text| text.claim.ends_with('%')) {
-        Some(text) => format!("Granting it a {} cut", text.claim),
-        None => "Granting it the cut that it claims".into(),
+        Some(text) => format!("a {} cut", text.claim),
+        None => "the cut that it claims".into(),
     }
 }
 
@@ -75,7 +75,11 @@ pub fn verdict(tally: &Tally) -> String {
         return "shunt would have had nothing to intercept".into();
     }
     let has_figure = tally.total.saving(scenario::SHUNT).calls > 0 || better_step(tally).is_some();
-    if has_figure { format!("{}, {}", premise(tally), outcome(tally)) } else { outcome(tally) }
+    if has_figure {
+        format!("Granting it {}, {}", granted_cut(tally), outcome(tally))
+    } else {
+        outcome(tally)
+    }
 }
 
 /// What shunt would do, as a clause. Where the calls have no price, it goes by characters.
@@ -257,7 +261,7 @@ fn sweep_table(data: Data) -> Table {
     table.text("best", "", move |step| Cell::Flag(is_best(step)));
     let is_marked = move |step: &Step| is_best(step) && step.saving.net_usd > Usd::ZERO;
     table.text("", " ", move |step| Cell::text(if is_marked(step) { "best" } else { "" }));
-    table.note(format!("{} at each threshold. That is not a measurement.", premise(data.now)));
+    table.note(format!("Each row grants it {}, which was not measured.", granted_cut(data.now)));
     if best.is_some_and(|best| best.saving.net_usd <= Usd::ZERO) {
         table.note("Even the best of these saves nothing.");
     }

@@ -75,9 +75,14 @@ fn write_report(folder: &Path, mut options: Options) -> Result<Written> {
     };
     weighbridge_archive::create_private(folder).map_err(|error| Stop::writing(folder.display(), &error))?;
 
-    // Both weeks count back from one moment, so that they meet exactly.
+    // Both weeks count back from one moment, so that they meet exactly. An archive has only whole days.
     let now = now_in(options.pair.tz.as_deref())?;
-    let ago = |span| bound("--since", Some(span), &now).map(|moment| moment.map(|moment| moment.to_string()));
+    let is_by_day = weighbridge_archive::names_archive(&options.pair);
+    let ago = |span| -> Result<Option<String>> {
+        let Some(moment) = bound("--since", Some(span), &now)? else { return Ok(None) };
+        let date = now.time_zone().to_datetime(moment).date();
+        Ok(Some(if is_by_day { date.to_string() } else { moment.to_string() }))
+    };
     let run = format!(".weighbridge-{}-{}", std::process::id(), now.timestamp().as_nanosecond());
     let rows = Transient(folder.join(format!("{run}.ndjson")));
     let draft = Transient(folder.join(format!("{run}.{ending}")));

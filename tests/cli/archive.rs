@@ -468,3 +468,25 @@ fn the_demo_and_real_records_never_share_an_archive() {
     home.fails("weighbridge merge made-up.ndjson real.ndjson", 2, "keep them apart");
     assert_eq!(saved(), before);
 }
+
+#[test]
+fn a_period_in_days_or_weeks_takes_whole_days_of_an_archive() {
+    // It is about noon in this zone, so the requests lie on either side of the moment a week ago, on one day.
+    let now = jiff::Timestamp::now();
+    let hours_ahead = 12 - jiff::tz::Offset::UTC.to_datetime(now).hour();
+    let zone = format!("--tz={hours_ahead:+03}:00");
+    let mut session = Session::at("s", now - jiff::SignedDuration::from_hours(7 * 24 + 2));
+    let home = Home::with(&[session.fetch(500).reply().wait(4).prompt().reply()]);
+    home.out(&format!("weighbridge archive saved {zone}"));
+    let rows = format!("{zone} --by day -f csv");
+    for period in ["--since 7d", "--since 1w --live"] {
+        let ran = home.fails(&format!("weighbridge saved {period} {rows}"), 0, "an archive has whole days");
+        assert_eq!(ran.out, home.out(&format!("weighbridge {rows}")));
+    }
+    assert_eq!(home.out(&format!("pair saved {zone} --until 7d")), "");
+    for silent in ["weighbridge saved --since 7d -q", "weighbridge weekly reports saved"] {
+        let ran = home.run(&format!("{silent} {zone}"));
+        assert_eq!((ran.status, ran.err.as_str()), (0, ""));
+    }
+    home.fails(&format!("weighbridge saved --since 168h {zone}"), 2, "cuts through");
+}

@@ -22,6 +22,7 @@ mod scratch;
 mod sources;
 mod survey;
 mod untracked;
+mod whole_days;
 
 use std::path::PathBuf;
 
@@ -36,6 +37,7 @@ use crate::index::Index;
 use crate::prices::KeptPrices;
 use crate::reconcile::{Plan, reconcile, refuse_streams};
 pub use crate::sources::{Sources, Visit, run_pair};
+pub use crate::whole_days::names_archive;
 
 const EXAMPLES: &str = "Examples:
   weighbridge archive ~/weighbridge-archive --agent all

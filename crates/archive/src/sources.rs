@@ -19,6 +19,7 @@ use crate::months::Changes;
 use crate::prices::KeptPrices;
 use crate::reconcile::{reconcile, refuse_streams};
 use crate::saved::Saved;
+use crate::whole_days::round_period;
 
 /// Is given each record, one at a time and on any thread.
 pub type Visit<'a> = &'a mut (dyn FnMut(&mut Record) -> Result<()> + Send);
@@ -36,11 +37,12 @@ impl Sources {
     pub fn open(options: &Options, prices: &PriceArgs) -> Result<Self> {
         let (archives, paths): (Vec<PathBuf>, _) =
             options.paths.iter().cloned().partition(|path| is_archive(path));
-        let options = Options { paths, ..options.clone() };
+        let mut options = Options { paths, ..options.clone() };
         match &archives[..] {
             [] => Ok(Sources { options, prices: Prices::load(prices)?, archive: None }),
             [path] => {
                 refuse_streams(&options)?;
+                round_period(&mut options)?;
                 let folder = Folder::view(path)?;
                 let prices = KeptPrices::load(&folder, prices)?.prices;
                 Ok(Sources { options, prices, archive: Some(folder) })

@@ -86,3 +86,12 @@ fn another_tools_option_gets_ours_where_the_command_has_it() {
         assert!(!home.fails(command, 2, "unexpected argument").err.contains("tip"), "{command}");
     }
 }
+
+#[test]
+fn a_sheet_given_as_rows_gets_one_error_that_says_how_to_save_rows() {
+    let home = home();
+    for options in ["--by day -f csv", "-f tsv", "--table sessions -f csv"] {
+        let ran = home.fails(&format!("weighbridge {options} -o sheet; aggregate sheet"), 1, "--format json");
+        assert_eq!(ran.err.lines().count(), 1);
+    }
+}

@@ -73,6 +73,11 @@ fn check_syntax(scanner: &Scanner, scanned: Result<(), Error>) -> Result<(), Fau
         let advice = "a JSON array; put each record on a line of its own with `jq -c '.[]'`";
         return Err(Fault::Input(advice.into()));
     }
+    if !line.starts_with('{') && is_sheet_heading(line) {
+        let advice =
+            "a CSV or TSV report, which cannot be read back; save rows with `--by FIELD --format json`";
+        return Err(Fault::Input(advice.into()));
+    }
     let cause = match scanned {
         _ if !line.starts_with('{') => "not a JSON object".into(),
         Err(Error::Cut) => "the record is cut short".into(),
@@ -84,6 +89,13 @@ fn check_syntax(scanner: &Scanner, scanned: Result<(), Error>) -> Result<(), Fau
         Ok(()) => return Ok(()),
     };
     Err(Fault::Line(cause))
+}
+
+/// Whether `line` names the columns of a sheet that aggregate printed. A piece of a torn record may have such a
+/// name too, but with a quote after it. The scanner has made each tab a space.
+fn is_sheet_heading(line: &str) -> bool {
+    let is_name = |word: &str| matches!(word, "usd_pct" | "net_pct" | "miss_pct" | "chars_pct" | "miss_usd");
+    !line.contains('"') && line.split([',', ' ']).any(is_name)
 }
 
 fn is_at_non_finite(scanner: &Scanner) -> bool {

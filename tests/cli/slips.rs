@@ -95,3 +95,15 @@ fn a_sheet_given_as_rows_gets_one_error_that_says_how_to_save_rows() {
         assert_eq!(ran.err.lines().count(), 1);
     }
 }
+
+#[test]
+fn a_window_may_be_written_as_reports_write_it() {
+    let home = Home::new();
+    let sweep = |window: &str| format!("weighbridge --demo --table compaction --compact-window {window}");
+    for window in ["250k", "250K", "250,000"] {
+        home.same(&sweep(window), &sweep("250000"));
+    }
+    for window in ["250", "2M", "250kk", "k"] {
+        home.fails(&sweep(window), 2, "such as 200k");
+    }
+}

@@ -33,12 +33,28 @@ const USUAL_WINDOW: u64 = 200_000;
 #[derive(clap::Args, Default)]
 #[group(id = "what-ifs")]
 pub struct Options {
-    /// The window that compact-earlier tries, from 100000 to 1000000 [default: the one to recommend]
-    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(100_000..=1_000_000))]
+    /// The window that compact-earlier tries, from 100k to 1M [default: the one to recommend]
+    #[arg(long, value_name = "TOKENS", value_parser = parse_window)]
     compact_window: Option<u64>,
     /// The swap that cheaper-model tries, such as opus=claude-sonnet-4-6. May be repeated [default: one size down]
     #[arg(long, value_name = "FROM=TO")]
     swap_model: Vec<Swap>,
+}
+
+/// Reads a window in full, or as reports write it: `200000`, `200,000`, `200k` or `1M`.
+fn parse_window(text: &str) -> std::result::Result<u64, &'static str> {
+    let text = text.to_ascii_lowercase().replace(',', "");
+    let digits = text.trim_end_matches(['k', 'm']);
+    let unit = match &text[digits.len()..] {
+        "" => Some(1),
+        "k" => Some(1_000),
+        "m" => Some(1_000_000),
+        _ => None,
+    };
+    let tokens = digits.parse::<u64>().ok().zip(unit).and_then(|(number, unit)| number.checked_mul(unit));
+    tokens
+        .filter(|tokens| (100_000..=1_000_000).contains(tokens))
+        .ok_or("expected 100000 to 1000000 tokens, such as 200k")
 }
 
 /// What is looked up once for each model.

@@ -107,3 +107,15 @@ fn a_window_may_be_written_as_reports_write_it() {
         home.fails(&sweep(window), 2, "such as 200k");
     }
 }
+
+#[test]
+fn a_session_that_is_not_found_may_be_too_short_or_another_agents() {
+    let home = home();
+    home.fails("weighbridge --session on", 0, "first 8 characters");
+    home.fails("weighbridge archive saved; weighbridge saved --session on", 0, "first 8 characters");
+    let ran = home.fails("pair --session 0a1b2c3d", 0, "nothing in the period matches");
+    assert!(!ran.err.contains("8 characters") && !ran.err.contains("--agent"), "{}", ran.err);
+    home.write(".codex/sessions/rollout.jsonl", "{}\n");
+    home.fails("pair --session 0a1b2c3d", 0, "Codex has some: use --agent codex");
+    assert!(!home.run("pair .claude --session 0a1b2c3d").err.contains("--agent"));
+}

@@ -74,9 +74,10 @@ impl Sources {
             self.saved(folder, &Changes::default()).each_record(visit)?
         };
         if is_empty && !self.options.quiet {
-            warn(
-                "no record matches; see what there is with `--by month,project,session` and no other option",
-            );
+            let hint = self.options.hint_on_short_id();
+            warn(&format!(
+                "no record matches; see what there is with `--by month,project,session` and no other option{hint}"
+            ));
         }
         Ok(status)
     }

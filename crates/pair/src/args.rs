@@ -7,8 +7,8 @@ use clap::builder::PossibleValuesParser;
 use weighbridge_cli::OutputArgs;
 use weighbridge_ledger::PriceArgs;
 use weighbridge_record::paths::{names_project, project_of};
-use weighbridge_record::session::names_session;
-use weighbridge_transcripts::{Selection, agent_names};
+use weighbridge_record::session::{MIN_PREFIX, names_session};
+use weighbridge_transcripts::{Selection, agent_names, hint_of_other_agents};
 
 const EXAMPLES: &str = "Examples:
   pair --since 30d | classify | intercept | aggregate
@@ -91,6 +91,21 @@ impl Options {
     /// The agent whose folders to read, or `None` for all of them.
     pub(crate) fn only_agent(&self) -> Option<&str> {
         (self.agent != ALL_AGENTS).then_some(&self.agent)
+    }
+
+    /// A clause to add to a message that nothing matched, if a `--session` is too short to begin an id.
+    pub fn hint_on_short_id(&self) -> String {
+        if self.session.iter().all(|id| id.len() >= MIN_PREFIX) {
+            return String::new();
+        }
+        format!("; --session takes a whole id, or its first {MIN_PREFIX} characters or more")
+    }
+
+    /// Another such clause, if only one agent's folder was read and another agent has transcripts.
+    pub(crate) fn hint_on_other_agents(&self) -> String {
+        let searched_agent = self.only_agent().filter(|_| self.paths.is_empty() && !self.demo);
+        let hint = searched_agent.and_then(hint_of_other_agents);
+        hint.map_or(String::new(), |hint| format!("; only one agent's transcripts were read, and {hint}"))
     }
 
     /// How many threads read transcripts.

@@ -144,9 +144,10 @@ impl<'a> Emitter<'a> {
             return;
         }
         if self.any_passed_over {
-            warn(
-                "nothing in the period matches --project or --session; list them with `weighbridge --by project,session`",
-            );
+            let hints = self.options.hint_on_short_id() + &self.options.hint_on_other_agents();
+            warn(&format!(
+                "nothing in the period matches --project or --session; list them with `weighbridge --by project,session`{hints}"
+            ));
         } else if let Some(latest) = latest.filter(|&latest| !self.period.contains(latest)) {
             warn(&format!("nothing in the period; the latest data is from {}", self.period.day(latest)));
         }

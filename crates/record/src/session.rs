@@ -1,7 +1,7 @@
 //! How a user names a session.
 
 /// The fewest characters that may stand for a session's id.
-const MIN_PREFIX: usize = 8;
+pub const MIN_PREFIX: usize = 8;
 const UUID_LENGTH: usize = 36;
 /// Where a UUID has its hyphens.
 const GROUP_ENDS: [usize; 4] = [8, 13, 18, 23];

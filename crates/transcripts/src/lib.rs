@@ -40,7 +40,7 @@ pub use event::{Event, Message, MessageNumber, Place, Purpose, SideRequest, Wind
 pub use key::{Key, Occurrences};
 pub use label::Label;
 pub use note::{PullRequest, SessionNote, Title, TitleAuthor};
-pub use reading::{Input, Settings, Transcripts};
+pub use reading::{Input, Settings, Transcripts, hint_of_other_agents};
 pub use response::{Aside, AsideCause, LineMarks, Response};
 pub use shape::{Definition, Loads, Shape};
 pub use subagent::SubagentReport;

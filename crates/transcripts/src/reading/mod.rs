@@ -21,6 +21,7 @@ use std::fs;
 use std::path::Path;
 
 pub use database::SessionRows;
+pub use elsewhere::hint as hint_of_other_agents;
 pub use settings::{Input, Settings};
 use weighbridge_cli::run::{Result, Status};
 

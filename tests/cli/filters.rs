@@ -146,3 +146,19 @@ fn a_cap_spares_deliberate_reads_and_its_low_end_pays_for_asking_again() {
     near(saving["net_low_usd"].clone(), low, 1e-9);
     assert_each(&calls[1..], |call| call["savings"].get("cap-output").is_none());
 }
+
+#[test]
+fn a_rule_that_tests_text_saves_nothing_on_records_without_it_and_says_so() {
+    let mut session = Session::new("a");
+    session.bash("make", &format!("{}keep", rows(400))).reply();
+    for (unless, stage) in [
+        ("result = { pattern = 'keep' }", "pair --no-text | classify"),
+        ("result = { pattern = 'keep' }", "pair | classify --drop-text"),
+        ("'input.command' = 'make'", "pair | classify --drop-text"),
+    ] {
+        let home = home(&session, &format!("unless = {{ {unless} }}\nrate = 0.9"));
+        let ran = home.run(&format!("{stage} | intercept --rules r.toml"));
+        assert!(ran.out.contains(r#""tool":"Bash""#) && !ran.out.contains(r#""mine""#), "{}", ran.out);
+        assert!(ran.err.contains("had no text to read"), "{}", ran.err);
+    }
+}

@@ -94,7 +94,7 @@ impl Cut {
     fn measured(filter: &mut Filter, record: &Record, content: &Content) -> Option<Cut> {
         let Some(text) = text_of(record) else {
             if record.known_lines().is_some_and(|lines| lines > 0) {
-                filter.note_fault("had no text to read; use records that were made without --drop-text");
+                filter.note_fault(super::NO_TEXT);
             }
             return None;
         };

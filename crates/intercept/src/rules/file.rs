@@ -85,6 +85,7 @@ pub fn read(file: &ConfigFile) -> Result<Vec<Scenario>> {
             users_file: None,
             index: Default::default(),
             has_matched: false,
+            has_lacked_text: false,
         });
     }
     if scenarios.is_empty() {

@@ -38,7 +38,12 @@ struct Scenario {
     /// The file that it came from, unless it is built in.
     users_file: Option<String>,
     has_matched: bool,
+    /// It has passed over a record because what it tests had been left out.
+    has_lacked_text: bool,
 }
+
+/// What is said of a scenario that needs the text of records which have none.
+const NO_TEXT: &str = "had no text to read; use records that were made without --no-text and --drop-text";
 
 /// Who wrote a rule file.
 #[derive(Clone, Copy, PartialEq)]
@@ -145,7 +150,9 @@ impl Rules {
     pub fn warn(&self) {
         for scenario in &self.scenarios {
             let Some(file) = &scenario.users_file else { continue };
-            if !scenario.has_matched {
+            if scenario.has_lacked_text {
+                warn(&format!("{file}: scenario `{}` {NO_TEXT}", scenario.name));
+            } else if !scenario.has_matched {
                 warn(&format!("{file}: scenario `{}` matched no record", scenario.name));
             }
             for fault in scenario.filters().flat_map(Filter::faults) {
@@ -153,6 +160,15 @@ impl Rules {
             }
         }
     }
+}
+
+/// Whether `record` had `field` until `--no-text` or `--drop-text` took it out.
+fn was_left_out(field: &str, record: &Record) -> bool {
+    if Record::needs_text(field) {
+        let has_text = record.result.is_some() || record.text.is_some();
+        return !has_text && record.known_lines().is_some_and(|lines| lines > 0);
+    }
+    record.input.is_none() && record.is_call() && field.split('.').next() == Some("input")
 }
 
 /// Rules shrink content. A request has none, and a denial is no output of the tool.
@@ -173,8 +189,13 @@ impl Scenario {
     }
 
     /// The index of the rule that decides on this record.
-    fn rule_for(&self, record: &Record) -> Option<usize> {
+    fn rule_for(&mut self, record: &Record) -> Option<usize> {
         if self.users_file.is_none() && !record.is_call() {
+            return None;
+        }
+        // A test of text that is gone would fail, and an `unless` would then let every record through.
+        if self.users_file.is_some() && self.fields().any(|field| was_left_out(field, record)) {
+            self.has_lacked_text = true;
             return None;
         }
         self.index.first_match(&self.rules, record)

@@ -193,3 +193,14 @@ fn rows_are_told_that_they_cannot_give_these_tables() {
         home.fails(&script, 1, "needs request records");
     }
 }
+
+#[test]
+fn large_requests_have_one_cost_in_the_story_and_in_the_table_of_contexts() {
+    let home = Home::new();
+    // The demo's long session has a compaction whose own request is large.
+    let table = home.prose("weighbridge --demo --session demo-session-7 --table context");
+    let story = home.prose("weighbridge --demo --session demo-session-7");
+    let (_, after) = story.split_once("over 200k tokens cost ").unwrap();
+    let cost = after.split(' ').next().unwrap().trim_end_matches([',', '.']);
+    assert!(table.contains(&format!("of the bill ({cost})")), "{cost}: {table}");
+}

@@ -107,8 +107,11 @@ pub struct Column<'a> {
     /// How far, if it is text.
     pub fit: Fit,
     /// Makes a row's cell in place, which is quicker than to move it there.
-    set_cell: Box<dyn Fn(usize, &mut Cell) + Sync + 'a>,
+    set_cell: SetCell<'a>,
 }
+
+/// Is given a row's number, and the cell to fill.
+type SetCell<'a> = Box<dyn Fn(usize, &mut Cell) + Sync + 'a>;
 
 /// Cells are made as they are printed, so a table of a million rows takes no memory of its own.
 pub struct Table<'a> {

@@ -43,7 +43,7 @@ pub use held::Ids;
 pub use marks::{Mark, sample_as_text};
 pub use plan::Plan;
 pub use request_totals::{RequestTotals, SessionTotal};
-pub use requests::{ByClass, Request, RequestDetail, Requests};
+pub use requests::{ByClass, LARGE_CONTEXT, Request, RequestDetail, Requests};
 pub use scenario_text::ScenarioText;
 pub use sessions::{Compaction, Session, Spend, seconds_spanned};
 pub use sizes::{ResultSet, Results};

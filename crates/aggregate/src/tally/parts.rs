@@ -144,7 +144,7 @@ impl Parts {
                 findings.push(self.finding(cell, &part, carrying(charge.usd, charge.result_usd)));
             }
         }
-        let is_skill_call = record.tool.as_deref() == Some("Skill");
+        let is_skill_call = record.tool.as_deref() == Some(weighbridge_record::tools::SKILL);
         let unnamed_skill = is_skill_call.then_some(PartName { sort: Sort::Skill, name: ANY_SKILL });
         let used = called_part(record).into_iter().chain(invoked_skill(record).or(unnamed_skill));
         for part in used.filter(is_optional) {

@@ -12,6 +12,9 @@ use super::request_totals::{RequestTotals, Tie};
 use crate::names::{Name, Names};
 use crate::paged::Paged;
 
+/// A context above this is large: it is the whole window of many models.
+pub const LARGE_CONTEXT: u64 = 200_000;
+
 /// One value for each way in which a token is billed.
 #[derive(Clone, Copy, Default)]
 pub struct ByClass<T> {
@@ -79,6 +82,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether its prompt is known, and is over [`LARGE_CONTEXT`]. A side request's record may stand for several.
+    pub fn has_large_context(&self) -> bool {
+        self.purpose != Some(Purpose::Side) && self.context_tokens > LARGE_CONTEXT
+    }
+
     /// Whether it is a response in a window, so that its `context_tokens` are that window's size.
     pub fn is_in_window(&self) -> bool {
         matches!(self.purpose, Some(Purpose::Turn) | None)

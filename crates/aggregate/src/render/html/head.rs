@@ -9,8 +9,7 @@ use crate::numbers::{dollars, share};
 use crate::report::Report;
 use crate::summary::{Passage, Style, changes};
 use crate::tables::shunt;
-use crate::tables::story::reasons::LARGE_CONTEXT;
-use crate::tally::{Request, Requests, Session, Spend, Tally};
+use crate::tally::{LARGE_CONTEXT, Request, Requests, Session, Spend, Tally};
 
 /// A part of the bill that has one cause. Causes overlap.
 struct Cause {
@@ -27,9 +26,7 @@ fn causes(kept: &Requests) -> Vec<Cause> {
     let mut causes = vec![
         Cause { usd: sum(|request| request.usd_by_class.cache_read), words: "reading context again".into() },
         Cause {
-            usd: cost(
-                kept.all().filter(|request| request.is_in_window() && request.context_tokens > LARGE_CONTEXT),
-            ),
+            usd: cost(kept.all().filter(|request| request.has_large_context())),
             words: format!("requests over {} tokens", grouped(LARGE_CONTEXT)),
         },
         Cause { usd: sum(|request| request.miss_usd), words: "extra for cache misses".into() },

@@ -7,15 +7,13 @@ use super::{Costs, WHOLE_COST, bill, cost_columns, earlier_requests, part};
 use crate::numbers::{dollars, percent_of};
 use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::{Data, Spec};
-use crate::tally::Request;
+use crate::tally::{LARGE_CONTEXT, Request};
 
 /// The table's entry in the list.
 pub const SPEC: Spec = part("context", table);
 
 /// The largest prompt of each band but the last, in tokens.
-const LIMITS: [u64; 4] = [50_000, 100_000, LARGE, 400_000];
-/// A prompt over this many tokens is called large.
-const LARGE: u64 = 200_000;
+const LIMITS: [u64; 4] = [50_000, 100_000, LARGE_CONTEXT, 400_000];
 
 /// Prompts of more than `over` tokens, and at most `up_to`.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,13 +62,13 @@ fn row_of<'r>(rows: &'r mut Vec<Row>, request: &Request) -> &'r mut Row {
 
 /// What the large prompts come to, if there are any with a price. `setting` ends the advice.
 fn large_prompts(rows: &[Row], all_requests: u64, bill: Usd, setting: &str) -> Option<String> {
-    let large = || rows.iter().filter(|row| row.band.is_some_and(|band| band.over >= LARGE));
+    let large = || rows.iter().filter(|row| row.band.is_some_and(|band| band.over >= LARGE_CONTEXT));
     let usd: Usd = large().map(|row| row.costs.now.usd).sum();
     let requests: u64 = large().map(|row| row.requests).sum();
     (usd > Usd::ZERO).then(|| {
         format!(
             "Requests over {} tokens were {} of the requests and {} of the bill ({}). Start a new session for a new task, or compact sooner{setting}.",
-            grouped(LARGE),
+            grouped(LARGE_CONTEXT),
             percent_of(requests as f64, all_requests as f64),
             percent_of(usd.dollars(), bill.dollars()),
             dollars(usd)
@@ -93,7 +91,7 @@ fn table(data: Data) -> Table {
     rows.sort_by_key(|row| row.band.map_or(u64::MAX, |band| band.over));
     let all = requests.all().len() as u64;
     let is_claudes_and_large = |request: &Request| {
-        request.context_tokens > LARGE && requests.text(request.agent) == Agent::CLAUDE.name()
+        request.context_tokens > LARGE_CONTEXT && requests.text(request.agent) == Agent::CLAUDE.name()
     };
     let has_setting = !data.now.is_partial() && requests.all().any(is_claudes_and_large);
     let setting = if has_setting { ": in Claude Code, set autoCompactWindow" } else { "" };

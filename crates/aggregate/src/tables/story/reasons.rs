@@ -9,16 +9,13 @@ use crate::numbers::dollars;
 use crate::table::{Builder, Cell, Chart, Table};
 use crate::tables::sessions::count_subagents;
 use crate::tables::{Data, Spec, brief, ranking};
-use crate::tally::{Request, Session, Spend};
+use crate::tally::{LARGE_CONTEXT, Request, Session, Spend};
 
 /// The table's entry in the list.
 pub const SPEC: Spec = Spec {
     choice: Some(super::choice),
     ..super::spec("reasons", "One session's cost, split by reason", table)
 };
-
-/// A context above this is large: it is the whole window of many models.
-pub const LARGE_CONTEXT: u64 = 200_000;
 
 /// Why money was spent. Every dollar of a request has exactly one of these.
 #[derive(Clone, Copy)]
@@ -155,9 +152,7 @@ fn table(data: Data) -> Table {
     let Some(session) = session else { return table.finish() };
     let id = session.id;
     table.text("session", "", move |_| Cell::text(id));
-    if let Some(cost) =
-        cost_of(&session, |request| request.is_in_window() && request.context_tokens > LARGE_CONTEXT)
-    {
+    if let Some(cost) = cost_of(&session, Request::has_large_context) {
         table.note(format!(
             "Requests with a context over {} tokens cost {cost}.",
             brief::tokens(LARGE_CONTEXT)

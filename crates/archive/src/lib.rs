@@ -45,7 +45,10 @@ const EXAMPLES: &str = "Examples:
 
 /// Keep each month's records, without their text, after the agent has deleted its transcripts
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("since", |arg| arg.hide(true)), mut_arg("until", |arg| arg.hide(true)), mut_arg("live", |arg| arg.hide(true)))]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("paths", |arg| arg.help("Transcripts, or folders of them [default: the agent's own folder]")))]
+#[command(mut_arg("since", |arg| arg.hide(true)), mut_arg("until", |arg| arg.hide(true)))]
+#[command(mut_arg("live", |arg| arg.hide(true)))]
 pub struct Args {
     /// The archive's folder, created if need be
     pub folder: PathBuf,

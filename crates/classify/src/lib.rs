@@ -46,7 +46,7 @@ pub struct Args {
 #[derive(clap::Args, Default)]
 #[group(id = "classify")]
 pub struct Options {
-    /// Leave out `input`, `result` and `text`. Later stages give the same reports without them
+    /// Leave out `input`, `updated_input`, `result`, `text` and `title`. Later stages give the same reports without them
     #[arg(long)]
     pub drop_text: bool,
     /// Add to or override the table of families (TOML)

@@ -24,7 +24,7 @@ pub struct Args {
     /// What to read.
     #[command(flatten)]
     pub options: Options,
-    /// Leave out the text of results and messages, for speed. Calls keep their input, and the report is the same
+    /// Leave out the text of results and messages, for speed. Calls keep their input. Only what looks at that text is affected
     #[arg(long)]
     pub no_text: bool,
     /// Which prices to use.

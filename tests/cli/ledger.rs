@@ -193,7 +193,8 @@ fn cost_falls_on_the_day_and_model_of_each_request() {
 fn the_articles_estimate_is_labelled_as_one() {
     let home = Home::with(&[Session::new("s").user(json!("x".repeat(3954)), 900)]);
     assert!(
-        home.prose("weighbridge --chars-per-token 4").contains("1,000 in all, are the article's estimate")
+        home.prose("weighbridge --chars-per-token 4")
+            .contains("1,000 in all, are an estimate at 4 characters a token")
     );
 }
 

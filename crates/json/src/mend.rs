@@ -1,5 +1,7 @@
 //! Makes a line safe to copy from: valid UTF-8, with no lone surrogate or raw control character.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 
 use crate::Scanner;
@@ -99,7 +101,12 @@ fn mend(text: &str) -> String {
 }
 
 /// Valid JSON without the spaces between its tokens. [`read_line`] has made all such white space into spaces.
-pub fn compact(json: &str) -> String {
+pub fn compact(json: &str) -> Cow<'_, str> {
+    // Nearly all JSON is compact already, and the scanner tells that without a look at each character.
+    let mut scanner = Scanner::new(json);
+    if scanner.skip().is_ok() && !scanner.spaced && scanner.position() == json.len() {
+        return json.into();
+    }
     let mut out = String::with_capacity(json.len());
     let mut in_string = false;
     let mut is_escaped = false;
@@ -112,7 +119,7 @@ pub fn compact(json: &str) -> String {
             out.push(c);
         }
     }
-    out
+    out.into()
 }
 
 #[cfg(test)]

@@ -53,7 +53,10 @@ proptest! {
     fn valid_json_gives_the_same_value(value in value()) {
         prop_assert_eq!(read(value.to_string().as_bytes()), Ok(value.clone()));
         prop_assert_eq!(read(format!("{value:#}").as_bytes()), Ok(value.clone()));
-        prop_assert_eq!(compact(&format!("{value:#}").replace('\n', "")), value.to_string());
+        let spaced = format!("{value:#}").replace('\n', "");
+        let plain = value.to_string();
+        prop_assert_eq!(compact(&spaced), plain.as_str());
+        prop_assert_eq!(compact(&plain), plain.as_str());
     }
 
     #[test]

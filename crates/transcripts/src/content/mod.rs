@@ -190,7 +190,7 @@ pub fn read_input<'a>(scanner: &mut Scanner<'a>) -> weighbridge_json::Result<Cow
     scanner.peek()?;
     scanner.spaced = false;
     let raw = scanner.raw()?;
-    Ok(if scanner.spaced { weighbridge_json::compact(raw).into() } else { raw.into() })
+    Ok(if scanner.spaced { weighbridge_json::compact(raw) } else { raw.into() })
 }
 
 /// `input` with any member that nests too deep for jq turned into a string of its JSON.

@@ -83,7 +83,30 @@ struct RawTool<'a> {
     is_deferred: bool,
 }
 
-impl RawTool<'_> {
+impl<'a> RawTool<'a> {
+    fn read(scanner: &mut Scanner<'a>) -> Result<Self> {
+        let mut tool = RawTool { json: "", name: None, description: "", is_deferred: false };
+        let mut wrapped = None;
+        scanner.peek()?;
+        let start = scanner.position();
+        scanner.object(|scanner, key| {
+            match key {
+                "name" => tool.name = scanner.string()?,
+                "description" => tool.description = scanner.name()?,
+                "defer_loading" => tool.is_deferred = scanner.flag()?,
+                // A snapshot wraps each definition.
+                "schema" => wrapped = Some(scanner.raw()?),
+                _ => scanner.skip()?,
+            }
+            Ok(())
+        })?;
+        tool.json = wrapped.unwrap_or(&scanner.text()[start..scanner.position()]);
+        if let Some(definition) = wrapped {
+            tool.is_deferred = member(definition, "defer_loading") == Some("true");
+        }
+        Ok(tool)
+    }
+
     fn measure(&self) -> Option<Definition> {
         Some(Definition::new(&self.name?.text(), self.json))
     }
@@ -93,15 +116,7 @@ impl RawTool<'_> {
 fn read_tools(json: &str) -> Result<Vec<RawTool<'_>>> {
     let mut tools = Vec::new();
     read_list(json, |scanner| {
-        let entry = scanner.raw()?;
-        // A snapshot wraps each definition.
-        let json = member(entry, "schema").unwrap_or(entry);
-        tools.push(RawTool {
-            json,
-            name: member(entry, "name").and_then(Str::of),
-            description: member(entry, "description").and_then(Str::of).map_or("", Str::escaped),
-            is_deferred: member(json, "defer_loading") == Some("true"),
-        });
+        tools.push(RawTool::read(scanner)?);
         Ok(())
     })?;
     let first = tools.first().map_or("", |tool| tool.description);

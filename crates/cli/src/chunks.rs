@@ -5,6 +5,9 @@ use std::io::{self, Read};
 /// Small enough to stay in the processor's cache while it is parsed.
 const READ_SIZE: usize = 128 << 10;
 
+/// A buffer that long lines have grown keeps this much room for the next file's.
+const KEPT_SIZE: usize = 2 << 20;
+
 /// A piece of the input.
 pub enum Chunk<'a> {
     /// Whole lines. Only the input's last can lack its newline.
@@ -47,9 +50,8 @@ impl<'b, R: Read> Chunks<'b, R> {
     ///
     /// `buffer` is scratch space. Passing the same one for many files spares an allocation for each.
     pub fn new(reader: R, buffer: &'b mut Vec<u8>, max_line: usize) -> Self {
-        if buffer.len() != READ_SIZE {
-            *buffer = vec![0; READ_SIZE];
-        }
+        buffer.resize(READ_SIZE, 0);
+        buffer.shrink_to(KEPT_SIZE);
         Chunks {
             reader,
             buffer,

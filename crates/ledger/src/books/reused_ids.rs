@@ -10,7 +10,6 @@ use weighbridge_record::Kind;
 use weighbridge_transcripts::{Block, Key, LineMarks, Message, RANDOM_ID, Response};
 
 /// What a run has shown about response ids.
-#[derive(Default)]
 pub struct ResponseIds {
     /// By the key of each id that is long enough to be random. The values lie in order, so adding one is cheap.
     long_ids: IndexMap<Key, FirstUse, foldhash::fast::RandomState>,
@@ -73,6 +72,12 @@ impl Latest {
 }
 
 impl ResponseIds {
+    /// Room for the ids of about so many responses, as growing step by step copies them all several times.
+    pub fn expecting(responses: usize) -> Self {
+        let long_ids = IndexMap::with_capacity_and_hasher(responses, Default::default());
+        ResponseIds { long_ids, requests: HashMap::default() }
+    }
+
     /// Whether the id of `line`, which begins a response, may be another request's too. A long id is in doubt
     /// once it has come with other counts, or with another reply.
     fn is_in_doubt(

@@ -15,6 +15,11 @@ use crate::model::Models;
 use crate::period::Period;
 use crate::prices::Prices;
 
+/// About how many bytes of transcript bring one response, at the least.
+const BYTES_PER_RESPONSE: u64 = 10_000;
+/// The most responses to make room for in advance.
+const MAX_EXPECTED_RESPONSES: u64 = 300_000;
+
 /// The part of the ledger that every window's booking reads or changes.
 pub struct Shared<'a> {
     /// Only requests in it are charged.
@@ -52,7 +57,9 @@ impl<'a> Shared<'a> {
             period,
             models: Models::new(prices),
             seen,
-            response_ids: ResponseIds::default(),
+            response_ids: ResponseIds::expecting(
+                (expected_bytes / BYTES_PER_RESPONSE).min(MAX_EXPECTED_RESPONSES) as usize,
+            ),
             strays: Strays::default(),
             totals: RunningTotals::default(),
             side: SideRequests::default(),

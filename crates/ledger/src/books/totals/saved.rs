@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 use weighbridge_transcripts::time::Time;
 use weighbridge_transcripts::{Key, TotalsForm, WindowId};
 
@@ -26,6 +27,9 @@ struct Holder {
     position: usize,
 }
 
+/// Most requests are in one thread.
+type Holders = SmallVec<[Holder; 1]>;
+
 /// What a checkpoint's count went on from, and the logged requests that it has taken in since.
 struct Stretch<'a> {
     base: Option<&'a Checkpoint>,
@@ -36,8 +40,8 @@ struct Stretch<'a> {
 struct Relatives<'a, 's> {
     requests: &'a Requests,
     seen: &'s Seen,
-    /// By the request's key.
-    holders: HashMap<Key, Vec<Holder>>,
+    /// By the key of each request of a thread that has a checkpoint.
+    holders: HashMap<Key, Holders>,
     /// By [`Checkpoint::family`], the largest count first.
     families: HashMap<Key, Vec<&'a Checkpoint>>,
     /// Positions in a family, by the family's key and that of the last request before the checkpoint.
@@ -123,12 +127,17 @@ fn keys_of<'a>(requests: impl IntoIterator<Item = &'a Logged>) -> HashSet<Key> {
 
 impl<'a, 's> Relatives<'a, 's> {
     fn new(checkpoints: &[&'a Checkpoint], requests: &'a Requests, seen: &'s Seen) -> Self {
-        let mut holders: HashMap<Key, Vec<Holder>> = HashMap::default();
+        let with_checkpoints: HashSet<WindowId> =
+            checkpoints.iter().map(|checkpoint| checkpoint.thread).collect();
+        let asked_for = with_checkpoints.iter().flat_map(|&thread| requests.of_thread(thread));
+        let mut holders: HashMap<Key, Holders> =
+            asked_for.map(|request| (request.key, Holders::new())).collect();
         let threads: BTreeMap<_, _> = requests.by_thread.iter().collect();
         for (&thread, logged) in threads {
             for (position, request) in logged.iter().enumerate() {
-                let holders = holders.entry(request.key).or_default();
-                if holders.len() < MAX_HOLDERS {
+                if let Some(holders) = holders.get_mut(&request.key)
+                    && holders.len() < MAX_HOLDERS
+                {
                     holders.push(Holder { thread, position });
                 }
             }

@@ -1,4 +1,4 @@
-//! All that a report says of shunt itself: the verdict, the notes on its row, and the `sweep` table.
+//! What a report says of shunt itself: the verdict, the notes on its row, and the `sweep` table.
 
 use weighbridge_cli::text::{grouped, plural};
 use weighbridge_record::{Saving, Stage, Usd, scenario};

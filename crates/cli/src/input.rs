@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use same_file::Handle;
@@ -12,6 +12,7 @@ use same_file::Handle;
 pub use crate::chunks::{Chunk, Chunks, skip_blank_lines};
 pub use crate::compression::bare_name;
 use crate::compression::decompress;
+use crate::lock;
 
 const UTF8_BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -33,7 +34,7 @@ pub fn display_name(path: &Path) -> String {
 
 /// Opens a file, or stdin for `-`, as UTF-8 bytes. See [`decode`] for what is undone on the way.
 pub fn open(path: &Path) -> io::Result<Reader> {
-    OPENED.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
+    lock(&OPENED).insert(path.into());
     if !is_stdin(path) {
         return decode(File::open(path)?);
     }
@@ -54,7 +55,7 @@ pub(crate) fn was_read(path: &Path) -> bool {
     // To open a named pipe again would wait for a writer.
     let identify = |path: &Path| if path.is_file() { Handle::from_path(path).ok() } else { None };
     let Some(file) = identify(path) else { return false };
-    let opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    let opened = lock(&OPENED);
     opened
         .iter()
         .filter_map(|input| if is_stdin(input) { Handle::stdin().ok() } else { identify(input) })

@@ -1,6 +1,8 @@
 //! Parallel work on items that do not wait for each other.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use crate::lock;
 
 /// Runs `work` on each item, on at most `threads` threads that each own a scratch `S`.
 pub fn for_each<T, S: Default>(
@@ -10,7 +12,7 @@ pub fn for_each<T, S: Default>(
 ) {
     let extra_threads = threads.min(items.len()).saturating_sub(1);
     let queue = Mutex::new(items);
-    let next_item = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let next_item = || lock(&queue).next();
     let take_items = || {
         let mut scratch = S::default();
         while let Some(item) = next_item() {

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
+use crate::lock;
 use crate::text::printable;
 
 /// How a run that reached its end went. The worst outcome is the greatest.
@@ -57,7 +58,7 @@ static HELD: Mutex<Option<Vec<String>>> = Mutex::new(None);
 
 /// Runs `job`, and adds to `warnings` what it would have said on stderr, on any thread.
 pub fn holding_warnings<T>(warnings: &mut Vec<String>, job: impl FnOnce() -> T) -> T {
-    let swap = |new| std::mem::replace(&mut *HELD.lock().unwrap_or_else(PoisonError::into_inner), new);
+    let swap = |new| std::mem::replace(&mut *lock(&HELD), new);
     let outer = swap(Some(Vec::new()));
     let outcome = job();
     warnings.extend(swap(outer).unwrap_or_default());
@@ -66,7 +67,7 @@ pub fn holding_warnings<T>(warnings: &mut Vec<String>, job: impl FnOnce() -> T) 
 
 /// Says one thing on stderr, under the program's name.
 pub fn warn(message: &str) {
-    if let Some(held) = &mut *HELD.lock().unwrap_or_else(PoisonError::into_inner) {
+    if let Some(held) = &mut *lock(&HELD) {
         held.push(message.into());
         return;
     }

@@ -1,7 +1,9 @@
 //! Makes a source of each session in an agent's database.
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use weighbridge_cli::lock;
 
 use super::snapshot::{Journal, Snapshot};
 use crate::agents::AGENTS;
@@ -33,12 +35,11 @@ impl SessionRows {
         let mut is_wanted = take(self.session.heading.as_bytes());
         while is_wanted {
             // The lock must not be held during `take`, which may wait for a thread that needs it.
-            let (page, outcome) =
-                self.snapshot.lock().unwrap_or_else(PoisonError::into_inner).read(|connection| {
-                    let mut page = Page::starting_at(next_message);
-                    let outcome = self.tables.fill(connection, id, &mut page);
-                    (page, outcome)
-                })?;
+            let (page, outcome) = lock(&self.snapshot).read(|connection| {
+                let mut page = Page::starting_at(next_message);
+                let outcome = self.tables.fill(connection, id, &mut page);
+                (page, outcome)
+            })?;
             let may_have_more = page.is_full() || (outcome.is_err() && page.next_message > next_message);
             is_wanted = page.lines.iter().all(|line| take(line)) && may_have_more;
             next_message = page.next_message;

@@ -54,15 +54,24 @@ impl Shell {
     pub fn of_program(path: &str) -> Option<Shell> {
         let file = path.as_bytes().rsplit(|byte| matches!(byte, b'/' | b'\\')).next()?;
         let mut room = [0; "powershell.exe".len()];
-        let lower_case = room.get_mut(..file.len())?;
-        lower_case.iter_mut().zip(file).for_each(|(lower, letter)| *lower = letter.to_ascii_lowercase());
-        match lower_case.strip_suffix(b".exe").unwrap_or(lower_case) {
+        let name = in_lower_case(file, &mut room)?;
+        match name.strip_suffix(b".exe").unwrap_or(name) {
             b"sh" | b"bash" | b"zsh" | b"dash" | b"ash" | b"ksh" | b"fish" => Some(Shell::Posix),
             b"powershell" | b"pwsh" => Some(Shell::PowerShell),
             b"cmd" => Some(Shell::Cmd),
             _ => None,
         }
     }
+}
+
+/// A program's name in lower case, written in `room` so that nothing is allocated. `None` if it does not fit.
+#[inline]
+pub fn in_lower_case<'r>(name: &[u8], room: &'r mut [u8]) -> Option<&'r [u8]> {
+    let lower_case = room.get_mut(..name.len())?;
+    for (lower, letter) in lower_case.iter_mut().zip(name) {
+        *lower = letter.to_ascii_lowercase();
+    }
+    Some(lower_case)
 }
 
 /// What a shell call runs.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use weighbridge_record::call::Shell;
+use weighbridge_record::call::{Shell, in_lower_case};
 use weighbridge_record::paths;
 
 use crate::lexer::{Token, tokens, unquoted};
@@ -41,12 +41,8 @@ enum Editor {
 impl Editor {
     fn named(name: &[u8]) -> Option<Editor> {
         // Every name below must fit.
-        let mut buffer = [0; 32];
-        let lower_case = buffer.get_mut(..name.len())?;
-        for (lower, letter) in lower_case.iter_mut().zip(name) {
-            *lower = letter.to_ascii_lowercase();
-        }
-        match &*lower_case {
+        let mut room = [0; 32];
+        match in_lower_case(name, &mut room)? {
             b"sed" | b"gsed" => Some(Editor::Sed),
             b"perl" | b"ruby" => Some(Editor::Perl),
             b"tee" | b"sponge" => Some(Editor::Each),

@@ -280,13 +280,7 @@ fn prices_that_would_change_saved_dollars_are_refused() {
 #[test]
 fn an_archive_of_the_first_release_is_read_beside_live_transcripts() {
     for deleted in ["nothing", "parent", "fork", "house"] {
-        let home = Home::new();
-        home.write("prices.toml", PRICES);
-        first_release_sessions().iter().for_each(|session| save(&home, session));
-        home.out(
-            "mkdir archive; gzip < $ROOT/tests/cli/saved/archive-0.1.0.ndjson > archive/2026-09.ndjson.gz",
-        );
-        delete(&home, deleted);
+        let home = archived_by_the_first_release(deleted);
         let before = home.out(FINGERPRINT);
         for period in ["", "--since 2026-09-02", "--until 2026-09-02"] {
             assert_reads_whole(&home, &format!("--prices prices.toml {period}"), "model,day");
@@ -352,17 +346,21 @@ fn first_release_sessions() -> [Session; 3] {
     [parent, fork, house]
 }
 
+/// Those sessions, their prices and that archive. The session with the id `deleted` is gone.
+fn archived_by_the_first_release(deleted: &str) -> Home {
+    let home = Home::new();
+    home.write("prices.toml", PRICES);
+    first_release_sessions().iter().for_each(|session| save(&home, session));
+    home.out("mkdir archive; gzip < $ROOT/tests/cli/saved/archive-0.1.0.ndjson > archive/2026-09.ndjson.gz");
+    delete(&home, deleted);
+    home
+}
+
 #[test]
 fn an_archive_begun_by_the_first_release_goes_on_whole() {
     for deleted in ["nothing", "parent", "fork", "house"] {
-        let home = Home::new();
-        home.write("prices.toml", PRICES);
+        let home = archived_by_the_first_release(deleted);
         let mut sessions = first_release_sessions();
-        sessions.iter().for_each(|session| save(&home, session));
-        home.out(
-            "mkdir archive; gzip < $ROOT/tests/cli/saved/archive-0.1.0.ndjson > archive/2026-09.ndjson.gz",
-        );
-        delete(&home, deleted);
         for _ in 0..2 {
             home.out(ARCHIVE);
             for session in sessions[..2].iter_mut().filter(|session| session.id != deleted) {
@@ -379,13 +377,7 @@ fn an_archive_begun_by_the_first_release_goes_on_whole() {
 #[test]
 fn an_archive_begun_without_requests_gains_those_of_the_transcripts_that_are_left() {
     for deleted in ["nothing", "house"] {
-        let home = Home::new();
-        home.write("prices.toml", PRICES);
-        first_release_sessions().iter().for_each(|session| save(&home, session));
-        home.out(
-            "mkdir archive; gzip < $ROOT/tests/cli/saved/archive-0.1.0.ndjson > archive/2026-09.ndjson.gz",
-        );
-        delete(&home, deleted);
+        let home = archived_by_the_first_release(deleted);
         for script in [format!("{ARCHIVE} --prices prices.toml"), format!("rm archive/.index.zst; {ARCHIVE}")]
         {
             home.out(&script);
